@@ -1,0 +1,148 @@
+// Package report holds the result of a run, decides its verdict and exit status, and writes it in every format.
+package report
+
+import (
+	"time"
+
+	"github.com/telltale/telltale/internal/evidence"
+)
+
+// SchemaVersion is the version of report.json that this release writes.
+const SchemaVersion = 1
+
+// Outcome is how one requirement ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed          Outcome = "passed"
+	Failed          Outcome = "failed"
+	ExpectedFailure Outcome = "expected-failure"
+	UnexpectedPass  Outcome = "unexpected-pass"
+	Skipped         Outcome = "skipped"
+	Error           Outcome = "error"
+)
+
+// Verdict is how a whole run ended.
+type Verdict string
+
+// The verdicts; a run has the first that applies.
+const (
+	VerdictError  Verdict = "error"
+	Nonconformant Verdict = "nonconformant"
+	Partial       Verdict = "partial"
+	Conformant    Verdict = "conformant"
+)
+
+// The exit statuses of the command.
+const (
+	ExitOK          = 0
+	ExitFailed      = 1
+	ExitUsage       = 2
+	ExitError       = 3
+	ExitInterrupted = 130
+)
+
+// Report is report.json.
+type Report struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Verdict       Verdict   `json:"verdict"`
+	ExitStatus    int       `json:"exitStatus"`
+	Telltale      string    `json:"telltale,omitempty"`
+	Kubernetes    string    `json:"kubernetes"`
+	Plane         string    `json:"plane"`
+	Started       time.Time `json:"started,omitzero"`
+	Seconds       float64   `json:"seconds"`
+	// Shard is set when the run held only a part of its selection.
+	Shard *Shard `json:"shard,omitempty"`
+	// NotRun lists what belongs to a selected suite and level but was left out, by --focus or a time budget. What
+	// belongs to another shard is not listed.
+	NotRun        []string `json:"notRun,omitempty"`
+	FailOnPartial bool     `json:"failOnPartial,omitempty"`
+	Interrupted   bool     `json:"interrupted,omitempty"`
+	// Errors are failures of the run that belong to no one requirement, such as a clean-up that did not finish.
+	Errors  []string `json:"errors,omitempty"`
+	Results []Result `json:"results"`
+}
+
+// Shard says which part of a selection a run held.
+type Shard struct {
+	Index int `json:"index"` // from 1
+	Count int `json:"count"`
+	// Selection is a digest of the subjects and ids of all shards together, so that only shards of one run are joined.
+	Selection string `json:"selection"`
+}
+
+// Result is the result of one requirement for one subject.
+type Result struct {
+	ID       string  `json:"id"` // suite/name
+	Level    string  `json:"level"`
+	Sentence string  `json:"sentence,omitempty"`
+	Subject  string  `json:"subject,omitempty"`
+	Outcome  Outcome `json:"outcome"`
+	// Message says why the outcome is not passed. Want and Got repeat its two sides, where it has them.
+	Message string  `json:"message"`
+	Want    string  `json:"want,omitempty"`
+	Got     string  `json:"got,omitempty"`
+	Seconds float64 `json:"seconds"`
+	// Expected is the subject file's reason for expecting a failure.
+	Expected string `json:"expected,omitempty"`
+	// Optional marks a skip for a feature that the subject does not declare, which does not make the run partial.
+	Optional bool `json:"optional,omitempty"`
+	// Crashed marks a failure that is the subject's process dying, hanging or flooding rather than a wrong answer.
+	Crashed bool `json:"crashed,omitempty"`
+	// Notes are remarks on the subject's conduct that decide nothing, such as an ignored SIGTERM.
+	Notes []string `json:"notes,omitempty"`
+	// Kubernetes and Plane say where it ran. In a merged report they differ from result to result.
+	Kubernetes string `json:"kubernetes,omitempty"`
+	Plane      string `json:"plane,omitempty"`
+	// Rerun is the command that runs this requirement alone, as arguments that are not yet quoted for a shell.
+	Rerun []string `json:"rerun,omitempty"`
+	// Started is the zero of the timeline.
+	Started time.Time `json:"started,omitzero"`
+	// Timeline is a short extract of the evidence, without raw records, for a result that is not passed or skipped.
+	Timeline []evidence.Entry `json:"timeline,omitempty"`
+	// Evidence is the folder with all of it, relative to the report, with forward slashes.
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// Conclude sets the verdict and the exit status from the rest of the report.
+func (r *Report) Conclude() {
+	r.SchemaVersion = SchemaVersion
+	if r.Results == nil {
+		r.Results = []Result{}
+	}
+	broken := len(r.Errors) > 0 || r.Interrupted
+	partial := len(r.NotRun) > 0
+	wrong, ran := false, false
+	for _, result := range r.Results {
+		switch result.Outcome {
+		case Passed:
+			ran = true
+		case ExpectedFailure:
+			ran, partial = true, true
+		case Failed, UnexpectedPass:
+			wrong = true
+		case Skipped:
+			partial = partial || !result.Optional
+		default:
+			broken = true
+		}
+	}
+	switch {
+	case r.Interrupted:
+		r.Verdict, r.ExitStatus = VerdictError, ExitInterrupted
+	case broken:
+		r.Verdict, r.ExitStatus = VerdictError, ExitError
+	case wrong:
+		r.Verdict, r.ExitStatus = Nonconformant, ExitFailed
+	case !ran:
+		r.Verdict, r.ExitStatus = Partial, ExitUsage
+	case partial && r.FailOnPartial:
+		r.Verdict, r.ExitStatus = Partial, ExitFailed
+	case partial:
+		r.Verdict, r.ExitStatus = Partial, ExitOK
+	default:
+		r.Verdict, r.ExitStatus = Conformant, ExitOK
+	}
+}
