@@ -1,0 +1,69 @@
+// Package printable makes text from a user or a subject safe to show: whatever a terminal or a CI runner would act on
+// is written as a visible escape.
+package printable
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns s as one line with no control characters, invalid UTF-8 or workflow commands.
+func Line(s string) string {
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case r == '\t':
+			b.WriteByte(' ')
+		case unicode.IsGraphic(r):
+			b.WriteRune(r)
+		default:
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+		s = s[size:]
+	}
+	// A runner obeys "##[" anywhere in a line, and "::" at its start, after any indentation.
+	line := strings.ReplaceAll(b.String(), "##[", `##\[`)
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
+// Lines splits s at its line breaks and applies Line to each part.
+func Lines(s string) []string {
+	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Line(strings.TrimSuffix(line, "\r"))
+	}
+	return lines
+}
+
+// Text is like Line but keeps line breaks.
+func Text(s string) string {
+	return strings.Join(Lines(s), "\n")
+}
+
+// Cut returns s if it has at most limit bytes, and otherwise as many whole characters as fit, followed by an ellipsis.
+func Cut(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(s[limit]); back++ {
+		limit--
+	}
+	return s[:limit] + "…"
+}
+
+// Count returns n with its noun, which takes an s unless n is 1.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

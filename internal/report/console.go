@@ -1,0 +1,184 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/telltale/telltale/internal/printable"
+)
+
+// The terminal's codes for text styles.
+const (
+	red    = "1;31"
+	green  = "32"
+	yellow = "33"
+	dim    = "2"
+)
+
+// Console shows a run as it goes: a line for each requirement, each failure in full, and the verdict. On a terminal it
+// keeps a status line below them. It is safe for concurrent use.
+type Console struct {
+	mu    sync.Mutex
+	w     io.Writer
+	width func() int // nil unless w is a terminal
+	color bool
+
+	total, done, bad int
+	running          []string
+	progress         string
+	statusShown      bool
+	finished         bool
+	noted            map[string]bool
+}
+
+// NewConsole returns a Console that expects total results. It uses colour on a terminal, unless NO_COLOR is set.
+func NewConsole(w io.Writer, total int) *Console {
+	c := &Console{w: w, total: total, noted: map[string]bool{}}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		c.color = os.Getenv("NO_COLOR") == ""
+		c.width = func() int {
+			if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+				return width
+			}
+			return 80
+		}
+	}
+	return c
+}
+
+// Progress prints a step of the set-up, unless it repeats the last one.
+func (c *Console) Progress(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text == c.progress {
+		return
+	}
+	c.progress = text
+	lines := printable.Lines(text)
+	for i := range lines {
+		lines[i] = c.paint(dim, lines[i])
+	}
+	c.print(lines...)
+}
+
+// Running adds a requirement to the status line.
+func (c *Console) Running(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running = append(c.running, id)
+	c.print()
+}
+
+// Result prints how a requirement ended, and those of its notes that were not printed before.
+func (c *Console) Result(r Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done++
+	if i := slices.Index(c.running, r.ID); i >= 0 {
+		c.running = slices.Delete(c.running, i, i+1)
+	}
+	label, id := c.label(r.Outcome), printable.Line(r.ID)
+	var lines []string
+	switch r.Outcome {
+	case Passed:
+		lines = []string{label + " " + id + " " + c.paint(dim, fmt.Sprintf("(%.1fs)", r.Seconds))}
+	case Skipped:
+		lines = []string{label + " " + id + ": " + r.reason()}
+	case ExpectedFailure:
+		if r.Expected != "" {
+			r = Result{Message: r.Expected, Notes: r.Notes, Subject: r.Subject}
+		}
+		lines = []string{label + " " + id + ": " + r.reason()}
+	default:
+		c.bad++
+		lines = []string{label + " " + r.headline()}
+		for _, line := range r.explanation() {
+			lines = append(lines, "  "+line)
+		}
+	}
+	for _, note := range r.Notes {
+		if key := r.Subject + "\x00" + note; !c.noted[key] {
+			c.noted[key] = true
+			lines = append(lines, "  "+c.paint(yellow, "note")+"  "+printable.Line(printable.Cut(note, maxText)))
+		}
+	}
+	c.print(lines...)
+}
+
+// Summary ends the output with what went wrong, the verdict, and where the reports are, if dir is not empty.
+func (c *Console) Summary(r *Report, dir string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.finished = true
+	r.Conclude()
+	lines := []string{""}
+	names := r.names()
+	for i, result := range r.Results {
+		if result.Outcome.bad() {
+			lines = append(lines, c.label(result.Outcome)+" "+names[i])
+		}
+	}
+	for _, problem := range r.problems() {
+		lines = append(lines, c.label(Error)+" "+strings.Join(printable.Lines(problem), "\n      "))
+	}
+	style := red
+	if r.ExitStatus == ExitOK {
+		style = map[Verdict]string{Conformant: green, Partial: yellow}[r.Verdict]
+	}
+	lines = append(lines, fmt.Sprintf("%s: %s (%s)", c.paint(style, string(r.Verdict)), r.tally(), r.setting()))
+	if _, err := os.Stat(filepath.Join(dir, htmlFile)); dir != "" && err == nil {
+		lines = append(lines, "report: "+printable.Line(filepath.Join(dir, htmlFile)))
+	}
+	c.print(lines...)
+}
+
+func (c *Console) label(o Outcome) string {
+	switch {
+	case o.bad():
+		return c.paint(red, o.label())
+	case o == Passed:
+		return c.paint(green, o.label())
+	}
+	return c.paint(yellow, o.label())
+}
+
+func (c *Console) paint(style, text string) string {
+	if !c.color {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// print writes lines above the status line, in one write.
+func (c *Console) print(lines ...string) {
+	var b strings.Builder
+	if c.statusShown {
+		b.WriteString("\r\x1b[K")
+	}
+	for _, line := range lines {
+		b.WriteString(line + "\n")
+	}
+	if c.statusShown = c.width != nil && !c.finished && len(c.running) > 0; c.statusShown {
+		b.WriteString(c.paint(dim, c.status()))
+	}
+	if b.Len() > 0 {
+		_, _ = io.WriteString(c.w, b.String()) // a closed pipe must not change the verdict
+	}
+}
+
+// status stays narrower than the terminal, because a line that wraps cannot be erased. No character takes more
+// columns than bytes.
+func (c *Console) status() string {
+	text := fmt.Sprintf("[%d/%d", c.done, max(c.total, c.done))
+	if c.bad > 0 {
+		text += fmt.Sprintf(", %d failed", c.bad)
+	}
+	return printable.Cut(printable.Line(text+"] "+strings.Join(c.running, ", ")), max(c.width()-2, 0))
+}

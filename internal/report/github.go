@@ -1,0 +1,160 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/telltale/telltale/internal/printable"
+)
+
+// maxSummarySection keeps the three parts of a step summary under the 1 MiB at which GitHub drops all of it.
+const maxSummarySection = 200 << 10
+
+// GitHub does nothing unless GITHUB_ACTIONS is set. Then it writes an annotation to w for everything that fails the
+// run, and appends a summary to the file that GITHUB_STEP_SUMMARY names.
+func GitHub(w io.Writer, r *Report) error {
+	if set := os.Getenv("GITHUB_ACTIONS"); set == "" || set == "false" {
+		return nil
+	}
+	r.Conclude()
+	if _, err := io.WriteString(w, annotations(r)); err != nil {
+		return fmt.Errorf("writing annotations: %w", err)
+	}
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err == nil {
+		_, err = file.WriteString(stepSummary(r))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing the step summary: %w", err)
+	}
+	return nil
+}
+
+func annotations(r *Report) string {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer(":", "%3A", ",", "%2C")
+	var b strings.Builder
+	annotate := func(level, title, text string) {
+		fmt.Fprintf(&b, "::%s title=%s::%s\n", level, property.Replace(data.Replace(title)), data.Replace(text))
+	}
+	// GitHub shows only a step's first ten errors, so those of the whole run go first.
+	for _, problem := range r.problems() {
+		annotate("error", "telltale", printable.Text(problem))
+	}
+	for i, name := range r.names() {
+		if result := r.Results[i]; result.Outcome.bad() {
+			annotate("error", result.Outcome.label()+" "+name, result.headline()+"\n"+strings.Join(result.explanation(), "\n"))
+		}
+	}
+	if r.Verdict == Partial && r.ExitStatus == ExitOK {
+		annotate("notice", "telltale", "partial: "+r.tally())
+	}
+	return b.String()
+}
+
+func stepSummary(r *Report) string {
+	icon := "❌"
+	if r.ExitStatus == ExitOK {
+		icon = map[Verdict]string{Conformant: "✅", Partial: "⚠️"}[r.Verdict]
+	}
+	head := fmt.Sprintf("## %s telltale: %s\n\n%s (%s). Exit status %d.\n\n", icon, r.Verdict, r.tally(), code(r.setting()), r.ExitStatus)
+	var failures []string
+	for _, problem := range r.problems() {
+		failures = append(failures, fenced(printable.Text(problem)))
+	}
+	for i, name := range r.names() {
+		if result := r.Results[i]; result.Outcome.bad() {
+			failures = append(failures, "### "+result.Outcome.label()+" "+code(name)+"\n\n"+
+				fenced(result.headline()+"\n"+strings.Join(result.explanation(), "\n")))
+		}
+	}
+	return head + bounded(failures) + summaryTable(r)
+}
+
+// summaryTable is the matrix of a merged run, or else a folded list of all results.
+func summaryTable(r *Report) string {
+	cell := func(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
+	mark := func(o Outcome) string {
+		switch {
+		case o.bad():
+			return "❌ " + o.words()
+		case o == Passed:
+			return "✅ " + o.words()
+		}
+		return "➖ " + o.words()
+	}
+	if m := r.matrix(); m != nil {
+		head := "| Requirement |"
+		for _, where := range m.Places {
+			head += " " + cell(where) + " |"
+		}
+		rows := []string{head + "\n" + strings.Repeat("|---", len(m.Places)+1) + "|\n"}
+		for _, row := range m.Rows {
+			line := "| " + cell(row.Name) + " |"
+			for _, i := range row.Cells {
+				if i >= 0 {
+					line += " " + mark(r.Results[i].Outcome)
+				}
+				line += " |"
+			}
+			rows = append(rows, line+"\n")
+		}
+		return bounded(rows) + "\n"
+	}
+	if len(r.Results) == 0 {
+		return ""
+	}
+	rows := []string{"| Requirement | Outcome | Why |\n|---|---|---|\n"}
+	for i, name := range r.names() {
+		why := ""
+		if r.Results[i].Outcome != Passed {
+			why = cell(r.Results[i].reason())
+		}
+		rows = append(rows, "| "+cell(name)+" | "+mark(r.Results[i].Outcome)+" | "+why+" |\n")
+	}
+	return "<details><summary>All results</summary>\n\n" + bounded(rows) + "\n</details>\n\n"
+}
+
+// bounded joins as many whole parts as fit in a section.
+func bounded(parts []string) string {
+	var b strings.Builder
+	for i, part := range parts {
+		if b.Len()+len(part) > maxSummarySection {
+			fmt.Fprintf(&b, "\n%d more are in report.json.\n\n", len(parts)-i)
+			break
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// code puts one line in a code span, where Markdown reads no markup, link or mention.
+func code(line string) string {
+	ticks := fence(line, 1)
+	return ticks + " " + line + " " + ticks
+}
+
+func fenced(text string) string {
+	ticks := fence(text, 3)
+	return ticks + "text\n" + text + "\n" + ticks + "\n\n"
+}
+
+// fence returns a run of at least n backticks that is longer than any in text.
+func fence(text string, n int) string {
+	run := 0
+	for _, c := range []byte(text) {
+		if run++; c != '`' {
+			run = 0
+		}
+		n = max(n, run+1)
+	}
+	return strings.Repeat("`", n)
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	maxReportFile = 64 << 20
+	maxShards     = 10000
+)
+
+// Read opens the report.json in dir. It refuses one that is damaged, of a newer schema, or over 64 MiB.
+func Read(dir string) (*Report, error) {
+	path := filepath.Join(dir, jsonFile)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not the output folder of a run: %w", dir, err)
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxReportFile {
+		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxReportFile>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+func parse(data []byte) (*Report, error) {
+	var r Report
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &r)
+	switch {
+	case r.SchemaVersion > SchemaVersion:
+		return nil, fmt.Errorf("schemaVersion is %d and this telltale reads up to %d: use a newer one", r.SchemaVersion, SchemaVersion)
+	case err != nil:
+		return nil, fmt.Errorf("not a telltale report: %w", err)
+	case r.SchemaVersion < 1:
+		return nil, errors.New("not a telltale report: it has no schemaVersion")
+	case !slices.Contains(verdicts, r.Verdict):
+		return nil, fmt.Errorf("unknown verdict %q", r.Verdict)
+	}
+	if s := r.Shard; s != nil && (s.Index < 1 || s.Index > s.Count || s.Count > maxShards) {
+		return nil, fmt.Errorf("shard %d/%d is not one of 1/N to N/N, with N at most %d", s.Index, s.Count, maxShards)
+	}
+	for i, result := range r.Results {
+		if result.ID == "" {
+			return nil, fmt.Errorf("result %d has no id", i+1)
+		}
+		if !slices.Contains(outcomes, result.Outcome) {
+			return nil, fmt.Errorf("%q has the unknown outcome %q", result.ID, result.Outcome)
+		}
+	}
+	// A verdict whose grounds are lost would otherwise turn into a better one at the next Conclude.
+	stated := r.Verdict
+	if r.Conclude(); slices.Index(verdicts, stated) < slices.Index(verdicts, r.Verdict) {
+		return nil, fmt.Errorf("the verdict is %s but the results amount to %s", stated, r.Verdict)
+	}
+	return &r, nil
+}

@@ -1,0 +1,204 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telltale/telltale/internal/printable"
+)
+
+// maxText is the most bytes of one message that a format other than JSON shows.
+const maxText = 8 << 10
+
+// Both lists have the worst first.
+var (
+	verdicts = []Verdict{VerdictError, Nonconformant, Partial, Conformant}
+	outcomes = []Outcome{Error, Failed, UnexpectedPass, ExpectedFailure, Skipped, Passed}
+)
+
+// known returns the outcome, or Error for one that is not in the list, as Conclude counts it.
+func (o Outcome) known() Outcome {
+	if slices.Contains(outcomes, o) {
+		return o
+	}
+	return Error
+}
+
+func (o Outcome) label() string {
+	return map[Outcome]string{
+		Passed: "PASS", Failed: "FAIL", ExpectedFailure: "XFAIL", UnexpectedPass: "XPASS", Skipped: "SKIP", Error: "ERROR",
+	}[o.known()]
+}
+
+// bad says whether the outcome makes a run fail.
+func (o Outcome) bad() bool {
+	return o != Passed && o != Skipped && o != ExpectedFailure
+}
+
+func (o Outcome) words() string {
+	return strings.ReplaceAll(string(o.known()), "-", " ")
+}
+
+func (r *Report) count(outcome Outcome) int {
+	n := 0
+	for _, result := range r.Results {
+		if result.Outcome.known() == outcome {
+			n++
+		}
+	}
+	return n
+}
+
+// tally counts the results in words: "1 failed, 12 passed".
+func (r *Report) tally() string {
+	var parts []string
+	for _, outcome := range outcomes {
+		switch n := r.count(outcome); {
+		case n == 0:
+		case outcome == UnexpectedPass:
+			parts = append(parts, fmt.Sprintf("%d passed unexpectedly", n))
+		case outcome == ExpectedFailure:
+			parts = append(parts, fmt.Sprintf("%d failed as expected", n))
+		case outcome == Error:
+			parts = append(parts, printable.Count(n, "error"))
+		default:
+			parts = append(parts, fmt.Sprintf("%d %s", n, outcome))
+		}
+	}
+	if len(r.NotRun) > 0 {
+		parts = append(parts, fmt.Sprintf("%d not run", len(r.NotRun)))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no results")
+}
+
+// problems are the reasons for a non-zero exit status that no single result shows. Every format lists them, so none
+// can look green when the run is not.
+func (r *Report) problems() []string {
+	var problems []string
+	if r.Interrupted {
+		problems = append(problems, "the run was interrupted")
+	}
+	for _, text := range r.Errors {
+		problems = append(problems, printable.Cut(text, maxText))
+	}
+	switch {
+	case r.Verdict == Partial && r.ExitStatus == ExitUsage:
+		problems = append(problems, "no requirement ran")
+	case r.Verdict == Partial && r.ExitStatus == ExitFailed:
+		problems = append(problems, "the verdict is partial and --fail-on-partial is set")
+	}
+	return problems
+}
+
+// setting says where and how long the run ran.
+func (r *Report) setting() string {
+	var parts []string
+	if where := place(r.Kubernetes, r.Plane); where != "" {
+		parts = append(parts, where)
+	}
+	if r.Shard != nil {
+		parts = append(parts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Count))
+	}
+	return printable.Line(strings.Join(append(parts, fmt.Sprintf("%.1fs", r.Seconds)), ", "))
+}
+
+func place(kubernetes, plane string) string {
+	if kubernetes == "" || plane == "" {
+		return kubernetes + plane
+	}
+	return kubernetes + " on " + plane
+}
+
+// suite is the part of the id before the first slash.
+func (r Result) suite() string {
+	suite, _, _ := strings.Cut(r.ID, "/")
+	return suite
+}
+
+// headline names the requirement and says what it demands.
+func (r Result) headline() string {
+	line := r.ID
+	if r.Level != "" {
+		line += " (" + r.Level + ")"
+	}
+	if r.Sentence != "" {
+		line += ": " + r.Sentence
+	}
+	return printable.Line(printable.Cut(line, maxText))
+}
+
+// reason is one line on why the outcome is not passed.
+func (r Result) reason() string {
+	text := r.Message
+	if r.Want != "" || r.Got != "" {
+		text = "want " + printable.Cut(r.Want, 200) + "; got " + r.Got
+	}
+	text = cmp.Or(text, r.Expected, r.Outcome.words())
+	return printable.Line(printable.Cut(strings.Join(strings.Fields(text), " "), 500))
+}
+
+// fact is a labelled piece of an explanation. Its text is printable and may have several lines.
+type fact struct{ Label, Text string }
+
+// facts explain a result: whatever the message says beyond want and got, then those two.
+func (r Result) facts() []fact {
+	var facts []fact
+	add := func(label, text string) {
+		if text = strings.TrimSpace(text); text != "" {
+			facts = append(facts, fact{label, printable.Text(printable.Cut(text, maxText))})
+		}
+	}
+	add("why", r.remainder())
+	add("want", r.Want)
+	add("got", r.Got)
+	add("known", r.Expected)
+	return facts
+}
+
+// remainder is the message without its repetition of want and got.
+func (r Result) remainder() string {
+	rest := r.Message
+	for _, side := range []fact{{"want", r.Want}, {"got", r.Got}} {
+		if side.Text == "" {
+			continue
+		}
+		for _, gap := range []string{" ", "  ", "   "} {
+			rest = strings.Replace(rest, side.Label+gap+side.Text, "", 1)
+		}
+	}
+	if rest == r.Message {
+		return rest
+	}
+	return strings.Trim(rest, " \n;,:")
+}
+
+// zero is the time from which the result's timeline counts.
+func (r Result) zero() time.Time {
+	if r.Started.IsZero() && len(r.Timeline) > 0 {
+		return r.Timeline[0].Time
+	}
+	return r.Started
+}
+
+// explanation is the printable lines that follow the headline of a failure.
+func (r Result) explanation() []string {
+	var lines []string
+	for _, f := range r.facts() {
+		label := f.Label
+		for line := range strings.SplitSeq(f.Text, "\n") {
+			lines = append(lines, fmt.Sprintf("%-5s %s", label, line))
+			label = ""
+		}
+	}
+	for _, entry := range r.Timeline {
+		entry.Summary = printable.Cut(entry.Summary, maxText)
+		lines = append(lines, entry.Line(r.zero()))
+	}
+	if len(r.Rerun) > 0 {
+		lines = append(lines, "again: "+printable.Command(r.Rerun))
+	}
+	return lines
+}
