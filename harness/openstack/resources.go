@@ -1,0 +1,151 @@
+package openstack
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// Kind is a kind of resource, named as in its service's API.
+type Kind string
+
+// The kinds that a project can own.
+const (
+	KindNetwork           Kind = "network"
+	KindSubnet            Kind = "subnet"
+	KindRouter            Kind = "router"
+	KindPort              Kind = "port"
+	KindSecurityGroup     Kind = "security_group"
+	KindSecurityGroupRule Kind = "security_group_rule"
+	KindKeyPair           Kind = "keypair"
+	KindShareNetwork      Kind = "share_network"
+)
+
+// defaultQuotas are the real services' defaults.
+func defaultQuotas() map[Kind]int {
+	return map[Kind]int{
+		KindNetwork: 100, KindSubnet: 100, KindRouter: 10, KindPort: 500,
+		KindSecurityGroup: 10, KindSecurityGroupRule: 100, KindKeyPair: 100, KindShareNetwork: 10,
+	}
+}
+
+// SetQuota limits how many resources of a kind the project may have. A negative limit is no limit.
+func (p *Project) SetQuota(kind Kind, limit int) { p.server.locked(func() { p.quotas[kind] = limit }) }
+
+// Resource is something that a project owns.
+type Resource struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+// Resources returns what the project owns now, oldest first. A router's interface is a port.
+func (p *Project) Resources() []Resource {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	var owned []Resource
+	for _, it := range p.server.items {
+		if m := it.meta(); m.owner == p {
+			owned = append(owned, Resource{m.kind, m.ID, m.Name})
+		}
+	}
+	return owned
+}
+
+// common is what all stored resources have.
+type common struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	ProjectID   string `json:"project_id"`
+	TenantID    string `json:"tenant_id"`
+
+	kind  Kind
+	owner *Project // nil for the cloud's own, which everyone sees and nobody changes
+}
+
+func (c *common) meta() *common { return c }
+
+type item interface{ meta() *common }
+
+func (s *Server) store(owner *Project, kind Kind, it item) {
+	m := it.meta()
+	m.ID, m.kind, m.owner, m.ProjectID = uuid.NewString(), kind, owner, stableID("admin")
+	if owner != nil {
+		m.ProjectID = owner.id
+	}
+	m.TenantID = m.ProjectID
+	s.items = append(s.items, it)
+}
+
+func (s *Server) overQuota(p *Project, kind Kind) bool {
+	used := 0
+	for _, it := range s.items {
+		if m := it.meta(); m.owner == p && m.kind == kind {
+			used++
+		}
+	}
+	return p.quotas[kind] >= 0 && used >= p.quotas[kind]
+}
+
+// visible returns the resources of one type that the project can see and that keep accepts. It is never nil, since an
+// empty list is [] on the wire.
+func visible[T item](s *Server, p *Project, keep func(T) bool) []T {
+	found := []T{}
+	for _, it := range s.items {
+		if typed, ok := it.(T); ok && (it.meta().owner == p || it.meta().owner == nil) && keep(typed) {
+			found = append(found, typed)
+		}
+	}
+	return found
+}
+
+func first[T item](s *Server, p *Project, keep func(T) bool) (found T, ok bool) {
+	if all := visible(s, p, keep); len(all) > 0 {
+		return all[0], true
+	}
+	return found, false
+}
+
+func byID[T item](s *Server, p *Project, id string) (T, bool) {
+	return first(s, p, func(it T) bool { return it.meta().ID == id })
+}
+
+func remove[T item](s *Server, matches func(T) bool) {
+	s.items = slices.DeleteFunc(s.items, func(it item) bool {
+		typed, ok := it.(T)
+		return ok && matches(typed)
+	})
+}
+
+// selects reports whether a list's query keeps the resource. A parameter that names no field is ignored.
+func selects(query url.Values, it item) bool {
+	var fields map[string]json.RawMessage
+	data, err := json.Marshal(it)
+	if err != nil || json.Unmarshal(data, &fields) != nil {
+		return false
+	}
+	for name, wanted := range query {
+		if field, ok := fields[name]; ok && !slices.ContainsFunc(wanted, func(want string) bool { return holds(field, want) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func holds(field json.RawMessage, want string) bool {
+	var text string
+	if json.Unmarshal(field, &text) == nil {
+		return text == want
+	}
+	var addresses []fixedIP
+	if json.Unmarshal(field, &addresses) == nil {
+		return slices.ContainsFunc(addresses, func(ip fixedIP) bool {
+			return want == "subnet_id="+ip.SubnetID || want == "ip_address="+ip.Address
+		})
+	}
+	return strings.EqualFold(string(field), want) // a number, or true in any case
+}
