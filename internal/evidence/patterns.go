@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,31 +12,30 @@ const field = `(?:password|passwd|passphrase|secret|token|(?:api|private|secret|
 var (
 	credentialField = regexp.MustCompile(`(?i)(?:` + field + `|^authorization)$`)
 
-	// Every pattern needs one of these words, and most text has none.
-	hints = []string{"pass", "secret", "token", "key", "bearer", "authorization", "eyj", "://", "data"}
+	fieldHints = []string{"passw", "passphrase", "secret", "token", "key"}
 
 	// Each pattern's first group is kept and the rest of the match is removed.
 	patterns = []pattern{
-		{re: regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY-----|$)`)},
-		{re: regexp.MustCompile(`()\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*`)},
-		{re: regexp.MustCompile(`(?i)(authorization[\\"]*[:=][\s\[\\"]*(?:bearer|basic)\s+)[\w.~+/=-]+`)},
-		{re: regexp.MustCompile(`(?i)(\bbearer\s+)[\w.~+/=-]+`), only: unlikeProse},
-		{re: regexp.MustCompile(`(?i)(\bx-(?:auth|subject|service)-token[\\"]*[:=]\s*(?:\[\]string\{|\[)??[\\"]*)[\w.~+/=-]+`)},
-		{re: regexp.MustCompile(`(://[^\s:/@"]*:)[^\s/@"]+@`), then: "@"},
+		{hints: []string{"private key"}, re: regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY-----|$)`)},
+		{hints: []string{"eyj"}, re: regexp.MustCompile(`()\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*`)},
+		{hints: []string{"authorization"}, re: regexp.MustCompile(`(?i)(authorization[\\"]*[:=][\s\[\\"]*(?:bearer|basic)\s+)[\w.~+/=-]+`)},
+		{hints: []string{"bearer"}, re: regexp.MustCompile(`(?i)(\bbearer\s+)[\w.~+/=-]+`), only: unlikeProse},
+		{hints: []string{"-token"}, re: regexp.MustCompile(`(?i)(\bx-(?:auth|subject|service)-token[\\"]*[:=]\s*(?:\[\]string\{|\[)??[\\"]*)[\w.~+/=-]+`)},
+		{hints: []string{"@"}, re: regexp.MustCompile(`(://[^\s:/@"]*:)[^\s/@"]+@`), then: "@"},
 		// Quoted values: as in JSON, as in JSON inside a string, and in single quotes.
-		{re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*\[?")(?:[^"\\]|\\.)+`)},
-		{re: regexp.MustCompile(`(?i)(` + field + `(?:\\+")?\s*[:=]\s*\[?\\+")(?:[^"\\]|\\\\\\"|\\+[^"\\])+`)},
-		{re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*u?')[^']+`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*\[?")(?:[^"\\]|\\.)+`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `(?:\\+")?\s*[:=]\s*\[?\\+")(?:[^"\\]|\\\\\\"|\\+[^"\\])+`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*u?')[^']+`)},
 		// Bare values: in a query or flag, in a Go struct, on a line of YAML or INI, and in a sentence.
-		{re: regexp.MustCompile(`(?i)(` + field + `=)[^\s"'\\&\[{][^\s"&]*`)},
-		{re: regexp.MustCompile(`(?i)((?:^|\s)--[\w-]*` + field + ` +)[^\s"'\[-]\S*`), only: unlikeProse},
-		{re: regexp.MustCompile(`(?i)((?:^|[\s{\[,])\w*` + field + `:)[^\s"'\\\[\]{},][^\s}\]]*`)},
-		{re: regexp.MustCompile(`(?im)(^[ \t-]*[\w.-]*` + field + `(?:: | = ) *)[^\s"'\[{|>]\S*\r?$`)},
-		{re: regexp.MustCompile(`(?i)(` + field + `(?:: | = ) *)[^\s"'\\\[{][^\s"]*`), only: unlikeProse},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `=)[^\s"'\\&\[{][^\s"&]*`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)((?:^|\s)--[\w-]*` + field + ` +)[^\s"'\[-]\S*`), only: unlikeProse},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)((?:^|[\s{\[,])\w*` + field + `:)[^\s"'\\\[\]{},][^\s}\]]*`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?im)(^[ \t-]*[\w.-]*` + field + `(?:: | = ) *)[^\s"'\[{|>]\S*\r?$`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `(?:: | = ) *)[^\s"'\\\[{][^\s"]*`), only: unlikeProse},
 		// A Secret's data as Go prints it.
-		{re: regexp.MustCompile(`(\bData: ?map\[string\]\[\](?:byte|uint8)\{)(?:[^{}]|\{[^{}]*\})+`)},
-		{re: regexp.MustCompile(`(\bData: ?map\[)(?:[^\s\[\]]+:\[[\d ]*\] ?)+`)},
-		{re: regexp.MustCompile(`(\bStringData: ?map\[string\]string\{)[^}]+`)},
+		{hints: []string{"map["}, re: regexp.MustCompile(`(\bData: ?map\[string\]\[\](?:byte|uint8)\{)(?:[^{}]|\{[^{}]*\})+`)},
+		{hints: []string{"map["}, re: regexp.MustCompile(`(\bData: ?map\[)(?:[^\s\[\]]+:\[[\d ]*\] ?)+`)},
+		{hints: []string{"map["}, re: regexp.MustCompile(`(\bStringData: ?map\[string\]string\{)[^}]+`)},
 	}
 
 	secretKind = regexp.MustCompile(`\bkind[\\"]*:[\s\\"]*Secret(?:List)?\b`)
@@ -48,7 +48,9 @@ var (
 )
 
 type pattern struct {
-	re *regexp.Regexp
+	// hints are lower-case words of which a match needs one. Looking for them is far cheaper than matching.
+	hints []string
+	re    *regexp.Regexp
 	// only, if set, says whether the part to remove is a credential.
 	only func(value string) bool
 	// then is the end of the match, which is put back.
@@ -60,6 +62,9 @@ func (p pattern) apply(s string) string {
 	done := 0
 	for _, m := range p.re.FindAllStringSubmatchIndex(s, -1) {
 		start, end := m[3], m[1]
+		if start > 0 && strings.HasPrefix(s[start-1:], Redacted) {
+			continue
+		}
 		if p.only == nil || p.only(s[start:end]) {
 			b.WriteString(s[done:start] + Redacted + p.then)
 			done = end
@@ -78,20 +83,30 @@ func unlikeProse(value string) bool {
 }
 
 func redactPatterns(s string) string {
-	lower, hinted := strings.ToLower(s), false
-	for _, hint := range hints {
-		hinted = hinted || strings.Contains(lower, hint)
-	}
-	if !hinted {
-		return s
-	}
-	if secretKind.MatchString(s) {
+	lower := strings.ToLower(s)
+	if strings.Contains(s, "Secret") && secretKind.MatchString(s) {
 		for _, p := range secretData {
 			s = p.apply(s)
 		}
 	}
 	for _, p := range patterns {
-		s = p.apply(s)
+		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			s = p.apply(s)
+		}
 	}
 	return s
+}
+
+var keyLine = regexp.MustCompile(`(?:^|\s)(?:[A-Za-z0-9+/]{64,}|[A-Za-z0-9+/]+=+)\s*$|^\s*[A-Za-z0-9+/]*\s*$`)
+
+// keyTracker follows a PEM private key through a log, where each of its lines is an entry.
+type keyTracker struct{ open bool }
+
+// inside says whether line, which is the log's next, is part of a key's body.
+func (k *keyTracker) inside(line string) bool {
+	if strings.Contains(line, "PRIVATE KEY-----") {
+		k.open = strings.LastIndex(line, "-----BEGIN") > strings.LastIndex(line, "-----END")
+		return false
+	}
+	return k.open && keyLine.MatchString(line)
 }

@@ -55,7 +55,11 @@ func (r *Redactor) String(s string) string {
 // Entries returns a copy of entries without secrets. Every Raw in it is valid JSON.
 func (r *Redactor) Entries(entries []Entry) []Entry {
 	clean := slices.Clone(entries)
+	var key keyTracker
 	for i := range clean {
+		if clean[i].Lane == Log && key.inside(clean[i].Summary) {
+			clean[i].Summary, clean[i].Raw = Redacted, nil
+		}
 		clean[i].Summary = r.String(clean[i].Summary)
 		clean[i].Raw = r.record(clean[i].Raw)
 	}
