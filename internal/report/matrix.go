@@ -60,10 +60,13 @@ type matrixRow struct {
 	Cells []int
 }
 
-// matrix returns nil when everything ran in one place.
+// maxPlaces is the most columns that a matrix has.
+const maxPlaces = 64
+
+// matrix returns nil when everything ran in one place, or in too many to draw.
 func (r *Report) matrix() *matrix {
 	each, distinct := r.places()
-	if len(distinct) < 2 {
+	if len(distinct) < 2 || len(distinct) > maxPlaces {
 		return nil
 	}
 	m := &matrix{Places: distinct}

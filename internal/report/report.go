@@ -2,6 +2,7 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/evidence"
@@ -113,18 +114,15 @@ func (r *Report) Conclude() {
 		r.Results = []Result{}
 	}
 	broken := len(r.Errors) > 0 || r.Interrupted
-	partial := len(r.NotRun) > 0
+	partial := r.partial()
 	wrong, ran := false, false
 	for _, result := range r.Results {
 		switch result.Outcome {
-		case Passed:
+		case Passed, ExpectedFailure:
 			ran = true
-		case ExpectedFailure:
-			ran, partial = true, true
 		case Failed, UnexpectedPass:
 			wrong = true
 		case Skipped:
-			partial = partial || !result.Optional
 		default:
 			broken = true
 		}
@@ -145,4 +143,11 @@ func (r *Report) Conclude() {
 	default:
 		r.Verdict, r.ExitStatus = Conformant, ExitOK
 	}
+}
+
+// partial says whether something that was selected was left out, or failed as expected.
+func (r *Report) partial() bool {
+	return len(r.NotRun) > 0 || slices.ContainsFunc(r.Results, func(result Result) bool {
+		return result.Outcome == ExpectedFailure || result.Outcome == Skipped && !result.Optional
+	})
 }

@@ -105,6 +105,21 @@ func (r *Report) setting() string {
 	return printable.Line(strings.Join(append(parts, fmt.Sprintf("%.1fs", r.Seconds)), ", "))
 }
 
+// subjects lists what was tested.
+func (r *Report) subjects() string {
+	var names []string
+	for _, result := range r.Results {
+		names = append(names, result.Subject)
+	}
+	return list(names)
+}
+
+// list joins the distinct words that are not empty, in order.
+func list(words []string) string {
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ")
+}
+
 func place(kubernetes, plane string) string {
 	if kubernetes == "" || plane == "" {
 		return kubernetes + plane
@@ -161,18 +176,18 @@ func (r Result) facts() []fact {
 // remainder is the message without its repetition of want and got.
 func (r Result) remainder() string {
 	rest := r.Message
-	for _, side := range []fact{{"want", r.Want}, {"got", r.Got}} {
-		if side.Text == "" {
-			continue
-		}
-		for _, gap := range []string{" ", "  ", "   "} {
-			rest = strings.Replace(rest, side.Label+gap+side.Text, "", 1)
-		}
-	}
-	if rest == r.Message {
+	if r.Want == "" && r.Got == "" {
 		return rest
 	}
-	return strings.Trim(rest, " \n;,:")
+	for _, side := range []fact{{"want", r.Want}, {"got", r.Got}} {
+		for _, gap := range []string{"   ", "  ", " "} {
+			if before, after, ok := strings.Cut(rest, side.Label+gap+side.Text); ok && side.Text != "" {
+				rest = strings.TrimRight(before, " \n;") + after
+				break
+			}
+		}
+	}
+	return rest
 }
 
 // zero is the time from which the result's timeline counts.

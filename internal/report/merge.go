@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/evidence"
+)
+
+// Merge joins the reports in dirs, which may be shards of a run and runs on different versions and planes. It prepares
+// out, copies the evidence there and returns the joined report, for Write. It refuses, before it touches out, a shard
+// that is missing or doubled, shards of different selections, and a result that is there twice.
+func Merge(dirs []string, out string) (*Report, error) {
+	inputs, err := readInputs(dirs, out)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := assemble(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseDoubles(runs); err != nil {
+		return nil, err
+	}
+	if err := Prepare(out); err != nil {
+		return nil, err
+	}
+	merged := &Report{}
+	var versions, planes, releases []string
+	for n, run := range runs {
+		versions, planes = append(versions, run.kubernetes), append(planes, run.plane)
+		folder := fmt.Sprintf("%d-%s", n+1, unsafeInName.ReplaceAllString(run.kubernetes+"-"+run.plane, "_"))
+		for _, in := range run.inputs {
+			releases = append(releases, in.Telltale)
+			merged.absorb(in, out, path.Join(EvidenceDir, folder[:min(len(folder), 80)]))
+		}
+	}
+	merged.Kubernetes, merged.Plane, merged.Telltale = list(versions), list(planes), list(releases)
+	merged.NotRun = slices.Compact(slices.Sorted(slices.Values(merged.NotRun)))
+	slices.SortStableFunc(merged.Results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject))
+	})
+	merged.Conclude()
+	return merged, nil
+}
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+
+// input is one report to merge.
+type input struct {
+	*Report
+	dir string
+}
+
+func readInputs(dirs []string, out string) ([]input, error) {
+	if len(dirs) == 0 {
+		return nil, errors.New("there is nothing to merge")
+	}
+	var inputs []input
+	seen := map[string]string{}
+	for _, dir := range dirs {
+		r, err := Read(dir)
+		if err != nil {
+			return nil, err
+		}
+		from, to := resolve(dir), resolve(out)
+		if from == to || strings.HasPrefix(from+string(filepath.Separator), filepath.Join(to, EvidenceDir)+string(filepath.Separator)) {
+			return nil, fmt.Errorf("writing to %s would overwrite %s, which is to be merged: choose another output folder", out, dir)
+		}
+		if first, ok := seen[from]; ok {
+			return nil, fmt.Errorf("%s is doubled: %s and %s are one folder", input{r, dir}.title(), first, dir)
+		}
+		seen[from] = dir
+		inputs = append(inputs, input{r, dir})
+	}
+	return inputs, nil
+}
+
+// resolve gives a folder one name, however it is reached. One that does not exist cannot be an input, so its name does
+// not matter.
+func resolve(dir string) string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	return dir
+}
+
+// title names the input by what it ran.
+func (in input) title() string {
+	title := "the run"
+	if in.Shard != nil {
+		title = fmt.Sprintf("shard %d/%d", in.Shard.Index, in.Shard.Count)
+	}
+	if where := place(in.Kubernetes, in.Plane); where != "" {
+		title += " of " + where
+	}
+	return title
+}
+
+// refuseDoubles finds a requirement with two results for one subject in one place.
+func refuseDoubles(runs []*run) error {
+	type key struct{ id, subject, where string }
+	seen := map[key]string{}
+	for _, run := range runs {
+		for _, in := range run.inputs {
+			if in.unsure() {
+				continue // two of these may be different versions
+			}
+			for _, result := range in.Results {
+				k := key{result.ID, result.Subject, place(cmp.Or(result.Kubernetes, in.Kubernetes), cmp.Or(result.Plane, in.Plane))}
+				if first, ok := seen[k]; ok && first != in.dir {
+					return fmt.Errorf("the result of %s for %s is doubled: it is in %s and in %s", k.id, k.where, first, in.dir)
+				}
+				seen[k] = in.dir
+			}
+		}
+	}
+	return nil
+}
+
+// absorb adds an input to r, and copies its evidence to folder, which is relative to out.
+func (r *Report) absorb(in input, out, folder string) {
+	if !in.Started.IsZero() && (r.Started.IsZero() || in.Started.Before(r.Started)) {
+		r.Started = in.Started
+	}
+	r.Seconds = max(r.Seconds, in.Seconds)
+	r.NotRun = append(r.NotRun, in.NotRun...)
+	// One cell's flag must not turn another cell's partial verdict into a failure.
+	r.FailOnPartial = r.FailOnPartial || in.FailOnPartial && in.partial()
+	if in.Interrupted {
+		r.Interrupted = true
+		r.Errors = append(r.Errors, in.title()+" was interrupted")
+	}
+	for _, text := range in.Errors {
+		r.Errors = append(r.Errors, in.title()+": "+text)
+	}
+	for _, result := range in.Results {
+		result.Kubernetes, result.Plane = cmp.Or(result.Kubernetes, in.Kubernetes), cmp.Or(result.Plane, in.Plane)
+		if from := result.Evidence; from != "" {
+			result.Evidence = ""
+			to := path.Join(folder, strings.TrimPrefix(from, EvidenceDir+"/"))
+			if entries, err := readEvidence(in.dir, from); err != nil {
+				result.Notes = append(result.Notes, "evidence was not copied: it is missing, damaged or outside its report's folder")
+			} else if err := evidence.Write(filepath.Join(out, filepath.FromSlash(to)), entries); err != nil {
+				r.Errors = append(r.Errors, fmt.Sprintf("copying the evidence of %s: %v", result.ID, err))
+			} else {
+				result.Evidence = to
+			}
+		}
+		r.Results = append(r.Results, result)
+	}
+}
+
+// readEvidence follows no path or link that leaves dir.
+func readEvidence(dir, folder string) ([]evidence.Entry, error) {
+	if !fs.ValidPath(folder) {
+		return nil, fs.ErrInvalid
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return evidence.ReadFS(root.FS(), folder)
+}

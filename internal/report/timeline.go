@@ -1,0 +1,175 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/telltale/telltale/internal/evidence"
+	"github.com/telltale/telltale/internal/printable"
+)
+
+const (
+	// How many entries the page draws for a result that needs explaining, and for one that passed.
+	maxMarks       = 300
+	maxMarksPassed = 30
+	// maxRecord is the most bytes of one raw record that the page shows.
+	maxRecord = 6 << 10
+
+	laneHeight = 22 // pixels
+)
+
+var laneTitles = []struct {
+	lane  evidence.Lane
+	title string
+}{
+	{evidence.Fault, "fault"}, {evidence.API, "API"}, {evidence.Event, "Events"},
+	{evidence.Status, "status"}, {evidence.Cloud, "cloud"}, {evidence.Log, "log"},
+}
+
+// timeline is the drawing of one result's evidence. Horizontal positions are percentages, so it fits any width.
+type timeline struct {
+	Height, Axis int
+	Lanes        []lane
+	Ticks        []tick
+	Marks        []mark
+	// Quiet counts the marks that are listed only on request, and Omitted the entries that have no mark.
+	Quiet, Omitted int
+}
+
+type lane struct {
+	Title string
+	Y     int
+}
+
+type tick struct{ X, Label string }
+
+type mark struct {
+	Anchor, X, At, Lane, Summary, Record string
+	Class                                evidence.Lane
+	Y                                    int
+	Quiet                                bool
+}
+
+func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
+	if len(all) == 0 {
+		return nil
+	}
+	limit := maxMarks
+	if r.Outcome == Passed || r.Outcome == Skipped {
+		limit = maxMarksPassed
+	}
+	entries := mostTelling(all, limit)
+	zero := r.zero()
+	if zero.IsZero() {
+		zero = entries[0].Time
+	}
+	from := min(0, entries[0].Time.Sub(zero).Seconds())
+	span := max(entries[len(entries)-1].Time.Sub(zero).Seconds()-from, 0.01)
+	x := func(seconds float64) string { return fmt.Sprintf("%.2f%%", (seconds-from)/span*100) }
+
+	t := &timeline{Omitted: len(all) - len(entries)}
+	lanes := len(laneTitles) - 1
+	for i, e := range entries {
+		row := laneRow(e.Lane)
+		lanes = max(lanes, row+1)
+		seconds := e.Time.Sub(zero).Seconds()
+		m := mark{
+			Anchor: fmt.Sprintf("%s-e%d", anchor, i), X: x(seconds), Y: laneY(row), At: fmt.Sprintf("%+.3fs", seconds),
+			Lane: brief(string(e.Lane)), Class: laneTitles[row].lane, Summary: brief(e.Summary), Record: record(e), Quiet: quiet(e),
+		}
+		if m.Quiet {
+			t.Quiet++
+		}
+		t.Marks = append(t.Marks, m)
+	}
+	for row := range lanes {
+		t.Lanes = append(t.Lanes, lane{laneTitles[row].title, laneY(row)})
+	}
+	t.Axis = lanes * laneHeight
+	t.Height = t.Axis + laneHeight
+	step := tickStep(span)
+	for n := math.Ceil(from / step); n*step <= from+span; n++ {
+		label := strconv.FormatFloat(n*step, 'f', max(0, int(-math.Floor(math.Log10(step)))), 64)
+		if n == 0 {
+			label = "0"
+		}
+		t.Ticks = append(t.Ticks, tick{x(n * step), label + "s"})
+	}
+	return t
+}
+
+// laneRow puts a lane that it does not know with the log, which is last.
+func laneRow(l evidence.Lane) int {
+	for row, known := range laneTitles {
+		if known.lane == l {
+			return row
+		}
+	}
+	return len(laneTitles) - 1
+}
+
+func laneY(row int) int { return row*laneHeight + laneHeight/2 }
+
+// tickStep returns 1, 2 or 5 times a power of ten, such that span has at most eight steps.
+func tickStep(span float64) float64 {
+	power := math.Pow(10, math.Floor(math.Log10(span/8)))
+	for _, factor := range []float64{1, 2, 5} {
+		if span/(power*factor) <= 8 {
+			return power * factor
+		}
+	}
+	return power * 10
+}
+
+func quiet(e evidence.Entry) bool {
+	return e.Lane != evidence.Fault && (e.Routine || e.Lane == evidence.Log)
+}
+
+// mostTelling returns at most limit entries in order of time: faults before all else, and quiet entries last. Of a kind
+// that does not fit, it takes the start and the end.
+func mostTelling(entries []evidence.Entry, limit int) []evidence.Entry {
+	var kinds [4][]int
+	for i, e := range entries {
+		kind := 1
+		switch {
+		case e.Lane == evidence.Fault:
+			kind = 0
+		case quiet(e):
+			kind = 3
+		case e.Lane == evidence.API:
+			kind = 2
+		}
+		kinds[kind] = append(kinds[kind], i)
+	}
+	var chosen []int
+	for _, kind := range kinds {
+		n := min(len(kind), limit-len(chosen))
+		chosen = slices.Concat(chosen, kind[:n/2], kind[len(kind)-(n-n/2):])
+	}
+	slices.Sort(chosen)
+	picked := make([]evidence.Entry, len(chosen))
+	for i, index := range chosen {
+		picked[i] = entries[index]
+	}
+	slices.SortStableFunc(picked, func(a, b evidence.Entry) int { return a.Time.Compare(b.Time) })
+	return picked
+}
+
+// record is what an entry opens to: its time and its source's own record, or else its whole summary.
+func record(e evidence.Entry) string {
+	text := e.Summary
+	if len(e.Raw) > 0 {
+		text = string(e.Raw)
+		// Indentation grows with the square of the depth.
+		var indented bytes.Buffer
+		if bytes.Count(e.Raw, []byte("{"))+bytes.Count(e.Raw, []byte("[")) <= 500 && json.Indent(&indented, e.Raw, "", "  ") == nil {
+			text = indented.String()
+		}
+	}
+	return e.Time.UTC().Format(time.RFC3339Nano) + "\n" + printable.Text(printable.Cut(text, maxRecord))
+}
