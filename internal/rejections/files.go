@@ -1,0 +1,47 @@
+package rejections
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+)
+
+// Files scans the named logs, where "-" is stdin. It is an error if one cannot be opened, which it finds out first, or
+// if they hold text but not one audit entry: that must not pass for a log without rejections.
+func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error) {
+	for _, name := range names {
+		if name == "-" {
+			continue
+		}
+		if info, err := os.Stat(name); err != nil {
+			return Summary{}, fmt.Errorf("opening the audit log: %w", err)
+		} else if info.IsDir() {
+			return Summary{}, fmt.Errorf("%s is a folder: name the audit logs in it", name)
+		}
+	}
+	var s Scanner
+	for _, name := range names {
+		if err := s.file(ctx, name, stdin); err != nil {
+			return Summary{}, err
+		}
+	}
+	sum := s.Summary()
+	if sum.Lines == 0 && sum.Damaged > 0 {
+		return sum, fmt.Errorf("no audit entries (%s): the log must have one JSON entry on each line, "+
+			"as --audit-log-format=json writes it; `jq -c` rewrites indented JSON that way", sum.Warnings()[0])
+	}
+	return sum, nil
+}
+
+func (s *Scanner) file(ctx context.Context, name string, stdin io.Reader) error {
+	if name == "-" {
+		return s.Scan(ctx, "stdin", stdin)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return fmt.Errorf("opening the audit log: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	return s.Scan(ctx, name, file)
+}
