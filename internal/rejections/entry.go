@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/telltale/telltale/internal/printable"
 )
 
@@ -24,33 +26,13 @@ const (
 	messageName  = "watch-reject-message"
 	stockMessage = "storage is (re)initializing"
 
-	maxName    = 200  // bytes of a reason, resource, user or user agent
-	maxMessage = 1100 // enough for an annotation that the server has cut
+	maxName    = 200   // bytes of a reason, resource, user or user agent
+	maxMessage = 1100  // enough for an annotation that the server has cut
+	maxDepth   = 10000 // levels of JSON, as in encoding/json
 
 	notJSON  = "not one complete JSON object"
 	notAudit = "JSON, but not an audit entry"
 )
-
-// entry is the part of audit.k8s.io/v1 Event that matters here. The full type would also decode bodies of megabytes.
-type entry struct {
-	AuditID   string `json:"auditID"`
-	Stage     string `json:"stage"`
-	Verb      string `json:"verb"`
-	UserAgent string `json:"userAgent"`
-	User      struct {
-		Username string `json:"username"`
-	} `json:"user"`
-	ObjectRef struct {
-		Resource string `json:"resource"`
-		APIGroup string `json:"apiGroup"`
-	} `json:"objectRef"`
-	ResponseStatus struct {
-		Code    int    `json:"code"`
-		Message string `json:"message"`
-	} `json:"responseStatus"`
-	Received    time.Time         `json:"requestReceivedTimestamp"`
-	Annotations map[string]string `json:"annotations"`
-}
 
 // line takes in one line of a log and returns what is wrong with it, if anything.
 func (s *Scanner) line(line []byte) (problem string) {
@@ -75,42 +57,35 @@ func (s *Scanner) line(line []byte) (problem string) {
 }
 
 func (s *Scanner) object(data []byte) (problem string) {
-	if data[0] != '{' || !json.Valid(data) {
+	if data[0] != '{' || !valid(data) {
 		return notJSON
 	}
-	if !bytes.Contains(data, []byte(`"auditID"`)) {
-		return notAudit
-	}
-	// Decoding costs several times as much as checking, and nearly every line is of no interest.
-	if !mayBeRejection(data) {
-		s.summary.Lines++
-		return ""
-	}
-	var decoded struct {
-		entry
-		Items []entry `json:"items"` // an EventList, as the webhook backend sends it
-	}
-	if err := json.Unmarshal(data, &decoded); err != nil {
-		return notAudit + ": " + printable.Cut(err.Error(), maxName)
-	}
-	entries := decoded.Items
-	if decoded.AuditID != "" || len(entries) == 0 {
-		entries = []entry{decoded.entry}
-	}
-	if entries[0].AuditID == "" {
+	switch {
+	case gjson.GetBytes(data, "auditID").Exists():
+		if mayBeRejection(data) && gjson.GetBytes(data, "verb").Str == "watch" {
+			s.entry(gjson.ParseBytes(data))
+		}
+	case gjson.GetBytes(data, "items.0.auditID").Exists(): // an EventList, as the webhook backend sends it
+		for _, item := range gjson.GetBytes(data, "items").ForEach {
+			s.entry(item)
+		}
+	default:
 		return notAudit
 	}
 	s.summary.Lines++
-	for _, e := range entries {
-		if r, ok := e.rejection(); ok {
-			// A client can choose its audit id, and use it again; every stage of one request has the same time of receipt.
-			s.tally.add(request{e.AuditID, e.Received.UnixNano()}, r, e.Stage == "ResponseComplete")
-		}
-	}
 	return ""
 }
 
-// mayBeRejection is true of every line for which rejection is.
+// valid is where most of the time goes, and gjson is three times as fast as encoding/json. But it recurses without
+// limit, so a line that could be nested deeply goes to encoding/json, which refuses more than maxDepth levels.
+func valid(data []byte) bool {
+	if len(data) > maxDepth && bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxDepth {
+		return json.Valid(data)
+	}
+	return gjson.ValidBytes(data)
+}
+
+// mayBeRejection rules out nearly every line without parsing it.
 func mayBeRejection(data []byte) bool {
 	return bytes.Contains(data, []byte(`watch"`)) && (bytes.Contains(data, []byte("429")) || bytes.Contains(data, []byte(reasonName)))
 }
@@ -124,37 +99,64 @@ type rejection struct {
 	time      time.Time
 }
 
-func (e entry) rejection() (rejection, bool) {
-	reason := e.annotation(reasonName)
-	r := rejection{annotated: reason != "", time: e.Received.UTC()}
-	switch {
-	case e.Verb != "watch" || reason == "" && e.ResponseStatus.Code != http.StatusTooManyRequests:
-		return r, false
-	case reason != "":
-	case strings.HasPrefix(e.ResponseStatus.Message, stockMessage):
-		reason = StorageInitializing
-	default:
-		reason = TooManyRequests
-	}
-	resource := e.ObjectRef.Resource
-	if e.ObjectRef.APIGroup != "" {
-		resource += "." + e.ObjectRef.APIGroup
-	}
-	r.groupKey = groupKey{printable.Cut(reason, maxName), printable.Cut(resource, maxName)}
-	r.client = clientKey{printable.Cut(e.User.Username, maxName), printable.Cut(e.UserAgent, maxName)}
-	r.message = printable.Cut(cmp.Or(e.annotation(messageName), e.ResponseStatus.Message), maxMessage)
-	return r, true
-}
-
-// annotation finds name under any prefix; of several, the first in alphabetical order.
-func (e entry) annotation(name string) string {
-	var best, found string
-	for key, value := range e.Annotations {
-		if value != "" && key[strings.LastIndexByte(key, '/')+1:] == name && (best == "" || key < best) {
-			best, found = key, value
+// entry counts an audit.k8s.io/v1 Event if it is of a refused watch.
+func (s *Scanner) entry(event gjson.Result) {
+	var r rejection
+	var id, stage, verb string
+	var status, annotations gjson.Result
+	for key, value := range event.ForEach {
+		switch key.Str {
+		case "auditID":
+			id = value.Str
+		case "stage":
+			stage = value.Str
+		case "verb":
+			verb = value.Str
+		case "user":
+			r.client.user = keep(value.Get("username").Str, maxName)
+		case "userAgent":
+			r.client.agent = keep(value.Str, maxName)
+		case "objectRef":
+			r.resource = keep(strings.TrimSuffix(value.Get("resource").Str+"."+value.Get("apiGroup").Str, "."), maxName)
+		case "responseStatus":
+			status = value
+		case "annotations":
+			annotations = value
+		case "requestReceivedTimestamp":
+			if at := value.Time().UTC(); at.Year() >= 0 && at.Year() <= 9999 { // JSON can write no other
+				r.time = at
+			}
 		}
 	}
-	return found
+	reason, message := annotation(annotations, reasonName), status.Get("message").Str
+	switch r.annotated = reason != ""; {
+	case verb != "watch" || !r.annotated && status.Get("code").Int() != http.StatusTooManyRequests:
+		return
+	case r.annotated:
+		r.reason = keep(reason, maxName)
+	case strings.HasPrefix(message, stockMessage):
+		r.reason = StorageInitializing
+	default:
+		r.reason = TooManyRequests
+	}
+	r.message = keep(cmp.Or(annotation(annotations, messageName), message), maxMessage)
+	// A client can choose its audit id, and use it again; every stage of one request has the same time of receipt.
+	s.tally.add(request{id, r.time.UnixNano()}, r, stage == "ResponseComplete")
+}
+
+// keep returns a bounded copy of text, which would otherwise hold its whole line in memory.
+func keep(text string, limit int) string {
+	return strings.Clone(printable.Cut(text, limit))
+}
+
+// annotation returns the first value that name has under any prefix.
+func annotation(annotations gjson.Result, name string) string {
+	for key, value := range annotations.ForEach {
+		if value.Str != "" && key.Str[strings.LastIndexByte(key.Str, '/')+1:] == name {
+			return value.Str
+		}
+	}
+	return ""
 }
 
 // detail ranks how much a stage's entry says about the cause.

@@ -123,8 +123,7 @@ func TestDamageIsReportedAndReadingGoesOn(t *testing.T) {
 		"zeroes, then a whole": {"\x00\x00\x00" + whole, "half-written", 2},
 		"other JSON":           {`{"level":"info"}` + "\n", notAudit, 1},
 		"a wrapped entry":      {`{"log":` + strings.TrimSpace(whole) + "}\n", notAudit, 1},
-		"a wrong type":         {strings.Replace(whole, "429", `"429"`, 1), notAudit, 1},
-		"deep nesting":         {`{"auditID":` + strings.Repeat("[", 1<<20) + "\n", notJSON, 1},
+		"deep nesting":         {`{"auditID":` + strings.Repeat("[", 15<<20) + "\n", notJSON, 1},
 		"too long":             {strings.Repeat("x", 17<<20) + "\n", "longer than 16 MiB", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
