@@ -33,6 +33,9 @@ func (f Factor) Grace() time.Duration { return f.Scale(2 * time.Second) }
 // Reaction is how long a subject may take to do what a requirement waits for.
 func (f Factor) Reaction() time.Duration { return f.Scale(10 * time.Second) }
 
+// Hang is how long a subject that has let a wait run out may then take to answer a new canary.
+func (f Factor) Hang() time.Duration { return f.patient(8 * time.Second) }
+
 // Quiet is how long a subject is watched where a requirement says that nothing may happen.
 func (f Factor) Quiet() time.Duration { return f.Scale(1500 * time.Millisecond) }
 
