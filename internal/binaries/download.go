@@ -1,0 +1,137 @@
+package binaries
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/tools/setup-envtest/remote"
+	"sigs.k8s.io/controller-runtime/tools/setup-envtest/versions"
+)
+
+const (
+	// maxDownload bounds an archive and each file in it. The real ones are under 200 MiB.
+	maxDownload = 1 << 30
+	reportEvery = 10 * time.Second
+)
+
+// stallLimit is how long a download may receive nothing.
+var stallLimit = 5 * time.Second
+
+// download fetches envtest's archive of the version, and publishes the stock programs that the cache lacks.
+func (s Source) download(ctx context.Context, c cache, name string) error {
+	archive, err := os.Create(filepath.Join(c.staging(), "archive.tar.gz"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }()
+	if err := s.fetch(ctx, name, archive); err != nil {
+		return err
+	}
+	if _, err := archive.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	files, err := unpack(archive, c.staging())
+	if err != nil {
+		return fmt.Errorf("unpacking the archive: %w", err)
+	}
+	for _, file := range files {
+		if c.verify(file) != nil {
+			if err := c.publish(file); err != nil {
+				return err
+			}
+		}
+	}
+	if !slices.Contains(files, name) {
+		return fmt.Errorf("envtest's archive has no %s", name)
+	}
+	return nil
+}
+
+func (s Source) fetch(ctx context.Context, name string, to io.Writer) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallLimit, func() { cancel(fmt.Errorf("it stalled: nothing arrived for %s", stallLimit)) })
+	defer stall.Stop()
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+	}()
+
+	client := remote.HTTPClient{Log: logr.Discard(), IndexURL: os.Getenv("TELLTALE_INDEX_URL")}
+	s.say("%s: looking for a download of Kubernetes %s", name, s.version())
+	releases, err := client.ListVersions(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := Source{Version: s.version()}
+	for _, release := range releases { // newest first
+		for _, item := range release.Platforms {
+			if !wanted.Accepts("v"+release.Version.String()) || item.Platform != (versions.Platform{OS: s.os(), Arch: runtime.GOARCH}) {
+				continue
+			}
+			s.say("%s: downloading envtest's archive of Kubernetes %s", name, release.Version)
+			stall.Reset(stallLimit)
+			size, reported := 0, time.Now()
+			return client.GetVersion(ctx, release.Version, item, writerFunc(func(data []byte) (int, error) {
+				stall.Reset(stallLimit)
+				if size += len(data); size > maxDownload {
+					return 0, fmt.Errorf("the archive is larger than %d MiB", maxDownload>>20)
+				}
+				if time.Since(reported) > reportEvery {
+					reported = time.Now()
+					s.say("%s: %d MiB downloaded", name, size>>20)
+				}
+				return to.Write(data)
+			}))
+		}
+	}
+	return fmt.Errorf("envtest's index has no Kubernetes %s for %s/%s", s.version(), s.os(), runtime.GOARCH)
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (w writerFunc) Write(data []byte) (int, error) { return w(data) }
+
+// unpack writes the archive's stock programs into dir, and names them.
+func unpack(archive io.Reader, dir string) (files []string, err error) {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return nil, err
+	}
+	for members := tar.NewReader(unzipped); ; {
+		header, err := members.Next()
+		if errors.Is(err, io.EOF) {
+			return files, nil
+		} else if err != nil {
+			return nil, err
+		}
+		name := path.Base(header.Name)
+		if header.Typeflag != tar.TypeReg || stockPackages[name] == "" {
+			continue
+		}
+		if header.Size > maxDownload {
+			return nil, fmt.Errorf("%s is larger than %d MiB", name, maxDownload>>20)
+		}
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
+		if err != nil {
+			return nil, err
+		}
+		_, err = io.Copy(file, members)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		files = append(files, name)
+	}
+}
