@@ -1,0 +1,274 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/telltale/telltale/fixtures"
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/etcdproxy"
+	"github.com/telltale/telltale/internal/ports"
+	"github.com/telltale/telltale/internal/scratch"
+	"github.com/telltale/telltale/internal/supervise"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// Options describes a plane for envtest to start.
+type Options struct {
+	Etcd string
+	// APIServer gets the plane's flags appended.
+	APIServer supervise.Command
+	// Flags are more of the apiserver's, each --name=value. They replace the plane's own of the same name.
+	Flags []string
+	// ControllerManager, if set, is run beside the plane.
+	ControllerManager string
+	CRDs              []*apiextensionsv1.CustomResourceDefinition
+	// HoldFromStart, if set, is a resource whose watch cache is held before the apiserver starts.
+	HoldFromStart schema.GroupResource
+	Timing        timing.Factor
+
+	freePorts func(n int) ([]int, error) // replaced in tests
+}
+
+// Start starts etcd and an apiserver, with RBAC, the audit log and the etcd proxy. ctx bounds only the start.
+func Start(ctx context.Context, o Options) (*Plane, error) {
+	if o.freePorts == nil {
+		o.freePorts = ports.Free
+	}
+	for attempt := 1; ; attempt++ {
+		chosen, err := o.freePorts(3)
+		if err != nil {
+			return nil, err
+		}
+		p := newPlane(Envtest, o.Timing)
+		if err = p.boot(ctx, o, chosen[0], chosen[1], chosen[2]); err == nil {
+			return p, nil
+		}
+		var death *Death
+		if errors.As(err, &death) {
+			err = death
+		}
+		err = errors.Join(fmt.Errorf("starting the plane: %w", err), p.Stop())
+		if death == nil || attempt == ports.Attempts || !ports.Taken(death.Process.Output.String(), chosen) {
+			return nil, err
+		}
+	}
+}
+
+func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort int) error {
+	dir, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	p.undo = append(p.undo, dir.Remove)
+	if p.Proxy, err = etcdproxy.Start(ports.Address(etcdPort)); err != nil {
+		return err
+	}
+	p.undo = append(p.undo, func() error { p.Proxy.Close(); return nil })
+	if !o.HoldFromStart.Empty() {
+		if p.FirstHold, err = p.Proxy.Hold(o.HoldFromStart); err != nil {
+			return err
+		}
+	}
+	etcd, err := p.prepareEtcd(dir.Path, o, etcdPort, peerPort)
+	if err != nil {
+		return err
+	}
+	apiserver, err := p.prepareAPIServer(dir.Path, o, apiPort)
+	if err != nil {
+		return err
+	}
+
+	ctx, unbind := p.Bind(ctx)
+	defer unbind()
+	ctx, cancel := context.WithTimeoutCause(ctx, o.Timing.Setup(), fmt.Errorf("it was not ready within %s", o.Timing.Setup()))
+	defer cancel()
+	if err := p.launch(ctx, etcd, apiserver); err != nil {
+		return err
+	}
+	admin, err := (&envtest.ControlPlane{APIServer: apiserver}).AddUser(envtest.User{Name: "telltale", Groups: []string{"system:masters"}}, nil)
+	if err != nil {
+		return err
+	}
+	if err := p.connect(admin.Config()); err != nil {
+		return err
+	}
+	if err := p.awaitReady(ctx); err != nil {
+		return err
+	}
+	if err := p.InstallCRDs(ctx, o.CRDs); err != nil {
+		return err
+	}
+	if o.ControllerManager != "" {
+		return p.startControllerManager(ctx, o.ControllerManager, dir.Path, apiserver.CertDir)
+	}
+	return nil
+}
+
+// own ties a process to the plane: Stop kills it, and its end is the plane's. A throwaway plane needs no graceful stop.
+func (p *Plane) own(name string, process *supervise.Process) {
+	p.undo = append(p.undo, func() error { process.Kill(); return nil })
+	p.watchers.Go(func() {
+		<-process.Done()
+		p.end(&Death{Name: name, Process: process})
+	})
+}
+
+// thrifty lets a short-lived Go program use more memory and less time to start. A GOGC in env wins.
+func thrifty(env []string) []string {
+	if env == nil {
+		env = os.Environ()
+	}
+	return append([]string{"GOGC=400"}, env...)
+}
+
+func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest.Etcd, error) {
+	var err error
+	p.Etcd, err = supervise.Prepare(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"})
+	if err != nil {
+		return nil, err
+	}
+	p.own(binaries.Etcd, p.Etcd)
+	etcd := &envtest.Etcd{
+		Path: p.Etcd.Path(), Out: p.Etcd.Sink(), Err: p.Etcd.Sink(), StartTimeout: 2 * o.Timing.Setup(),
+		URL: &url.URL{Scheme: "http", Host: ports.Address(port)}, DataDir: filepath.Join(dir, "etcd"),
+	}
+	// A lone member elects itself when this timeout ends, and has no peer that it could wrongly think dead.
+	etcd.Configure().Set("heartbeat-interval", "20").Set("election-timeout", "100").
+		Set("listen-peer-urls", "http://"+ports.Address(peerPort))
+	return etcd, nil
+}
+
+func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIServer, error) {
+	certs, policy := filepath.Join(dir, "certs"), filepath.Join(dir, "audit-policy.yaml")
+	p.AuditPath = filepath.Join(dir, "audit.log")
+	err := errors.Join(os.Mkdir(certs, 0o700), os.WriteFile(policy, fixtures.AuditPolicy(), 0o600), os.WriteFile(p.AuditPath, nil, 0o600))
+	if err != nil {
+		return nil, err
+	}
+	command := o.APIServer
+	command.Env = thrifty(command.Env)
+	if p.APIServer, err = supervise.Prepare(dir, command); err != nil {
+		return nil, err
+	}
+	p.own(binaries.APIServer, p.APIServer)
+	apiserver := &envtest.APIServer{
+		Path: p.APIServer.Path(), Out: p.APIServer.Sink(), Err: p.APIServer.Sink(), StartTimeout: 2 * o.Timing.Setup(), CertDir: certs,
+	}
+	apiserver.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: strconv.Itoa(port)}
+	if apiserver.EtcdURL, err = url.Parse(p.Proxy.URL()); err != nil {
+		return nil, err
+	}
+	flags := apiserver.Configure().Set("audit-policy-file", policy).Set("audit-log-path", p.AuditPath).
+		// Without these the apiserver needs a default route, and then refuses loopback as its Service's endpoint.
+		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	for _, flag := range o.Flags {
+		name, value, ok := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		if !ok || !strings.HasPrefix(flag, "--") {
+			return nil, fmt.Errorf("the apiserver flag %q is not of the form --name=value", flag)
+		}
+		flags.Set(name, value)
+	}
+	if path := flags.Get("audit-log-path").Get(nil); !slices.Equal(path, []string{p.AuditPath}) {
+		return nil, errors.New("the apiserver flag --audit-log-path cannot be changed: the plane reads that log")
+	}
+	return apiserver, nil
+}
+
+// launch has envtest start both at once: the proxy keeps the apiserver waiting until etcd is there.
+func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envtest.APIServer) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var starts sync.WaitGroup
+	start := func(process *supervise.Process, name string, start func() error) {
+		starts.Go(func() {
+			err := start()
+			process.Launched()
+			if err != nil {
+				// envtest calls an exit a timeout, so prefer the supervisor's word.
+				select {
+				case <-process.Done():
+					fail(&Death{Name: name, Process: process})
+				case <-time.After(p.timing.Grace()):
+					fail(fmt.Errorf("%s: %w", name, err))
+				}
+			}
+		})
+	}
+	start(p.Etcd, binaries.Etcd, etcd.Start)
+	start(p.APIServer, binaries.APIServer, apiserver.Start)
+	silence := time.AfterFunc(p.timing.Answer(), func() {
+		if !answers(ctx, apiserver.HostPort()) {
+			fail(fmt.Errorf("%s hangs: it is running, but has not answered any request within %s%s",
+				binaries.APIServer, p.timing.Answer(), p.APIServer.Output.Epilogue()))
+		}
+	})
+	defer silence.Stop()
+	// envtest's start takes no context, but returns when its process ends.
+	abort := context.AfterFunc(ctx, func() { p.APIServer.Release(); p.Etcd.Release() })
+	starts.Wait()
+	if !abort() {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// awaitReady waits for more than envtest's /healthz does.
+func (p *Plane) awaitReady(ctx context.Context) error {
+	err := Until(ctx, func() error {
+		if _, err := p.Clientset.RESTClient().Get().AbsPath("/readyz").DoRaw(ctx); err != nil {
+			return err
+		}
+		_, err := p.Clientset.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.learnVersion(ctx)
+}
+
+func (p *Plane) startControllerManager(ctx context.Context, path, dir, certs string) error {
+	kubeconfig := filepath.Join(dir, "controller-manager.kubeconfig")
+	if err := WriteKubeconfig(p.Config, kubeconfig); err != nil {
+		return err
+	}
+	process, err := supervise.Start(dir, supervise.Command{Dir: dir, Env: thrifty(nil), Args: []string{
+		path, "--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=500", "--kube-api-burst=1000",
+		"--service-account-private-key-file=" + filepath.Join(certs, "sa-signer.key"),
+		"--flex-volume-plugin-dir=" + filepath.Join(dir, "volume-plugins"),
+		// No kubelet sends heartbeats here, so this controller would taint every Node and evict its pods.
+		"--controllers=*,-node-lifecycle-controller",
+	}})
+	if err != nil {
+		return err
+	}
+	p.own(binaries.ControllerManager, process)
+	p.controllers = true
+	return Until(ctx, func() error { return p.defaultAccount(ctx) })
+}
+
+// defaultAccount is the sign that the controller manager is at work: it makes that account in every namespace.
+func (p *Plane) defaultAccount(ctx context.Context) error {
+	_, err := p.Clientset.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("looking for the default ServiceAccount: %w", err)
+	}
+	return err
+}

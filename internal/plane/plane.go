@@ -1,0 +1,232 @@
+// Package plane is the control plane of a run: one that envtest starts here, or a cluster that is attached to.
+package plane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/etcdproxy"
+	"github.com/telltale/telltale/internal/supervise"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// Kind is a kind of plane, as --plane names it.
+type Kind string
+
+// The kinds of plane.
+const (
+	Envtest  Kind = "envtest"
+	KindNode Kind = "kind"
+	Existing Kind = "existing"
+)
+
+// Capability is something that not every plane can give. Its value completes "this needs ...".
+type Capability string
+
+// The capabilities.
+const (
+	AuditLog    Capability = "the audit log"
+	EtcdProxy   Capability = "a proxy between the apiserver and etcd"
+	Loopback    Capability = "an apiserver that can reach this machine's loopback address"
+	Controllers Capability = "the real kube-controller-manager"
+	Kubelets    Capability = "worker nodes with real kubelets that may be drained"
+	Disposable  Capability = "a cluster that is thrown away afterwards"
+)
+
+// Plane is a control plane that is ready for use.
+type Plane struct {
+	Kind    Kind
+	Version string // as the apiserver reports it
+	// Config is an administrator's. The clients use it.
+	Config    *rest.Config
+	HTTP      *http.Client
+	Client    client.WithWatch
+	Clientset *kubernetes.Clientset
+	Dynamic   *dynamic.DynamicClient
+	// AuditPath is empty without the capability AuditLog.
+	AuditPath string
+	// Proxy, Etcd and APIServer are nil unless the kind is Envtest.
+	Proxy           *etcdproxy.Proxy
+	Etcd, APIServer *supervise.Process
+	// FirstHold is the hold that Options.HoldFromStart asked for.
+	FirstHold *etcdproxy.Hold
+
+	timing      timing.Factor
+	controllers bool
+	life        context.Context // ends, with a Death as its cause, when a process does
+	end         context.CancelCauseFunc
+	watchers    sync.WaitGroup
+	undo        []func() error
+	stopped     sync.Once
+	stopErr     error
+}
+
+// Death is the end of one of the plane's processes.
+type Death struct {
+	Name    string
+	Process *supervise.Process
+}
+
+func (d *Death) Error() string { return d.Name + " " + d.Process.Obituary() }
+
+// IsAPIServer reports whether it was the apiserver that ended.
+func (d *Death) IsAPIServer() bool { return d.Name == binaries.APIServer }
+
+var errStopped = errors.New("the plane has been stopped")
+
+func newPlane(kind Kind, factor timing.Factor) *Plane {
+	p := &Plane{Kind: kind, timing: factor}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p
+}
+
+// Has reports whether the plane gives c.
+func (p *Plane) Has(c Capability) bool {
+	switch c {
+	case AuditLog:
+		return p.AuditPath != ""
+	case EtcdProxy, Loopback:
+		return p.Kind == Envtest
+	case Controllers:
+		return p.controllers
+	case Kubelets:
+		return p.Kind == KindNode
+	case Disposable:
+		return p.Kind != Existing
+	}
+	return false
+}
+
+// Bind returns a context that also ends when one of the plane's processes does, with a *Death as its cause.
+func (p *Plane) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if p.life.Err() != nil {
+		cancel(context.Cause(p.life))
+	}
+	stop := context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// Err is the *Death of the first process that ended by itself, if one has.
+func (p *Plane) Err() error {
+	var death *Death
+	if errors.As(context.Cause(p.life), &death) {
+		return death
+	}
+	return nil
+}
+
+// Check proves that the plane still works, with a read that goes through to etcd.
+func (p *Plane) Check(ctx context.Context) error {
+	ctx, unbind := p.Bind(ctx)
+	defer unbind()
+	probe, cancel := context.WithTimeout(ctx, p.timing.Probe())
+	defer cancel()
+	_, err := p.Clientset.CoreV1().Namespaces().Get(probe, metav1.NamespaceDefault, metav1.GetOptions{})
+	if err != nil && p.Kind == Envtest {
+		// A dying process drops its connections a moment before its supervisor reports how it died.
+		select {
+		case <-ctx.Done():
+		case <-time.After(p.timing.Grace()):
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fmt.Errorf("the apiserver does not answer: %w", err)
+	}
+	return nil
+}
+
+// Stop ends the plane's processes and removes its files. It is safe to call twice.
+func (p *Plane) Stop() error {
+	p.stopped.Do(func() {
+		p.end(errStopped)
+		for i := len(p.undo) - 1; i >= 0; i-- {
+			p.stopErr = errors.Join(p.stopErr, p.undo[i]())
+		}
+		p.watchers.Wait()
+	})
+	return p.stopErr
+}
+
+// connect makes the clients.
+func (p *Plane) connect(config *rest.Config) (err error) {
+	p.Config = rest.CopyConfig(config)
+	p.Config.QPS, p.Config.UserAgent, p.Config.WarningHandlerWithContext = -1, "telltale", rest.NoWarnings{}
+	if p.HTTP, err = rest.HTTPClientFor(p.Config); err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	if p.Client, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme, HTTPClient: p.HTTP}); err != nil {
+		return err
+	}
+	if p.Clientset, err = kubernetes.NewForConfigAndClient(p.Config, p.HTTP); err != nil {
+		return err
+	}
+	p.Dynamic, err = dynamic.NewForConfigAndClient(p.Config, p.HTTP)
+	return err
+}
+
+func (p *Plane) learnVersion(ctx context.Context) error {
+	info, err := p.Clientset.DiscoveryClient.ServerVersionWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("asking the apiserver at %s for its version: %w", p.Config.Host, err)
+	}
+	p.Version = info.GitVersion
+	return nil
+}
+
+// Until asks done again and again until it returns nil. If ctx ends first, the error has its cause and done's last word.
+func Until(ctx context.Context, done func() error) error {
+	var last error
+	for {
+		err := done()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil || last == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w (last: %w)", context.Cause(ctx), last)
+		case <-time.After(2 * timing.Poll):
+		}
+	}
+}
+
+// WriteKubeconfig writes a config's address and credentials as a kubeconfig that only the user can read.
+func WriteKubeconfig(config *rest.Config, path string) error {
+	const name = "telltale"
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{name: {
+			Server: config.Host, TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
+			CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
+		}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
+			Token: config.BearerToken, ClientCertificateData: config.CertData, ClientKeyData: config.KeyData,
+		}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}, path)
+}
