@@ -1,0 +1,106 @@
+package subject
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale/telltale/internal/ports"
+	"github.com/telltale/telltale/internal/servingcert"
+	"github.com/telltale/telltale/internal/supervise"
+)
+
+// MaxOutput is how much one process of a subject may write before it is killed for flooding.
+const MaxOutput = 32 << 20
+
+// Installation is a subject with its files written and its variables replaced, ready to be started.
+type Installation struct {
+	Command supervise.Command
+	// Kubeconfig is where the caller is to write the subject's kubeconfig.
+	Kubeconfig string
+	// Ports are the values of its ${PORT_n}.
+	Ports []int
+	// CA verifies its serving certificate.
+	CA []byte
+	// WebhookURL is empty if it declares no webhook.
+	WebhookURL string
+}
+
+// Install prepares the subject in a new folder under parent, with ports that are free now.
+func (f *File) Install(parent string) (*Installation, error) {
+	in, err := f.install(parent)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the subject %s: %w", f.Name, err)
+	}
+	return in, nil
+}
+
+func (f *File) install(parent string) (*Installation, error) {
+	dir, err := os.MkdirTemp(parent, "subject-")
+	if err != nil {
+		return nil, err
+	}
+	work, tmp := filepath.Join(dir, "work"), filepath.Join(dir, "tmp")
+	certs := filepath.Join(tmp, "k8s-webhook-server", "serving-certs") // where controller-runtime looks
+	in := &Installation{Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	values := map[string]string{varBinary: f.Binary, varKubeconfig: in.Kubeconfig, varWorkDir: work, varCertDir: certs}
+
+	portNames := slices.DeleteFunc(f.variables(), func(name string) bool { return !strings.HasPrefix(name, varPort) })
+	if in.Ports, err = ports.Free(len(portNames)); err != nil {
+		return nil, err
+	}
+	for i, name := range portNames {
+		values[name] = strconv.Itoa(in.Ports[i])
+	}
+	fill := func(text string) string {
+		text, _ = expand(text, func(name string) string { return values[name] }) // Parse has checked it
+		return text
+	}
+
+	cert, key, err := servingcert.New()
+	if err != nil {
+		return nil, err
+	}
+	in.CA = cert
+	err = errors.Join(os.Mkdir(work, 0o700), write(certs, "tls.crt", string(cert)), write(certs, "tls.key", string(key)))
+	for name, content := range f.Files {
+		err = errors.Join(err, write(work, name, fill(content)))
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	in.Command = supervise.Command{Dir: f.Dir, Keep: MaxOutput, Limit: MaxOutput}
+	if f.Dir == "" {
+		in.Command.Dir = work
+	}
+	for _, arg := range f.Command {
+		in.Command.Args = append(in.Command.Args, fill(arg))
+	}
+	if in.Command.Args[0], err = f.program(in.Command.Args[0]); err != nil {
+		return nil, err
+	}
+	// Inside a pod, these would lead a subject to the cluster that runs the tests.
+	in.Command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBERNETES_SERVICE_") })
+	for name, value := range f.Env {
+		in.Command.Env = append(in.Command.Env, name+"="+fill(value))
+	}
+	in.Command.Env = append(in.Command.Env, "KUBECONFIG="+in.Kubeconfig, "TMPDIR="+tmp)
+	if f.Webhook != nil {
+		in.WebhookURL = "https://127.0.0.1:" + fill(f.Webhook.Port) + f.Webhook.Path
+	}
+	return in, nil
+}
+
+// write makes a file that may also be a script to run.
+func write(dir, name, content string) error {
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o700)
+}

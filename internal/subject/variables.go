@@ -1,0 +1,57 @@
+package subject
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/yamlfile"
+)
+
+const (
+	varBinary     = "BINARY"
+	varKubeconfig = "KUBECONFIG"
+	varWorkDir    = "WORKDIR"
+	varCertDir    = "CERT_DIR"
+	varPort       = "PORT_"
+)
+
+var (
+	namedVariables = []string{varBinary, varKubeconfig, varWorkDir, varCertDir}
+	portVariable   = regexp.MustCompile(`^PORT_[1-9][0-9]?$`)
+	dollar         = regexp.MustCompile(`\$(\$|\{[^}\n]*\}?|\w+)`)
+)
+
+func isVariable(name string) bool {
+	return slices.Contains(namedVariables, name) || portVariable.MatchString(name)
+}
+
+// expand replaces each ${NAME} by its value and $$ by a dollar sign. Values are not expanded again.
+func expand(text string, value func(name string) string) (string, error) {
+	var failure error
+	expanded := dollar.ReplaceAllStringFunc(text, func(found string) string {
+		if failure != nil {
+			return ""
+		}
+		inner, braced := strings.CutPrefix(found[1:], "{")
+		name, closed := strings.CutSuffix(inner, "}")
+		switch {
+		case found == "$$":
+			return "$"
+		case !braced && isVariable(name) && name != varKubeconfig: // that one is in the environment, for a script
+			failure = fmt.Errorf("write ${%[1]s} for the variable, or $$%[1]s for the text", name)
+		case !braced:
+			return found
+		case !closed:
+			failure = errors.New("a ${ is not closed by }; write $$ for a dollar sign")
+		case !isVariable(name):
+			failure = errors.New(yamlfile.Unknown("variable", name, append(slices.Clone(namedVariables), varPort+"1", varPort+"2")))
+		default:
+			return value(name)
+		}
+		return ""
+	})
+	return expanded, failure
+}

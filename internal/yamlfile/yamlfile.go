@@ -1,0 +1,199 @@
+// Package yamlfile reads the YAML files that users write, and refuses a wrong one with the file, the place and the
+// nearest valid name.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxSize is the size of the largest file that is read.
+const MaxSize = 1 << 20
+
+const (
+	// maxNodes bounds the values in a file after its aliases are expanded.
+	maxNodes = 200_000
+	maxDepth = 32
+	// maxName bounds the work of finding the nearest name.
+	maxName = 200
+)
+
+// Read returns the content of a regular file of at most limit bytes.
+func Read(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		err = fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
+	}
+	return data, err
+}
+
+// Document is a decoded file, which can place an error.
+type Document struct {
+	name  string
+	root  *yaml.Node
+	nodes int
+}
+
+// Decode fills the struct that into points to from a file with one document. name is for messages.
+func Decode[T any](name string, data []byte, into *T) (*Document, error) {
+	d := &Document{name: name}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if root := document.Content[0]; root.ShortTag() == "!!null" {
+			continue
+		} else if d.root != nil {
+			return nil, d.at(root, "a second document begins here; the file must hold one")
+		}
+		d.root = document.Content[0]
+	}
+	if d.root == nil {
+		return nil, fmt.Errorf("%s: the file is empty", name)
+	}
+	if err := d.check(d.root, reflect.TypeFor[T](), "the file", 0); err != nil {
+		return nil, err
+	}
+	if err := d.root.Decode(into); err != nil {
+		return nil, fmt.Errorf("%s: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+	}
+	return d, nil
+}
+
+func (d *Document) at(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%s:%d:%d: %s", d.name, node.Line, node.Column, fmt.Sprintf(format, args...))
+}
+
+// Errorf returns an error placed at a path of keys and list indexes, or as near to it as the file goes.
+func (d *Document) Errorf(path []string, format string, args ...any) error {
+	node, place := d.root, d.root
+	for _, step := range path {
+		if node.Kind == yaml.AliasNode {
+			node = node.Alias
+		}
+		parent := node
+		for i, child := range parent.Content {
+			if parent.Kind == yaml.SequenceNode && fmt.Sprint(i) == step {
+				node, place = child, child
+			} else if parent.Kind == yaml.MappingNode && i%2 == 0 && child.Value == step {
+				node, place = parent.Content[i+1], child
+			}
+		}
+		if node == parent {
+			break
+		}
+	}
+	return d.at(place, format, args...)
+}
+
+// check compares a node's shape with the type that it is to fill.
+func (d *Document) check(node *yaml.Node, t reflect.Type, what string, depth int) error {
+	if d.nodes++; d.nodes > maxNodes || depth > maxDepth {
+		return d.at(node, "the file has more than %d values or %d levels once its aliases are expanded", maxNodes, maxDepth)
+	}
+	if node.Kind == yaml.AliasNode {
+		return d.check(node.Alias, t, what, depth+1)
+	}
+	if node.ShortTag() == "!!null" {
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return d.check(node, t.Elem(), what, depth)
+	case reflect.Slice:
+		if node.Kind != yaml.SequenceNode {
+			return d.at(node, "%s must be a list, such as [a, b]", what)
+		}
+		for _, item := range node.Content {
+			if item.ShortTag() == "!!null" {
+				return d.at(item, "%s has an empty item; quote it if it is meant as text", what)
+			}
+			if err := d.check(item, t.Elem(), "each item of "+what, depth+1); err != nil {
+				return err
+			}
+		}
+	case reflect.Map, reflect.Struct:
+		return d.checkMapping(node, t, what, depth)
+	default:
+		if node.Kind != yaml.ScalarNode {
+			return d.at(node, "%s must be a single value; quote it if it is text with \": \", [ or {", what)
+		}
+		if t.Kind() == reflect.Int && node.ShortTag() != "!!int" {
+			return d.at(node, "%s must be a whole number without quotes, not %q", what, node.Value)
+		}
+	}
+	return nil
+}
+
+func (d *Document) checkMapping(node *yaml.Node, t reflect.Type, what string, depth int) error {
+	if node.Kind != yaml.MappingNode {
+		return d.at(node, "%s must be a mapping of keys to values", what)
+	}
+	fields := Keys(t)
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		field, known := fields[key.Value]
+		switch {
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			field = reflect.SliceOf(t)
+		case key.ShortTag() == "!!merge":
+			field = t
+		case t.Kind() == reflect.Map:
+			field = t.Elem()
+		case !known:
+			return d.at(key, "%s", Unknown("key", key.Value, slices.Sorted(maps.Keys(fields))))
+		}
+		if err := d.check(value, field, key.Value, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Keys returns the keys that a struct has in a file, with their types.
+func Keys(t reflect.Type) map[string]reflect.Type {
+	keys := map[string]reflect.Type{}
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if key := field.Tag.Get("yaml"); key != "" && key != "-" {
+				keys[key] = field.Type
+			}
+		}
+	}
+	return keys
+}
+
+// Unknown words the refusal of a name, with the nearest of the valid ones.
+func Unknown(what, name string, valid []string) string {
+	name = name[:min(len(name), maxName)]
+	if len(valid) == 0 {
+		return fmt.Sprintf("unknown %s %q", what, name)
+	}
+	distance := func(candidate string) int {
+		a, b := strings.ToLower(name), strings.ToLower(candidate)
+		if strings.HasSuffix(b, "/"+a) {
+			return 0
+		}
+		return levenshtein.ComputeDistance(a, b)
+	}
+	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
+	return fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, nearest)
+}
