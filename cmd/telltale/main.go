@@ -1,0 +1,70 @@
+// Command telltale checks that Kubernetes software says why it failed.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/runner"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use:   "telltale",
+		Short: "Check that Kubernetes software says why it failed",
+		Long: `telltale boots a real kube-apiserver and etcd, breaks one thing on purpose, and reads what a person on call
+would read: the audit log, Events and status.lastError.`,
+		Example: `  telltale run                                        # check the three built-in references
+  telltale run --subject medik8s --binary ./manager   # check your own build
+  telltale list                                       # what is checked`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		newRunCommand(),
+		newListCommand(),
+		newSelftestCommand(),
+		newDoctorCommand(),
+		newVersionCommand(),
+		newWorkerCommand(),
+		newReferenceCommand(),
+	)
+
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		interrupt(runner.ErrInterrupted)
+		<-signals // a second one does not wait for the clean-up; supervisors and the next run see to that
+		os.Exit(report.ExitInterrupted)
+	}()
+
+	// An error without a status of its own is a bad flag or file.
+	ending := &exit{status: report.ExitUsage}
+	if ending.err = root.ExecuteContext(ctx); ending.err == nil {
+		return
+	}
+	if errors.As(ending.err, &ending); ending.err != nil {
+		fmt.Fprintln(os.Stderr, "telltale:", ending.err)
+	}
+	os.Exit(ending.status)
+}
+
+// exit is how a command ends with a given status.
+type exit struct {
+	status int
+	err    error // printed, unless it is nil
+}
+
+func (e *exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
+
+// exitWith is what a command returns to end with that status, after printing err if it is not nil.
+func exitWith(status int, err error) error { return &exit{status: status, err: err} }

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/telltale/telltale/fixtures"
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/catalog"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/runner"
+	"github.com/telltale/telltale/internal/spec"
+)
+
+func newRunCommand() *cobra.Command {
+	var o runner.Options
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Check subjects against their requirements",
+		Long: `Run causes each requirement's fault for real and checks what the subject says about it. With no flags it checks
+the three built-in references at level core.
+
+Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or nothing selected;
+3 the plane, a subject or a fault could not be set up; 130 interrupted.`,
+		Example: `  telltale run
+  telltale run --subject gardener-openstack --binary ./extension
+  telltale run --subject my-operator.yaml --level strict
+  telltale run --subject kubernetes --kubernetes 1.35
+  telltale run --focus 'node-maintenance/missing-node-*' --keep
+  telltale run --plane existing --kubeconfig ./kubeconfig --subject medik8s`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return exitWith(runner.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	suiteFlags(command, &o.Suites, &o.Focus)
+	flags.StringArrayVar(&o.Subjects, "subject", nil, "check this `preset or file` in place of its suite's reference (repeatable)")
+	flags.StringVar(&o.Binary, "binary", "", "the `path` of the one subject's program, its ${BINARY}")
+	flags.StringVar((*string)(&o.Level), "level", string(spec.Core), "core, or strict for both levels")
+	flags.StringVar((*string)(&o.Plane), "plane", string(plane.Envtest), "envtest, kind or existing")
+	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "the existing cluster's kubeconfig `file`")
+	flags.StringVar(&o.AuditLog, "audit-log", "", "the existing cluster's audit log `file`, if it can be read from here")
+	flags.StringVar(&o.KindImage, "kind-image", "", "kind's node `image`, in place of its default")
+	flags.StringVar(&o.Shard, "shard", "", "run part `I/N` of the selection; telltale merge joins the parts")
+	flags.Uint64Var(&o.Shuffle, "shuffle", 0, "run in the random order that this `seed` gives")
+	flags.BoolVar(&o.Keep, "keep", false, "leave a failed plane up until Ctrl-C, and print its kubeconfig")
+	flags.BoolVar(&o.FailOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
+	commonFlags(command, &o.Common, 1)
+
+	complete(command, "level", string(spec.Core), string(spec.Strict))
+	complete(command, "plane", string(plane.Envtest), string(plane.KindNode), string(plane.Existing))
+	_ = command.RegisterFlagCompletionFunc("subject", cobra.FixedCompletions(fixtures.Presets(), cobra.ShellCompDirectiveDefault))
+	return command
+}
+
+// suiteFlags adds the flags that narrow what is checked.
+func suiteFlags(command *cobra.Command, suites, focus *[]string) {
+	command.Flags().StringArrayVar(suites, "suite", nil, "only the suite of this `name` (repeatable)")
+	command.Flags().StringArrayVar(focus, "focus", nil, "only the requirements, of either level, whose id matches this `glob` (repeatable)")
+	var names, ids []string
+	for _, suite := range catalog.Suites() {
+		names = append(names, suite.Name)
+		for _, c := range suite.Cases(nil) {
+			ids = append(ids, c.ID())
+		}
+	}
+	complete(command, "suite", names...)
+	complete(command, "focus", ids...)
+}
+
+// commonFlags adds the flags of every command that starts planes.
+func commonFlags(command *cobra.Command, o *runner.Common, factor float64) {
+	sourceFlags(command, &o.Source)
+	flags := command.Flags()
+	flags.IntVar(&o.Procs, "procs", runner.DefaultProcs(), "run up to `N` workers at once, each with a plane of its own")
+	flags.Float64Var(&o.Factor, "timeout-factor", factor, "multiply timeouts and quiet windows by `X`")
+	flags.StringVar(&o.Out, "out", "telltale-out", "write reports and evidence into this `folder`")
+	_ = command.MarkFlagDirname("out")
+}
+
+// sourceFlags adds the flags that say where binaries come from.
+func sourceFlags(command *cobra.Command, source *binaries.Source) {
+	flags := command.Flags()
+	flags.StringVar(&source.Assets, "assets", "", "take etcd and the stock kube-apiserver from this `folder` (default $KUBEBUILDER_ASSETS)")
+	flags.StringVar(&source.Version, "kubernetes", "", "the Kubernetes `version` to download or build (default "+binaries.DefaultVersion+")")
+	flags.BoolVar(&source.Offline, "offline", false, "build missing binaries without trying to download them (or set TELLTALE_OFFLINE=1)")
+	_ = command.MarkFlagDirname("assets")
+	complete(command, "kubernetes", binaries.Minors()...)
+}
+
+func complete(command *cobra.Command, flag string, values ...string) {
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func newWorkerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: runner.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return runner.Work(catalog.Suites()) },
+	}
+}

@@ -1,0 +1,187 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/scratch"
+	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// Job is the cases of one worker, which checks them in order on a plane of its own. They are of one suite.
+type Job struct {
+	Config spec.Config
+	Cases  []spec.Case
+}
+
+// Pool runs jobs in worker processes. Its callbacks are called one at a time.
+type Pool struct {
+	Procs  int
+	Began  func(spec.Case)
+	Result func(spec.Case, report.Result)
+	// Errors are those that belong to no case, and Kept the kubeconfigs of planes that stay up until Close.
+	Errors, Kept []string
+
+	dir      *scratch.Dir
+	mu       sync.Mutex
+	unusable map[*subject.File]error
+	waiting  []func()
+}
+
+// Run gives every case exactly one result, whatever happens. The pool must be closed afterwards.
+func (p *Pool) Run(ctx context.Context, jobs []Job) {
+	p.unusable = map[*subject.File]error{}
+	var group errgroup.Group
+	group.SetLimit(p.Procs)
+	var err error
+	if p.dir == nil {
+		p.dir, err = scratch.New()
+	}
+	for _, job := range jobs {
+		group.Go(func() error {
+			reported := make([]bool, len(job.Cases))
+			cause := err
+			if cause == nil {
+				cause = p.work(ctx, job, reported)
+			}
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			for i, c := range job.Cases {
+				if !reported[i] {
+					p.Result(c, spec.Unchecked(c, cause))
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// Close ends the workers that keep a plane up, and removes all temporary files.
+func (p *Pool) Close() error {
+	for _, end := range p.waiting {
+		end()
+	}
+	if p.waiting = nil; p.dir == nil {
+		return nil
+	}
+	return p.dir.Remove()
+}
+
+// work runs one worker, and returns the reason for any case that it left without a result.
+func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p.mu.Lock()
+	hopeless := !slices.ContainsFunc(job.Cases, func(c spec.Case) bool { return p.unusable[c.Subject] == nil })
+	cause := p.unusable[job.Cases[0].Subject]
+	p.mu.Unlock()
+	if hopeless {
+		return cause
+	}
+	w, err := startWorker(ctx, job, p.dir.Path)
+	if err != nil {
+		return p.fail(fmt.Errorf("starting a worker: %w", err))
+	}
+	for decoder := json.NewDecoder(w.messages); ; {
+		var m message
+		if decoder.Decode(&m) != nil {
+			obituary := w.end()
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return p.fail(fmt.Errorf("a worker ended early: %s", obituary))
+		}
+		p.receive(job, m, reported, w)
+		if m.Finished {
+			if m.Kept == "" {
+				w.end()
+			}
+			return errors.New("the worker was told to stop")
+		}
+	}
+}
+
+func (p *Pool) fail(err error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Errors = append(p.Errors, err.Error())
+	return err
+}
+
+func (p *Pool) receive(job Job, m message, reported []bool, w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c := job.Cases[m.Index]
+	switch {
+	case m.Kept != "":
+		p.Kept, p.waiting = append(p.Kept, m.Kept), append(p.waiting, func() { w.end() })
+	case m.Error != "":
+		p.Errors = append(p.Errors, m.Error)
+	case m.Finished:
+	case m.Result == nil:
+		p.Began(c)
+	default:
+		if reported[m.Index] = true; m.Unusable && p.unusable[c.Subject] == nil {
+			p.unusable[c.Subject] = errors.New(strings.TrimPrefix(m.Result.Message, spec.NotRun))
+		}
+		p.Result(c, *m.Result)
+	}
+}
+
+// worker is the parent's end of a worker process.
+type worker struct {
+	command  *exec.Cmd
+	stdin    io.Closer
+	messages *os.File
+	stderr   strings.Builder
+}
+
+func startWorker(ctx context.Context, job Job, tmp string) (*worker, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	messages, sink, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = sink.Close() }()
+	w := &worker{command: exec.CommandContext(ctx, self, WorkerCommand), messages: messages}
+	stdin, err := w.command.StdinPipe()
+	if err != nil {
+		return nil, errors.Join(err, messages.Close())
+	}
+	w.stdin, w.command.Cancel, w.command.WaitDelay = stdin, stdin.Close, job.Config.Timing.Setup()
+	w.command.Stderr, w.command.ExtraFiles = &w.stderr, []*os.File{sink}
+	// Its files lie inside ours, so they go even if it is killed. Ctrl-C at the terminal is for the parent alone.
+	w.command.Env, w.command.SysProcAttr = append(os.Environ(), "TMPDIR="+tmp), &syscall.SysProcAttr{Setpgid: true}
+	if err := w.command.Start(); err != nil {
+		return nil, errors.Join(err, messages.Close())
+	}
+	// If this fails the worker has died, and reading its messages will show that.
+	_ = json.NewEncoder(stdin).Encode(newOrder(job.Config, job.Cases))
+	return w, nil
+}
+
+// end tells the worker to stop, waits, and says how it ended.
+func (w *worker) end() string {
+	_ = w.stdin.Close()
+	_ = w.command.Wait()
+	_ = w.messages.Close()
+	return strings.TrimSpace(fmt.Sprintf("%s\n%.4000s", w.command.ProcessState, w.stderr.String()))
+}

@@ -1,0 +1,100 @@
+package selftest
+
+import (
+	"path"
+	"slices"
+
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// soundName stands for the reference as it is, among its variants.
+const soundName = "sound"
+
+// role is what a subject of the selftest is.
+type role struct {
+	name   string
+	defect bool
+}
+
+// plan is every case of a selftest.
+type plan struct {
+	// base has each selected requirement once, with its sound reference.
+	base  []spec.Case
+	cases []spec.Case
+	roles map[*subject.File]role
+}
+
+// newPlan pairs each case of a sound reference with that reference's variants, and with the defects that it must catch.
+func newPlan(base []spec.Case, defectsOnly bool) (*plan, error) {
+	p := &plan{base: base, roles: map[*subject.File]role{}}
+	done := map[*spec.Suite]bool{}
+	for _, first := range base {
+		if done[first.Suite] {
+			continue
+		}
+		done[first.Suite] = true
+		list, err := Load(first.Suite)
+		if err != nil {
+			return nil, err
+		}
+		for _, defect := range list.Defects {
+			p.add(first, role{name: defect.Name, defect: true}, "", func(id string) bool { return slices.Contains(defect.CaughtBy, id) })
+		}
+		if defectsOnly {
+			continue
+		}
+		for _, variant := range append([]Variant{{Name: soundName}}, list.Variants...) {
+			p.add(first, role{name: variant.Name}, variant.AnnotationPrefix, func(string) bool { return true })
+		}
+	}
+	return p, nil
+}
+
+// add makes an ordinary subject of a reference with a flag, and plans the requirements that wanted accepts.
+func (p *plan) add(reference spec.Case, r role, annotationPrefix string, wanted func(id string) bool) {
+	file := *reference.Subject
+	file.Name += "+" + r.name
+	if r.defect {
+		file.Command = append(slices.Clip(file.Command), "--defect="+r.name)
+	} else if r.name != soundName {
+		file.Command = append(slices.Clip(file.Command), "--variant="+r.name)
+	}
+	if annotationPrefix != "" {
+		file.AnnotationPrefix = annotationPrefix
+	}
+	p.roles[&file] = r
+	for _, c := range p.base {
+		if c.Suite == reference.Suite && wanted(c.ID()) {
+			c.Subject, c.Evidence = &file, path.Join(report.EvidenceDir, c.ID()+"."+r.name)
+			p.cases = append(p.cases, c)
+		}
+	}
+}
+
+// groups returns the cases of each worker. A variant has one to itself. Defects mostly wait for a timeout, so each
+// suite's are spread over all workers; those of one apiserver stay together, since each needs a plane.
+func (p *plan) groups(procs int) [][]spec.Case {
+	type key struct {
+		suite   *spec.Suite
+		variant *subject.File
+		hand    int
+	}
+	var groups [][]spec.Case
+	index, hands := map[key]int{}, map[*subject.File]int{}
+	for _, c := range p.cases {
+		k := key{suite: c.Suite, variant: c.Subject}
+		if p.roles[c.Subject].defect {
+			if _, dealt := hands[c.Subject]; !dealt {
+				hands[c.Subject] = len(hands) % procs
+			}
+			k = key{suite: c.Suite, hand: hands[c.Subject]}
+		}
+		if _, known := index[k]; !known {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], c)
+	}
+	return groups
+}

@@ -1,0 +1,261 @@
+package spec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/telltale/telltale/internal/evidence"
+	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/scratch"
+)
+
+// NotRun begins the message of a requirement that was not tried, because of what had happened to an earlier one.
+const NotRun = "not run: "
+
+// Unchecked is the result of a case that could not be tried.
+func Unchecked(c Case, cause error) report.Result {
+	result := c.result()
+	headline, _, _ := strings.Cut(cause.Error(), "\n")
+	result.Outcome, result.Message = report.Error, NotRun+strings.TrimSuffix(headline, "; its output ends:")
+	return result
+}
+
+func (c Case) result() report.Result {
+	return report.Result{ID: c.ID(), Level: string(c.Requirement.Level), Sentence: c.Requirement.Sentence, Subject: c.Subject.Name}
+}
+
+// Unusable says why no more of a subject's requirements can be checked, if that is so.
+func (st *Stage) Unusable(c Case) error {
+	if err := st.unusable[nil]; err != nil {
+		return err
+	}
+	return st.unusable[c.Subject]
+}
+
+// Check checks one case.
+func (st *Stage) Check(ctx context.Context, c Case) report.Result {
+	redactor := secretsOf(c.Subject)
+	result := st.check(ctx, c, redactor)
+	result.Plane = string(st.kind())
+	result.Message = redactor.String(result.Message)
+	if result.Outcome == report.Failed || result.Outcome == report.ExpectedFailure {
+		result.Want, result.Got = match.Sides(result.Message)
+	}
+	return result
+}
+
+func (st *Stage) check(ctx context.Context, c Case, redactor *evidence.Redactor) report.Result {
+	result := c.result()
+	if ctx.Err() != nil {
+		return Unchecked(c, context.Cause(ctx))
+	} else if err := st.Unusable(c); err != nil {
+		return Unchecked(c, err)
+	}
+	if undeclared := c.Requirement.Undeclared; undeclared != nil && undeclared(c.Subject) != "" {
+		result.Outcome, result.Optional, result.Message = report.Skipped, true, "the subject declares no "+undeclared(c.Subject)
+		return result
+	}
+	if err := st.ready(ctx, c); err != nil {
+		st.unusable[st.tenant] = err
+		result.Outcome, result.Message = report.Error, errors.Join(err, st.dropPlane()).Error()
+		return result
+	}
+	result.Kubernetes = st.plane.Version
+	if reason := st.lack(c); reason != "" {
+		result.Outcome, result.Message = report.Skipped, reason
+		return result
+	}
+	st.perform(ctx, c, redactor, &result)
+	return result
+}
+
+// lack says what a case needs and cannot have here, if anything.
+func (st *Stage) lack(c Case) string {
+	own := len(c.Subject.Command) > 0
+	if c.Suite.APIServer && own && st.kind() == plane.Existing {
+		return "an apiserver cannot be put into an existing cluster; --subject kubernetes checks the one that is there"
+	}
+	for _, need := range slices.Concat(c.Suite.Needs, c.Requirement.Needs) {
+		if has := st.plane.Has(need) || need == OwnProcess && own || need == KnownUser && (own || c.Subject.User != ""); !has {
+			return fmt.Sprintf("this needs %s, which this run on the plane %q does not have", need, st.kind())
+		}
+	}
+	return ""
+}
+
+// perform runs a requirement on a plane that is up.
+func (st *Stage) perform(run context.Context, c Case, redactor *evidence.Redactor, result *report.Result) {
+	begun := time.Now()
+	limit := st.Timing.Requirement()
+	ctx, cancel := context.WithTimeoutCause(run, limit, fmt.Errorf("the requirement did not end within %s", limit))
+	defer cancel()
+	ctx, unbind := st.plane.Bind(ctx)
+	defer unbind()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s := &Scene{Ctx: ctx, Timing: st.Timing, Plane: st.plane, Client: st.plane.Track(), stage: st, suite: c.Suite, end: end, redactor: redactor}
+	s.Subject = &Subject{File: c.Subject, scene: s}
+
+	result.Started = begun
+	ending := play(func() {
+		s.Must(os.MkdirAll(st.workDir, 0o700), "making the subject's folder")
+		if err := st.begin(s); err != nil {
+			st.unusable[c.Subject] = err
+			panic(broken{err})
+		}
+		result.Started = time.Now()
+		s.record()
+		c.Requirement.Run(s)
+	})
+	ending = st.review(s, c, ending)
+	entries := s.evidence(begun)
+	ending = st.examine(s, c, ending)
+	s.Subject.stop(ctx.Err() == nil)
+	if ctx.Err() != nil {
+		ending = st.blame(c, context.Cause(ctx))
+	}
+	judge(c, ending, result)
+	result.Notes = s.Subject.notes
+
+	wrong := result.Outcome == report.Failed || result.Outcome == report.UnexpectedPass || result.Outcome == report.Error
+	alive := st.plane.Err() == nil
+	keep := st.Keep && wrong && st.Cluster == nil && st.kept == nil && alive && run.Err() == nil
+	// A plane that is about to be thrown away needs no tidying, and could be slow to take it.
+	doomed := st.plane.Has(plane.Disposable) && (run.Err() != nil || st.unusable[nil] != nil)
+	untidy := s.tidy(keep || doomed || !alive)
+	if keep {
+		untidy = errors.Join(untidy, st.keep())
+	} else if !alive {
+		untidy = st.dropPlane()
+	}
+	if untidy = errors.Join(untidy, scratch.RemoveAll(st.workDir)); untidy != nil {
+		spoil(result, fmt.Errorf("cleaning up: %w", untidy))
+	}
+	st.store(c, redactor.Entries(append(entries, s.output(begun)...)), result)
+	result.Seconds = time.Since(begun).Round(time.Millisecond).Seconds()
+}
+
+// begin starts a controller, and says why if it can never be used.
+func (st *Stage) begin(s *Scene) error {
+	if s.suite.APIServer {
+		return nil
+	}
+	if !s.Subject.Own() {
+		if _, err := s.Client.RESTMapper().RESTMapping(s.suite.Kind.GroupKind(), s.suite.Kind.Version); err != nil {
+			return fmt.Errorf("no controller for %s seems to be deployed: %w", s.suite.Kind.Kind, err)
+		}
+	} else if st.kind() == plane.Existing && !st.vetted {
+		if err := s.alone(); err != nil {
+			return err
+		}
+		st.vetted = true
+	}
+	return s.Subject.begin()
+}
+
+// review lets an ending stand only if the plane still works and the evidence is whole.
+func (st *Stage) review(s *Scene, c Case, ending error) error {
+	for _, scene := range append([]*Scene{s}, s.others...) {
+		if err := scene.Plane.Check(s.Ctx); err != nil && s.Ctx.Err() == nil {
+			var death *plane.Death
+			if scene == s && !errors.As(err, &death) {
+				st.unusable[st.tenant] = err
+			}
+			return st.blame(c, err)
+		}
+		if err := scene.gaps(); err != nil {
+			return broken{fmt.Errorf("the evidence is incomplete: %w", err)}
+		}
+	}
+	return ending
+}
+
+// examine tells a controller that hangs from one that did wrong, when a wait has run out.
+func (st *Stage) examine(s *Scene, c Case, ending error) error {
+	var failed failure
+	if !errors.As(ending, &failed) || !strings.HasPrefix(failed.message, "Timed out") || s.suite.APIServer || c.Requirement.Stalls || s.Ctx.Err() != nil {
+		return ending
+	}
+	answered := false
+	if err := play(func() { answered = s.canary(s.Timing.Hang(), nil) }); err != nil {
+		return err
+	} else if answered {
+		return ending
+	}
+	hang := fmt.Sprintf("the subject hangs: it was ready, but during %s it stopped answering, even a new canary for %s", c.ID(), s.Timing.Hang())
+	st.unusable[c.Subject] = errors.New(hang)
+	return crash{hang + "\n" + failed.message}
+}
+
+// blame decides whose doing it was that a Scene was cut short. An apiserver that is the subject has crashed if it ended
+// by itself; SIGKILL and SIGTERM come from outside, from a person or for want of memory.
+func (st *Stage) blame(c Case, cause error) error {
+	var death *plane.Death
+	if !errors.As(cause, &death) {
+		return cause
+	}
+	exit := death.Process.Exit()
+	outside := exit.Flooded == 0 && (exit.Signal == syscall.SIGKILL || exit.Signal == syscall.SIGTERM || exit.Signal == 0 && exit.Code == 0)
+	if c.Suite.APIServer && death.IsAPIServer() && !outside {
+		return crash{"the subject crashed midway: " + death.Error()}
+	}
+	st.unusable[nil] = fmt.Errorf("the plane died: %w", death)
+	return st.unusable[nil]
+}
+
+// judge turns how a requirement ended into its outcome.
+func judge(c Case, ending error, result *report.Result) {
+	reason, expected := c.Subject.ExpectedFailures[c.ID()]
+	result.Expected = reason
+	if ending != nil {
+		result.Message = ending.Error()
+	}
+	switch ending.(type) { //nolint:errorlint // a wrapped ending is the cause of a broken step, not an ending
+	case nil:
+		if result.Outcome = report.Passed; expected {
+			result.Outcome, result.Message = report.UnexpectedPass, "it passed, but is listed in expectedFailures: "+reason
+		}
+	case failure:
+		if result.Outcome = report.Failed; expected {
+			result.Outcome = report.ExpectedFailure
+		}
+	case crash: // never what was expected
+		result.Outcome, result.Crashed = report.Failed, true
+	case skip:
+		result.Outcome = report.Skipped
+	default:
+		result.Outcome = report.Error
+	}
+}
+
+// spoil makes a result an error, and keeps what it said.
+func spoil(result *report.Result, err error) {
+	if result.Outcome == report.Error {
+		result.Message += "\nand then, " + err.Error()
+		return
+	}
+	result.Message = strings.TrimSpace(fmt.Sprintf("%v\nuntil then the outcome was: %s\n%s", err, result.Outcome, result.Message))
+	result.Outcome = report.Error
+}
+
+func (st *Stage) store(c Case, entries []evidence.Entry, result *report.Result) {
+	if st.Out != "" && c.Evidence != "" {
+		if err := evidence.Write(filepath.Join(st.Out, filepath.FromSlash(c.Evidence)), entries); err != nil {
+			spoil(result, fmt.Errorf("writing the evidence: %w", err))
+		} else {
+			result.Evidence = c.Evidence
+		}
+	}
+	if result.Outcome != report.Passed && result.Outcome != report.Skipped {
+		result.Timeline = evidence.Short(entries)
+	}
+}

@@ -1,0 +1,163 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+
+	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/internal/evidence"
+	"github.com/telltale/telltale/internal/history"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/subject"
+	"github.com/telltale/telltale/internal/supervise"
+)
+
+// logEvidence is how much of the end of each process's output goes into the evidence.
+const logEvidence = 1 << 20
+
+// ownAccounts begins the names of the API users that telltale makes.
+const ownAccounts = "system:serviceaccount:default:telltale-"
+
+var secretName = regexp.MustCompile(`(?i)(passw(or)?d|secret|token|credential|(api|access|private)_?key)s?$`)
+
+// secretsOf starts a redactor with the secrets that a subject is given through its environment, ours included.
+func secretsOf(file *subject.File) *evidence.Redactor {
+	env := maps.Clone(file.Env)
+	if env == nil {
+		env = map[string]string{}
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		env["inherited "+name] = value
+	}
+	redactor := &evidence.Redactor{}
+	for name, value := range env {
+		if secretName.MatchString(name) {
+			redactor.Add(value)
+		}
+	}
+	return redactor
+}
+
+// evidence gathers all but the subject's output.
+func (s *Scene) evidence(since time.Time) []evidence.Entry {
+	s.mu.Lock()
+	entries := slices.Clone(s.faults)
+	s.mu.Unlock()
+	if s.Log != nil {
+		// Evidence is for people, who are better served by most of it than by none.
+		ctx, cancel := context.WithTimeout(s.Ctx, s.Timing.Grace())
+		_ = s.Plane.Mark(ctx, s.Log)
+		cancel()
+		log, _ := s.Log.Entries()
+		entries = append(entries, s.requests(log)...)
+	}
+	if s.Events != nil {
+		events, _ := s.Events.All()
+		for _, event := range events {
+			ours := strings.Contains(event.InvolvedObject.Name, "telltale-") || !s.Plane.Has(plane.Controllers)
+			entries = append(entries, evidence.Entry{Time: event.Seen, Lane: evidence.Event, Summary: event.String(), Routine: !ours, Raw: evidence.Raw(event)})
+		}
+	}
+	for _, h := range s.histories {
+		entries = append(entries, s.changes(h.Versions())...)
+	}
+	for _, source := range s.sources {
+		entries = append(entries, source()...)
+	}
+	for _, other := range s.others {
+		entries = append(append(entries, other.evidence(since)...), other.output(since)...)
+	}
+	return entries
+}
+
+// requests keeps the audit entries of the subject and of telltale. Those of a cluster's other users are not ours to copy.
+func (s *Scene) requests(log audit.Entries) (entries []evidence.Entry) {
+	latest := map[types.UID]auditv1.Stage{}
+	for _, entry := range log {
+		latest[entry.AuditID] = entry.Stage
+	}
+	for _, entry := range log {
+		request := audit.RequestOf(entry)
+		harness := entry.UserAgent == s.Plane.Config.UserAgent
+		subjects := request.User != "" && request.User == s.Subject.User
+		if !harness && !subjects && !strings.HasPrefix(request.User, ownAccounts) {
+			continue
+		}
+		if request.User = ""; harness && !subjects {
+			request.User = "telltale"
+		}
+		if request.Resource == "" {
+			request.Name = entry.RequestURI
+		}
+		summary := request.String()
+		if status := entry.ResponseStatus; request.Code >= 400 && status.Message != "" {
+			summary += " " + status.Message
+		}
+		read := slices.Contains([]string{"get", "list", "watch"}, request.Verb)
+		// The other lanes show what became of writes to Events and to status.
+		echoed := request.Resource == "events" || request.Subresource == "status"
+		quiet := request.Code < 400 && (read || echoed) && (subjects || request.Verb != "watch")
+		entries = append(entries, evidence.Entry{
+			Time: entry.StageTimestamp.Time, Lane: evidence.API, Summary: summary, Raw: evidence.Raw(entry),
+			Routine: latest[entry.AuditID] != entry.Stage || quiet || harness && !subjects,
+		})
+	}
+	return entries
+}
+
+// changes turns the versions of an object into entries, of which those with a new status of the suite's kind stand out.
+func (s *Scene) changes(versions []history.Version) (entries []evidence.Entry) {
+	previous := ""
+	for _, version := range versions {
+		object := version.Object
+		watched := object.GroupVersionKind() == s.suite.Kind
+		summary := fmt.Sprintf("%s %s changed", object.GetKind(), object.GetName())
+		switch {
+		case version.Deleted:
+			summary = fmt.Sprintf("%s %s is gone", object.GetKind(), object.GetName())
+		case watched && object.Object["status"] != nil:
+			summary = s.describe(object)
+		default:
+			watched = false
+		}
+		entries = append(entries, evidence.Entry{
+			Time: version.Time, Lane: evidence.Status, Summary: summary, Routine: !watched || summary == previous, Raw: evidence.Raw(object),
+		})
+		previous = summary
+	}
+	return entries
+}
+
+func (s *Scene) describe(object *unstructured.Unstructured) string {
+	if s.suite.Describe != nil {
+		return s.suite.Describe(object)
+	}
+	return string(evidence.Raw(object.Object["status"]))
+}
+
+// output is the end of what the subject wrote.
+func (s *Scene) output(since time.Time) (entries []evidence.Entry) {
+	processes := s.Subject.processes
+	if s.suite.APIServer && s.Plane.APIServer != nil {
+		processes = []*supervise.Process{s.Plane.APIServer}
+	}
+	for _, process := range processes {
+		for _, line := range process.Output.Lines(logEvidence) {
+			if line.Time.After(since) {
+				entries = append(entries, evidence.Entry{Time: line.Time, Lane: evidence.Log, Summary: line.Text})
+			}
+		}
+	}
+	return entries
+}

@@ -1,0 +1,33 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/telltale/telltale/internal/report"
+)
+
+// Declare declares one Ginkgo spec for each case, inside the caller's container. check runs it.
+func Declare(cases []Case, check func(ctx ginkgo.SpecContext, index int) report.Result) {
+	for i, c := range cases {
+		ginkgo.It(c.ID()+": "+c.Requirement.Sentence, ginkgo.Label(string(c.Requirement.Level)), func(ctx ginkgo.SpecContext) {
+			switch result := check(ctx, i); result.Outcome {
+			case report.Passed, report.ExpectedFailure:
+			case report.Skipped:
+				ginkgo.Skip(result.Message)
+			default:
+				ginkgo.Fail(Explain(result))
+			}
+		})
+	}
+}
+
+// Explain words a result for a test framework's own failure message.
+func Explain(result report.Result) string {
+	lines := []string{string(result.Outcome) + ": " + result.Message}
+	for _, entry := range result.Timeline {
+		lines = append(lines, entry.Line(result.Started))
+	}
+	return strings.Join(lines, "\n")
+}

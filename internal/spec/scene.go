@@ -1,0 +1,256 @@
+package spec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/evidence"
+	"github.com/telltale/telltale/internal/history"
+	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// Scene is all that one requirement works with. The methods that can end the requirement must be called from its own
+// goroutine.
+type Scene struct {
+	// Ctx ends when the run is interrupted, or the plane or the subject dies.
+	Ctx    context.Context
+	Timing timing.Factor
+	Plane  *plane.Plane
+	// Client is an administrator's. What it creates is labelled, and removed when the requirement ends.
+	Client  *plane.Tracker
+	Subject *Subject
+	// Events and Log hold what has happened since the requirement began. Log is nil on a plane with no audit log.
+	Events *events.Recorder
+	Log    *audit.Log
+
+	stage     *Stage
+	suite     *Suite
+	end       context.CancelCauseFunc
+	redactor  *evidence.Redactor
+	namespace string
+	histories []*history.History
+	sources   []func() []evidence.Entry
+	deferred  []func(context.Context) error
+	others    []*Scene // on second planes
+
+	mu     sync.Mutex
+	faults []evidence.Entry
+}
+
+// The ways in which a requirement ends early. Each is panicked with, and recovered by play.
+type (
+	failure struct{ message string } // the subject did wrong
+	skip    struct{ reason string }
+	// crash is the subject's process dying, flooding or hanging.
+	crash struct{ message string }
+	// broken is anything that is not the subject's doing.
+	broken struct{ error }
+)
+
+func (f failure) Error() string { return f.message }
+func (s skip) Error() string    { return s.reason }
+func (c crash) Error() string   { return c.message }
+func (b broken) Unwrap() error  { return b.error }
+
+// play runs a part of a requirement, and returns how it ended early, if it did.
+func play(part func()) (err error) {
+	defer func() {
+		switch ending := recover().(type) {
+		case nil:
+		case failure, skip, crash, broken:
+			err = ending.(error)
+		default:
+			err = broken{fmt.Errorf("telltale itself panicked: %v\n%s", ending, debug.Stack())}
+		}
+	}()
+	part()
+	return nil
+}
+
+func (*Scene) gomega() gomega.Gomega {
+	return gomega.NewGomega(func(message string, _ ...int) { panic(failure{message}) })
+}
+
+// Expect asserts on the subject. Prefer matchers from match.That, whose failures become want and got in the report.
+func (s *Scene) Expect(actual any, extra ...any) types.Assertion {
+	return s.gomega().Expect(actual, extra...)
+}
+
+// Eventually asserts that the subject does something within Timing.Reaction. actual is called often, so it should look at
+// recorded evidence and not call the API.
+func (s *Scene) Eventually(actual any) types.AsyncAssertion {
+	return s.gomega().Eventually(actual).WithContext(s.Ctx).WithTimeout(s.Timing.Reaction()).WithPolling(timing.Poll)
+}
+
+// Consistently asserts that something stays so for Timing.Quiet.
+func (s *Scene) Consistently(actual any) types.AsyncAssertion {
+	return s.gomega().Consistently(actual).WithContext(s.Ctx).WithTimeout(s.Timing.Quiet()).WithPolling(5 * timing.Poll)
+}
+
+// Fail ends the requirement as failed.
+func (*Scene) Fail(want, got string) { panic(failure{match.Message(want, got)}) }
+
+// Must ends the requirement as an error if one of our own steps went wrong.
+func (*Scene) Must(err error, doing string) {
+	if err != nil {
+		panic(broken{fmt.Errorf("%s: %w", doing, err)})
+	}
+}
+
+// Broken ends the requirement as an error: the set-up is wrong, or a fault did not bite.
+func (*Scene) Broken(format string, args ...any) { panic(broken{fmt.Errorf(format, args...)}) }
+
+// Skip ends the requirement for want of something in the plane that Needs cannot express.
+func (*Scene) Skip(reason string) { panic(skip{reason}) }
+
+// Await waits for one of our own steps: until done returns nil, or as an error after Timing.Setup.
+func (s *Scene) Await(what string, done func() error) {
+	ctx, cancel := context.WithTimeout(s.Ctx, s.Timing.Setup())
+	defer cancel()
+	s.Must(plane.Until(ctx, done), "waiting for "+what)
+}
+
+// Create creates objects through Client.
+func (s *Scene) Create(objects ...client.Object) {
+	for _, object := range objects {
+		s.Must(s.Client.Create(s.Ctx, object), "creating "+object.GetName())
+	}
+}
+
+// Name returns a name that is unique in the cluster. Its random part has no vowels, and so no words.
+func (*Scene) Name(kind string) string { return "telltale-" + kind + "-" + rand.String(6) }
+
+// Namespace returns the requirement's own namespace, which the first call creates.
+func (s *Scene) Namespace() string {
+	if s.namespace == "" {
+		name := s.Name("ns")
+		s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		s.namespace = name
+	}
+	return s.namespace
+}
+
+// Defer has f called when the requirement has ended, however it did: after the subject is stopped and before Client's
+// objects are removed, last in first out. An error makes the outcome an error.
+func (s *Scene) Defer(f func(ctx context.Context) error) { s.deferred = append(s.deferred, f) }
+
+// Fault notes on the timeline that something was broken or repaired. Any goroutine may call it.
+func (s *Scene) Fault(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults = append(s.faults, evidence.Entry{Time: time.Now(), Lane: evidence.Fault, Summary: fmt.Sprintf(format, args...)})
+}
+
+// Secret keeps a value out of the result and the evidence.
+func (s *Scene) Secret(value string) { s.redactor.Add(value) }
+
+// Collect adds a source of evidence, which is asked when the requirement has ended.
+func (s *Scene) Collect(source func() []evidence.Entry) { s.sources = append(s.sources, source) }
+
+// Audit returns the requests since the requirement began, each at its latest stage. It first waits for a marker, so
+// every request that the apiserver has received by now is among them, though perhaps without its status yet.
+func (s *Scene) Audit() audit.Entries {
+	if s.Log == nil {
+		s.Broken("the requirement reads the audit log, but does not declare that need")
+	}
+	s.Must(s.Plane.Mark(s.Ctx, s.Log), "catching up with the audit log")
+	entries, err := s.Log.Entries()
+	s.Must(err, "reading the audit log")
+	return entries.Requests()
+}
+
+// History records every version of an object from now on. The object need not exist yet; its kind and name suffice.
+func (s *Scene) History(object client.Object) *history.History {
+	kind, err := s.Client.GroupVersionKindFor(object)
+	s.Must(err, "finding the kind of "+object.GetName())
+	mapping, err := s.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	s.Must(err, "finding the resource of "+kind.Kind)
+	h, err := history.Record(s.Ctx, s.Plane.Dynamic.Resource(mapping.Resource).Namespace(object.GetNamespace()), object.GetName())
+	s.Must(err, "watching "+object.GetName())
+	s.histories = append(s.histories, h)
+	return h
+}
+
+// record starts the recorders.
+func (s *Scene) record() {
+	var err error
+	if s.Plane.Has(plane.AuditLog) {
+		s.Log, err = audit.Tail(s.Plane.AuditPath)
+		s.Must(err, "following the audit log")
+	}
+	s.Events, err = events.Record(s.Ctx, s.Plane.Config)
+	s.Must(err, "following Events")
+}
+
+// gaps says why the evidence cannot be trusted to be complete, if it cannot.
+func (s *Scene) gaps() (err error) {
+	for _, h := range s.histories {
+		err = errors.Join(err, h.Err())
+	}
+	if s.Events != nil {
+		_, lost := s.Events.All()
+		err = errors.Join(err, lost)
+	}
+	if s.Log != nil {
+		_, unread := s.Log.Entries()
+		if err = errors.Join(err, unread); s.Log.Damaged() > 0 {
+			err = errors.Join(err, fmt.Errorf("%d line(s) of the audit log are damaged", s.Log.Damaged()))
+		}
+	}
+	return err
+}
+
+// tidy lifts the faults, stops the recorders and, unless they are to be kept, removes the objects.
+func (s *Scene) tidy(keepObjects bool) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), s.Timing.Setup())
+	defer cancel()
+	ctx, unbind := s.Plane.Bind(ctx)
+	defer unbind()
+	for _, f := range slices.Backward(s.deferred) {
+		var returned error
+		panicked := play(func() { returned = f(ctx) })
+		err = errors.Join(err, returned, panicked)
+	}
+	for _, h := range s.histories {
+		h.Stop()
+	}
+	if s.Events != nil {
+		s.Events.Stop()
+	}
+	if s.Log != nil {
+		_ = s.Log.Close()
+	}
+	if keepObjects {
+		return err
+	}
+	var patience context.Context
+	if !s.suite.APIServer && !s.Subject.Own() {
+		patience, cancel = context.WithTimeout(ctx, s.Timing.Reaction())
+		defer cancel()
+	}
+	return errors.Join(err, s.Client.Remove(ctx, patience))
+}
+
+// aside returns a Scene for the canary, with objects and evidence of its own.
+func (s *Scene) aside() *Scene {
+	return &Scene{
+		Ctx: s.Ctx, Timing: s.Timing, Plane: s.Plane, Client: s.Plane.Track(), Subject: s.Subject,
+		stage: s.stage, suite: s.suite, end: s.end, redactor: s.redactor,
+	}
+}

@@ -1,0 +1,107 @@
+// Package spec is what suites are written in, and decides the outcome of each requirement.
+//
+// A Stage owns a plane. For each requirement it starts the subject afresh, proves it ready with the suite's canary, and
+// hands a Scene to the requirement. A failed assertion is the subject's failure; anything else that goes wrong is an
+// error of the set-up, and never a verdict.
+package spec
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// Level says how much is asked of a subject.
+type Level string
+
+// The levels. A strict run includes the core requirements.
+const (
+	Core   Level = "core"
+	Strict Level = "strict"
+)
+
+// What a requirement can need of the subject, besides the capabilities of a plane.
+const (
+	// OwnProcess is needed to restart the subject, read its output, or have it reach a server on loopback.
+	OwnProcess plane.Capability = "a subject that telltale starts itself"
+	// KnownUser is needed to find the subject's requests in the audit log.
+	KnownUser plane.Capability = "the subject's API user (the key user of a deployed subject's file)"
+)
+
+// Suite is the requirements of one contract.
+type Suite struct {
+	Name string
+	// APIServer is set if the subject is the plane's apiserver. The next four fields are for controllers only.
+	APIServer bool
+	// Kind is what the controller acts on.
+	Kind schema.GroupVersionKind
+	// Canary creates an object that any working subject touches, and returns a test of whether it has. It is called
+	// before the subject starts, and what it creates is gone before the requirement begins.
+	Canary func(s *Scene) (answered func() bool)
+	// Describe, if set, words the status of an object of Kind for the timeline.
+	Describe func(object *unstructured.Unstructured) string
+	// AddToScheme, if set, teaches the Scene's client the suite's own types.
+	AddToScheme func(*runtime.Scheme) error
+	// Needs are those of every requirement.
+	Needs        []plane.Capability
+	Requirements []Requirement
+}
+
+// Requirement is one sentence that must hold.
+type Requirement struct {
+	// Name follows the suite's name and a slash in the id, which never changes.
+	Name     string
+	Level    Level
+	Sentence string
+	// Why says what goes wrong for a user if it does not hold.
+	Why   string
+	Needs []plane.Capability
+	// Undeclared, if set, names the optional feature that the requirement is about if the subject does not declare it,
+	// and otherwise returns "".
+	Undeclared func(*subject.File) string
+	// Stalls is set if the fault may keep a subject from all other work, so that its silence afterwards is no hang.
+	Stalls bool
+	// Cost is about how long it takes against the reference, to balance workers. Zero means half a second.
+	Cost time.Duration
+	Run  func(s *Scene)
+}
+
+// Case is one requirement to check on one subject.
+type Case struct {
+	Suite       *Suite
+	Requirement *Requirement
+	Subject     *subject.File
+	// Evidence is the folder for its evidence, relative to Config.Out, with forward slashes.
+	Evidence string
+}
+
+// ID is the requirement's id.
+func (c Case) ID() string { return c.Suite.ID(c.Requirement) }
+
+// ID is the id of one of the suite's requirements.
+func (s *Suite) ID(r *Requirement) string { return s.Name + "/" + r.Name }
+
+// Cases pairs each of the suite's requirements with a subject.
+func (s *Suite) Cases(file *subject.File) []Case {
+	var cases []Case
+	for i := range s.Requirements {
+		cases = append(cases, Case{Suite: s, Requirement: &s.Requirements[i], Subject: file})
+	}
+	return cases
+}
+
+// Catalog lists the ids of the suites, to check subject files against.
+func Catalog(suites []Suite) subject.Catalog {
+	catalog := subject.Catalog{}
+	for i := range suites {
+		for _, c := range suites[i].Cases(nil) {
+			catalog[c.Suite.Name] = append(catalog[c.Suite.Name], c.ID())
+		}
+	}
+	return catalog
+}

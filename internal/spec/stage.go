@@ -1,0 +1,188 @@
+package spec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/telltale/telltale/fixtures"
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/manifest"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/scratch"
+	"github.com/telltale/telltale/internal/subject"
+	"github.com/telltale/telltale/internal/supervise"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// Config says where a Stage gets its plane, and how it works.
+type Config struct {
+	// Cluster, if set, is attached to. Otherwise envtest starts the stock binaries below.
+	Cluster                            *plane.Cluster
+	Etcd, APIServer, ControllerManager string
+	// Version, if set, is the Kubernetes version that a stock apiserver must have.
+	Version string
+	Timing  timing.Factor
+	// Out is where evidence goes; none is written if it is empty.
+	Out string
+	// Keep leaves the envtest plane of the first requirement that goes wrong as it is, until Close.
+	Keep bool
+}
+
+// Stage checks cases of one suite, one at a time. It starts a plane when the first needs one.
+type Stage struct {
+	Config
+	// Kept is the kubeconfig of the plane that Keep has kept, if any.
+	Kept string
+
+	dir     *scratch.Dir
+	workDir string // of the present requirement
+	plane   *plane.Plane
+	// tenant is the subject that is the plane's apiserver, or nil for the stock one.
+	tenant *subject.File
+	kept   *plane.Plane
+	// vetted is set once it is known that no other controller is at work on an existing cluster.
+	vetted bool
+	// unusable says why a subject's remaining requirements cannot be checked; the key nil stands for all.
+	unusable    map[*subject.File]error
+	ignoresTerm map[*subject.File]bool
+}
+
+// NewStage returns a Stage, which must be closed.
+func NewStage(config Config) *Stage {
+	return &Stage{Config: config, unusable: map[*subject.File]error{}, ignoresTerm: map[*subject.File]bool{}}
+}
+
+// Close stops the planes and removes the Stage's files.
+func (st *Stage) Close() error {
+	err := st.dropPlane()
+	if st.kept != nil {
+		err = errors.Join(err, st.kept.Stop())
+	}
+	if st.dir != nil {
+		err = errors.Join(err, st.dir.Remove())
+	}
+	return err
+}
+
+func (st *Stage) dropPlane() error {
+	p := st.plane
+	if st.plane = nil; p == nil {
+		return nil
+	}
+	return p.Stop()
+}
+
+func (st *Stage) kind() plane.Kind {
+	if st.Cluster != nil {
+		return st.Cluster.Kind
+	}
+	return plane.Envtest
+}
+
+// tenantOf returns the subject if it is an apiserver that envtest is to start.
+func (st *Stage) tenantOf(suite *Suite, file *subject.File) *subject.File {
+	if suite.APIServer && len(file.Command) > 0 && st.Cluster == nil {
+		return file
+	}
+	return nil
+}
+
+func (st *Stage) options(suite *Suite, file *subject.File) (plane.Options, error) {
+	options := plane.Options{
+		Etcd: st.Etcd, APIServer: supervise.Command{Args: []string{st.APIServer}}, ControllerManager: st.ControllerManager, Timing: st.Timing,
+	}
+	if st.tenantOf(suite, file) == nil {
+		return options, nil
+	}
+	installed, err := file.Install(st.dir.Path)
+	if err != nil {
+		return options, err
+	}
+	// One apiserver lives through many requirements, so it may write more than a controller, and less of it is kept.
+	options.APIServer = installed.Command
+	options.APIServer.Keep, options.APIServer.Limit = 0, 8*subject.MaxOutput
+	return options, nil
+}
+
+// ready sees to it that the Stage has the plane that a case needs.
+func (st *Stage) ready(ctx context.Context, c Case) (err error) {
+	if st.dir == nil {
+		if st.dir, err = scratch.New(); err != nil {
+			return err
+		}
+		st.workDir = filepath.Join(st.dir.Path, "requirement")
+	}
+	tenant := st.tenantOf(c.Suite, c.Subject)
+	if st.plane != nil && st.tenant == tenant {
+		return nil
+	}
+	if err := st.dropPlane(); err != nil {
+		return err
+	}
+	crds, err := crdsOf(c)
+	if err != nil {
+		return err
+	}
+	if st.tenant = tenant; st.Cluster != nil {
+		st.plane, err = plane.Attach(ctx, *st.Cluster, st.Timing)
+	} else {
+		err = st.startEnvtest(ctx, c, crds)
+	}
+	if err != nil {
+		return err
+	}
+	if tenant == nil && !(binaries.Source{Version: st.Version}).Accepts(st.plane.Version) {
+		return fmt.Errorf("the plane's apiserver is %s, but Kubernetes %s was asked for", st.plane.Version, st.Version)
+	}
+	if st.Cluster != nil {
+		if err := st.plane.InstallCRDs(ctx, crds); err != nil {
+			return err
+		}
+	}
+	if c.Suite.AddToScheme != nil {
+		return c.Suite.AddToScheme(st.plane.Client.Scheme())
+	}
+	return nil
+}
+
+func (st *Stage) startEnvtest(ctx context.Context, c Case, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	options, err := st.options(c.Suite, c.Subject)
+	if err != nil {
+		return err
+	}
+	options.CRDs = crds
+	st.plane, err = plane.Start(ctx, options)
+	return err
+}
+
+// crdsOf returns the subject's CRDs, or else the suite's. A deployed controller has its own in the cluster already.
+func crdsOf(c Case) (crds []*apiextensionsv1.CustomResourceDefinition, err error) {
+	if len(c.Subject.Command) == 0 {
+		return nil, nil
+	} else if len(c.Subject.CRDs) > 0 {
+		return c.Subject.CRDs, nil
+	}
+	for _, file := range fixtures.CRDs(c.Suite.Name) {
+		objects, err := manifest.Parse(file.Data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		more, err := manifest.OfKind[apiextensionsv1.CustomResourceDefinition](objects, "CustomResourceDefinition")
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		crds = append(crds, more...)
+	}
+	return crds, nil
+}
+
+// keep sets the plane aside as it is. The next case gets a new one.
+func (st *Stage) keep() error {
+	st.kept, st.plane = st.plane, nil
+	st.Kept = filepath.Join(st.dir.Path, "kubeconfig")
+	return plane.WriteKubeconfig(st.kept.Config, st.Kept)
+}

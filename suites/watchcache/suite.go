@@ -1,0 +1,10 @@
+// Package watchcache is the watch-cache suite. While a resource's watch cache is initializing, a kube-apiserver refuses
+// watches, and its audit log must say that this was the reason.
+//
+// To run it from your own tests, use the package suites.
+package watchcache
+
+import "github.com/telltale/telltale/internal/spec"
+
+// Suite returns the requirements.
+func Suite() spec.Suite { return spec.Suite{Name: "watch-cache", APIServer: true} }
