@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -92,10 +93,7 @@ func (c *Console) Result(r Result) {
 	case Skipped:
 		lines = []string{label + " " + id + ": " + r.reason()}
 	case ExpectedFailure:
-		if r.Expected != "" {
-			r = Result{Message: r.Expected, Notes: r.Notes, Subject: r.Subject}
-		}
-		lines = []string{label + " " + id + ": " + r.reason()}
+		lines = []string{label + " " + id + ": " + cmp.Or(brief(r.Expected), r.reason())}
 	default:
 		c.bad++
 		lines = []string{label + " " + r.headline()}
@@ -119,10 +117,15 @@ func (c *Console) Summary(r *Report, dir string) {
 	c.finished = true
 	r.Conclude()
 	lines := []string{""}
-	names := r.names()
+	names, listed := r.names(), map[Outcome]int{}
 	for i, result := range r.Results {
-		if result.Outcome.bad() {
+		if listed[result.Outcome]++; result.Outcome.bad() && listed[result.Outcome] <= recap(result.Outcome) {
 			lines = append(lines, c.label(result.Outcome)+" "+names[i])
+		}
+	}
+	for _, outcome := range outcomes {
+		if more := listed[outcome] - recap(outcome); outcome.bad() && more > 0 {
+			lines = append(lines, fmt.Sprintf("%s and %d more", c.label(outcome), more))
 		}
 	}
 	for _, problem := range r.problems() {
@@ -137,6 +140,29 @@ func (c *Console) Summary(r *Report, dir string) {
 		lines = append(lines, "report: "+printable.Line(filepath.Join(dir, htmlFile)))
 	}
 	c.print(lines...)
+}
+
+// recap is how many results of an outcome the summary names. Errors come in crowds with one cause.
+func recap(o Outcome) int {
+	if o == Error {
+		return 3
+	}
+	return 30
+}
+
+// Replay prints a finished report: each distinct failure in full, then the summary.
+func (c *Console) Replay(r *Report, dir string) {
+	told := map[string]bool{}
+	for i, name := range r.names() {
+		result := r.Results[i]
+		if !result.Outcome.bad() || result.Outcome == Error && told[result.Message] {
+			continue
+		}
+		told[result.Message] = result.Outcome == Error
+		result.ID = name
+		c.Result(result)
+	}
+	c.Summary(r, dir)
 }
 
 func (c *Console) label(o Outcome) string {

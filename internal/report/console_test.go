@@ -40,6 +40,24 @@ nonconformant: 1 failed, 1 failed as expected, 1 skipped, 1 passed, 1 not run (v
 `))
 }
 
+func TestReplayTellsOneCauseOnce(t *testing.T) {
+	r := &Report{Results: results(Passed, Error, Error, Error, Error, Error)}
+	for i := range r.Results {
+		r.Results[i].Message = "no plane"
+	}
+	var out bytes.Buffer
+	NewConsole(&out, 6).Replay(r, "")
+	NewWithT(t).Expect(out.String()).To(Equal(`ERROR workload/finding-1 (core)
+  why   no plane
+
+ERROR workload/finding-1
+ERROR workload/finding-2
+ERROR workload/finding-3
+ERROR and 2 more
+error: 5 errors, 1 passed (0.0s)
+`))
+}
+
 func TestAMessageKeepsWhatWantAndGotDoNotSay(t *testing.T) {
 	r := Result{Message: "Timed out.\nwant  a\ngot   b\nthe subject exited", Want: "a", Got: "b"}
 	NewWithT(t).Expect(r.explanation()).To(Equal([]string{"why   Timed out.", "      the subject exited", "want  a", "got   b"}))

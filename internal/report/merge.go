@@ -114,7 +114,7 @@ func refuseDoubles(runs []*run) error {
 	seen := map[key]string{}
 	for _, run := range runs {
 		for _, in := range run.inputs {
-			if in.unsure() {
+			if in.unsure() && !exactVersion.MatchString(in.Kubernetes) {
 				continue // two of these may be different versions
 			}
 			for _, result := range in.Results {

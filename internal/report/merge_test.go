@@ -81,6 +81,8 @@ func TestMergedExitStatus(t *testing.T) {
 		"an empty shard with no version": {[]Report{one, with(shardOf("", "envtest", 2, Passed), empty)}, 0, "v1.37.2"},
 		"errors before the exact version": {[]Report{shardOf("", "envtest", 2, Error), shardOf("1.34", "envtest", 2, Error), one, old},
 			3, "v1.34.3, v1.37.2"},
+		"an error with a guess at the patch": {[]Report{one,
+			with(shardOf("", "envtest", 2, Error), func(r *Report) { r.Kubernetes = "v1.37.0" })}, 3, "v1.37.2"},
 		"two cells with no version": {[]Report{shardOf("", "envtest", 1, Error), shardOf("", "envtest", 1, Error),
 			shardOf("", "envtest", 2, Error), shardOf("", "envtest", 2, Error)}, 3, ""},
 	} {

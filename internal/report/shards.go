@@ -15,11 +15,16 @@ type run struct {
 	inputs            []input
 }
 
-var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
+var (
+	exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+`)
+	minorVersion = regexp.MustCompile(`\d+\.\d+`)
+)
 
-// unsure says that the input broke off before it knew its exact version: it states the one asked for, or none.
+// unsure says that the input broke off before it knew its exact version: it states the one that it meant to get, whose
+// patch may not be the one that the other shards got, or none.
 func (in input) unsure() bool {
-	return (in.Verdict == VerdictError || len(in.Results) == 0) && !exactVersion.MatchString(in.Kubernetes)
+	told := slices.ContainsFunc(in.Results, func(r Result) bool { return exactVersion.MatchString(r.Kubernetes) })
+	return !told && (in.Verdict == VerdictError || len(in.Results) == 0)
 }
 
 // shard is 1/1 for a whole report.
@@ -56,7 +61,7 @@ func assemble(inputs []input) ([]*run, error) {
 			}
 			if other := r.shard(in.Shard.Index); other != nil {
 				twin = other
-			} else if home == nil {
+			} else if home == nil || r.kubernetes == in.Kubernetes && home.kubernetes != in.Kubernetes {
 				home = r
 			}
 		}
@@ -85,9 +90,8 @@ func (r *run) mayBeWhere(in input) bool {
 	if in.Plane != r.plane {
 		return false
 	}
-	asked := strings.TrimPrefix(in.Kubernetes, "v")
-	return in.Kubernetes == r.kubernetes ||
-		in.unsure() && (asked == "" || strings.HasPrefix(strings.TrimPrefix(r.kubernetes, "v")+".", asked+"."))
+	minor := minorVersion.FindString(in.Kubernetes)
+	return in.Kubernetes == r.kubernetes || in.unsure() && (minor == "" || minor == minorVersion.FindString(r.kubernetes))
 }
 
 // adopt adds a shard, which from now on goes by the run's version.

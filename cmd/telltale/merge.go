@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale/telltale/internal/report"
+)
+
+func newMergeCommand() *cobra.Command {
+	var out string
+	var failOnPartial bool
+	command := &cobra.Command{
+		Use:   "merge DIR... --out DIR",
+		Short: "Join the reports of shards, versions and planes into one",
+		Long: `Merge joins the output folders of a run's shards, and of runs on different Kubernetes versions and planes, into one
+output folder with one verdict.
+
+Exit status: 2 if a shard is missing or doubled, shards are of different selections, or a report cannot be read;
+otherwise as for run.`,
+		Example: `  telltale run --shard 1/2 --out shards/1
+  telltale run --shard 2/2 --out shards/2
+  telltale merge shards/* --out merged`,
+		Args: needsArgument("the output folders to merge"),
+		RunE: func(command *cobra.Command, dirs []string) error {
+			merged, err := report.Merge(dirs, out)
+			if err != nil {
+				return err
+			}
+			merged.FailOnPartial = merged.FailOnPartial || failOnPartial
+			err = report.Write(out, merged)
+			report.NewConsole(command.OutOrStdout(), len(merged.Results)).Replay(merged, out)
+			err = errors.Join(err, report.GitHub(command.OutOrStdout(), merged))
+			return exitWith(merged.ExitStatus, err)
+		},
+	}
+	command.Flags().StringVar(&out, "out", "", "write the joined reports and evidence into this `folder`")
+	command.Flags().BoolVar(&failOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
+	_ = command.MarkFlagRequired("out")
+	_ = command.MarkFlagDirname("out")
+	return command
+}
+
+// needsArgument refuses a command line with no argument, and says what is missing.
+func needsArgument(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name " + what + ": " + command.UseLine())
+		}
+		return nil
+	}
+}
