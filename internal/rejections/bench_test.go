@@ -35,6 +35,7 @@ func BenchmarkAudit(b *testing.B) {
 	command, log := filepath.Join(dir, "telltale"), filepath.Join(dir, "audit.log")
 	measure(b, "go", "build", "-o", command, "../../cmd/telltale")
 	want := generate(b, log, megabytes*1e6)
+	measure(b, command, "audit", os.DevNull) // the first start of a new binary is not part of its speed
 
 	for b.Loop() {
 		ours, theirs := measure(b, command, "audit", "--json", log), measure(b, "jq", "-r", jqFilter, log)
@@ -112,7 +113,7 @@ func generate(b *testing.B, path string, size int) (refused int) {
 			written += max(length, 1) // a failed write is reported by Flush
 		}
 	}
-	if err := cmp.Or(w.Flush(), file.Close()); err != nil {
+	if err := cmp.Or(w.Flush(), file.Sync(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
 	return refused
