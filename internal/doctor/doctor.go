@@ -13,6 +13,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/kindcluster"
 	"github.com/telltale/telltale/internal/ports"
 	"github.com/telltale/telltale/internal/scratch"
 )
@@ -41,7 +42,7 @@ func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 		})
 	}
 	line("reference apiserver", func() (string, error) { return route(ctx, source, binaries.ReferenceFile(), false) })
-	line("container engine", engines)
+	line("container engine", func() (string, error) { return engine(ctx), nil })
 	return table.Flush() == nil && healthy
 }
 
@@ -94,15 +95,11 @@ func route(ctx context.Context, source binaries.Source, file string, download bo
 	return "will be " + build, err
 }
 
-func engines() (string, error) {
-	var found []string
-	for _, name := range []string{"docker", "podman"} {
-		if _, err := exec.LookPath(name); err == nil {
-			found = append(found, name)
-		}
+// engine finds no problem, since most runs need none.
+func engine(ctx context.Context) string {
+	found, err := kindcluster.FindEngine(ctx)
+	if err != nil {
+		return "none that works; only --plane kind needs one, and says what is wrong with each"
 	}
-	if len(found) == 0 {
-		return "none; only --plane kind needs one", nil
-	}
-	return strings.Join(found, " and ") + " on PATH, not tried; only --plane kind needs one", nil
+	return string(found) + " answers; only --plane kind needs it"
 }

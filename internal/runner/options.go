@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/kindcluster"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/timing"
@@ -90,6 +91,8 @@ func (o Options) check() error {
 		return errors.New("--kubeconfig and --audit-log go with --plane existing")
 	case o.KindImage != "" && o.Plane != plane.KindNode:
 		return errors.New("--kind-image goes with --plane kind")
+	case o.KindImage == "" && o.Plane == plane.KindNode && o.Source.Check() == nil && !o.Source.Accepts(kindcluster.DefaultVersion()):
+		return fmt.Errorf("kind's own node image has Kubernetes %s: for %s, name another with --kind-image", kindcluster.DefaultVersion(), o.Source.Version)
 	case existing && o.Keep:
 		return errors.New("--keep does not go with --plane existing, from which telltale always removes what it created")
 	}

@@ -44,10 +44,8 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	r.Source.Progress = r.console.Progress
 	r.pool = &Pool{Procs: o.Procs, Began: func(c spec.Case) { r.console.Running(c.ID()) }, Result: r.record}
 
-	if jobs, err := r.jobs(ctx); err != nil {
+	if err := r.execute(ctx); err != nil {
 		r.abandon(r.cases, err)
-	} else {
-		r.pool.Run(ctx, jobs)
 	}
 	if len(r.pool.Kept) == 0 {
 		r.close()
@@ -92,8 +90,8 @@ func plan(suites []spec.Suite, o Options) (*run, error) {
 	}, nil
 }
 
-// jobs gets what the workers need, and divides the cases among them.
-func (r *run) jobs(ctx context.Context) ([]Job, error) {
+// execute gets what the workers need, and has them check the cases. If it returns an error, it has checked none.
+func (r *run) execute(ctx context.Context) error {
 	config := r.Config()
 	config.Keep = r.Keep
 	cases := slices.Clone(r.cases)
@@ -102,15 +100,16 @@ func (r *run) jobs(ctx context.Context) ([]Job, error) {
 	}
 	switch r.Plane {
 	case plane.KindNode:
-		return r.kindJobs(ctx, cases, config)
+		return r.executeOnKind(ctx, cases, config)
 	case plane.Existing:
 		config.Cluster = r.cluster()
 		r.pool.Procs = 1 // one cluster, so one subject at a time
 	}
 	if err := Provision(ctx, cases, r.Plane, r.Source, &config); err != nil {
-		return nil, err
+		return err
 	}
-	return Divide(bySubject(cases), config, r.Procs), nil
+	r.pool.Run(ctx, Divide(bySubject(cases), config, r.Procs))
+	return nil
 }
 
 // abandon gives cases their results when the set-up has failed.

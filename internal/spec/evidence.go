@@ -2,6 +2,7 @@ package spec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -47,6 +48,14 @@ func secretsOf(file *subject.File) *evidence.Redactor {
 		}
 	}
 	return redactor
+}
+
+// Redact takes a subject's secrets out of an error that quotes its output. A nil error stays nil.
+func Redact(file *subject.File, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(secretsOf(file).String(err.Error()))
 }
 
 // evidence gathers all but the subject's output.
