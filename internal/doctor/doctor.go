@@ -13,7 +13,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/telltale/telltale/internal/binaries"
-	"github.com/telltale/telltale/internal/kindcluster"
 	"github.com/telltale/telltale/internal/ports"
 	"github.com/telltale/telltale/internal/scratch"
 )
@@ -42,7 +41,7 @@ func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 		})
 	}
 	line("reference apiserver", func() (string, error) { return route(ctx, source, binaries.ReferenceFile(), false) })
-	line("container engine", func() (string, error) { return engine(ctx), nil })
+	line("container engine", engines)
 	return table.Flush() == nil && healthy
 }
 
@@ -95,11 +94,15 @@ func route(ctx context.Context, source binaries.Source, file string, download bo
 	return "will be " + build, err
 }
 
-// engine finds no problem, since most runs need none.
-func engine(ctx context.Context) string {
-	found, err := kindcluster.FindEngine(ctx)
-	if err != nil {
-		return "none that works; only --plane kind needs one, and says what is wrong with each"
+func engines() (string, error) {
+	var found []string
+	for _, name := range []string{"docker", "podman"} {
+		if _, err := exec.LookPath(name); err == nil {
+			found = append(found, name)
+		}
 	}
-	return string(found) + " answers; only --plane kind needs it"
+	if len(found) == 0 {
+		return "none; only --plane kind needs one", nil
+	}
+	return strings.Join(found, " and ") + " on PATH, not tried; only --plane kind needs one", nil
 }
