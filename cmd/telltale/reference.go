@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale/telltale/fixtures/reference/infrastructure"
 	"github.com/telltale/telltale/fixtures/reference/nodemaintenance"
 )
 
@@ -13,6 +14,7 @@ func newReferenceCommand() *cobra.Command {
 	command := &cobra.Command{Use: "reference", Hidden: true}
 	for suite, run := range map[string]func(context.Context, []string) error{
 		"node-maintenance": nodemaintenance.Main,
+		"infra-errors":     infrastructure.Main,
 	} {
 		command.AddCommand(&cobra.Command{
 			Use: suite, DisableFlagParsing: true,

@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/suites/infraerrors"
 	"github.com/telltale/telltale/suites/watchcache"
 )
 
@@ -10,5 +11,6 @@ import (
 func Suites() []spec.Suite {
 	return []spec.Suite{
 		watchcache.Suite(),
+		infraerrors.Suite(),
 	}
 }
