@@ -8,6 +8,9 @@ import (
 
 var loginRoute = Route{Identity, http.MethodPost, "/v3/auth/tokens"}
 
+// stockMethods are those that Keystone lists by default. Only two of them work here.
+var stockMethods = []string{"external", "password", "token", "oauth1", "mapped", "application_credential"}
+
 // reference names a user, a project or a domain, by id or by name.
 type reference struct {
 	ID     string     `json:"id,omitempty"`
@@ -117,7 +120,7 @@ func (s *Server) login(r *request) reply {
 	case method == "password" || method == "application_credential":
 		return keystoneMalformed(method, "identity")
 	default:
-		return r.unauthenticated("Attempted to authenticate with an unsupported method.")
+		return r.pluginError("Attempted to authenticate with an unsupported method.", pluginDetail{stockMethods})
 	}
 }
 
@@ -166,10 +169,7 @@ func (s *Server) loginWithCredential(r *request, auth loginRequest) reply {
 	case credential == nil:
 		return r.unauthenticated(needsAuthentication)
 	case auth.Scope != nil:
-		return r.challenge(wrapped(http.StatusUnauthorized, "error", keystoneProblem{
-			Code: http.StatusUnauthorized, Identity: &struct{}{}, Title: "Unauthorized",
-			Message: "Error authenticating with application credential: Application credentials cannot request a scope.",
-		}))
+		return r.pluginError("Error authenticating with application credential: Application credentials cannot request a scope.", pluginDetail{})
 	case given.Secret != credential.secret || credential.expired || credential.user.disabled || credential.user.project.disabled:
 		return r.unauthenticated(needsAuthentication)
 	}

@@ -58,10 +58,19 @@ func (r *request) action() string {
 }
 
 type keystoneProblem struct {
-	Code     int       `json:"code"`
-	Identity *struct{} `json:"identity,omitempty"` // set when an authentication plugin raised the error
-	Message  string    `json:"message"`
-	Title    string    `json:"title"`
+	Code     int           `json:"code"`
+	Identity *pluginDetail `json:"identity,omitempty"` // set when an authentication plugin raised the error
+	Message  string        `json:"message"`
+	Title    string        `json:"title"`
+}
+
+type pluginDetail struct {
+	Methods []string `json:"methods,omitempty"`
+}
+
+func (r *request) pluginError(message string, detail pluginDetail) reply {
+	const status = http.StatusUnauthorized
+	return r.challenge(wrapped(status, "error", keystoneProblem{status, &detail, message, http.StatusText(status)}))
 }
 
 func keystoneError(status int, message string) reply {
