@@ -26,8 +26,10 @@ func (s *Scene) canary(limit time.Duration, start func() <-chan struct{}) bool {
 			if touched = answered(); touched {
 				return
 			}
+			s.watchStart()
 			select {
 			case <-gone:
+				s.watchStart()
 				return
 			case <-s.Ctx.Done():
 				s.Must(context.Cause(s.Ctx), "waiting for the canary")
@@ -43,6 +45,12 @@ func (s *Scene) canary(limit time.Duration, start func() <-chan struct{}) bool {
 	}
 	s.Must(untidy, "removing the canary")
 	return touched
+}
+
+func (s *Scene) watchStart() {
+	if s.starting != nil {
+		s.starting(s)
+	}
 }
 
 // alone makes sure that a controller may be started on a cluster that is not ours. It would act on the objects of

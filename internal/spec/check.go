@@ -108,12 +108,18 @@ func (st *Stage) perform(run context.Context, c Case, redactor *evidence.Redacto
 	result.Started = begun
 	ending := play(func() {
 		s.Must(os.MkdirAll(st.workDir, 0o700), "making the subject's folder")
+		if s.starting = c.Requirement.Starting; s.starting != nil {
+			s.record()
+		}
 		if err := st.begin(s); err != nil {
 			st.unusable[c.Subject] = err
 			panic(broken{err})
 		}
-		result.Started = time.Now()
-		s.record()
+		if s.starting == nil {
+			result.Started = time.Now()
+			s.record()
+		}
+		s.starting = nil
 		c.Requirement.Run(s)
 	})
 	ending = st.review(s, c, ending)

@@ -43,6 +43,7 @@ type Scene struct {
 	suite     *Suite
 	end       context.CancelCauseFunc
 	redactor  *evidence.Redactor
+	starting  func(*Scene) // Requirement.Starting, until the subject is ready
 	namespace string
 	histories []*history.History
 	sources   []func() []evidence.Entry

@@ -66,6 +66,9 @@ type Requirement struct {
 	Undeclared func(*subject.File) string
 	// Stalls is set if the fault may keep a subject from all other work, so that its silence afterwards is no hang.
 	Stalls bool
+	// Starting, if set, is called again and again while a controller starts, with the evidence recorded from its launch.
+	// It may fail a subject that would otherwise merely never become ready.
+	Starting func(s *Scene)
 	// Cost is about how long it takes against the reference, to balance workers. Zero means half a second.
 	Cost time.Duration
 	Run  func(s *Scene)

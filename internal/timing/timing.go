@@ -39,6 +39,15 @@ func (f Factor) Hang() time.Duration { return f.patient(8 * time.Second) }
 // Quiet is how long a subject is watched where a requirement says that nothing may happen.
 func (f Factor) Quiet() time.Duration { return f.Scale(1500 * time.Millisecond) }
 
+// Retry is a little longer than the five seconds that kubectl's drain, and many controllers, leave between attempts.
+func (f Factor) Retry() time.Duration { return f.Scale(6 * time.Second) }
+
+// Drain is how long a subject may take to empty a node once nothing is in its way.
+func (f Factor) Drain() time.Duration { return f.Retry() + f.Reaction() }
+
+// DrainAttempt is how long a subject may wait for one batch of pods before it looks at the node again.
+func (f Factor) DrainAttempt() time.Duration { return f.Scale(30*time.Second) + f.Reaction() }
+
 // Requirement is how long one requirement may take in all.
 func (f Factor) Requirement() time.Duration { return f.patient(5 * time.Minute) }
 
