@@ -96,6 +96,6 @@ func complete(command *cobra.Command, flag string, values ...string) {
 func newWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: runner.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return runner.Work(catalog.Suites()) },
+		RunE: func(*cobra.Command, []string) error { return runner.Work(catalog.Suites(), nil) },
 	}
 }

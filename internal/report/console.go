@@ -77,6 +77,15 @@ func (c *Console) Running(id string) {
 	c.print()
 }
 
+// Pending ends a case whose outcome is not known yet, with a line on why.
+func (c *Console) Pending(id, why string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done++
+	c.running = slices.DeleteFunc(c.running, func(running string) bool { return running == id })
+	c.print(c.paint(yellow, "....") + " " + printable.Line(id+": "+why))
+}
+
 // Result prints how a requirement ended, and those of its notes that were not printed before.
 func (c *Console) Result(r Result) {
 	c.mu.Lock()

@@ -48,8 +48,29 @@ func Merge(dirs []string, out string) (*Report, error) {
 	slices.SortStableFunc(merged.Results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject))
 	})
+	merged.Results = joinFindings(merged.Results)
 	merged.Conclude()
 	return merged, nil
+}
+
+// joinFindings makes one result of a finding that several shards have: the worst, with the trials of all.
+func joinFindings(results []Result) (joined []Result) {
+	for _, result := range results {
+		i := slices.IndexFunc(joined, func(other Result) bool {
+			return len(result.Trials) > 0 && other.ID == result.ID && other.Subject == result.Subject &&
+				other.Kubernetes == result.Kubernetes && other.Plane == result.Plane
+		})
+		if i < 0 {
+			joined = append(joined, result)
+			continue
+		}
+		trials := slices.Compact(slices.Sorted(slices.Values(slices.Concat(joined[i].Trials, result.Trials))))
+		if slices.Index(outcomes, result.Outcome) < slices.Index(outcomes, joined[i].Outcome) {
+			joined[i] = result
+		}
+		joined[i].Trials = trials
+	}
+	return joined
 }
 
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
@@ -118,6 +139,9 @@ func refuseDoubles(runs []*run) error {
 				continue // two of these may be different versions
 			}
 			for _, result := range in.Results {
+				if len(result.Trials) > 0 && in.Shard != nil {
+					continue // the trials of several shards can show one finding
+				}
 				k := key{result.ID, result.Subject, place(cmp.Or(result.Kubernetes, in.Kubernetes), cmp.Or(result.Plane, in.Plane))}
 				if first, ok := seen[k]; ok && first != in.dir {
 					return fmt.Errorf("the result of %s for %s is doubled: it is in %s and in %s", k.id, k.where, first, in.dir)

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -105,6 +106,10 @@ type Result struct {
 	Timeline []evidence.Entry `json:"timeline,omitempty"`
 	// Evidence is the folder with all of it, relative to the report, with forward slashes.
 	Evidence string `json:"evidence,omitempty"`
+	// Trials are those of a sweep's trials that show this finding.
+	Trials []string `json:"trials,omitempty"`
+	// Data is what a worker has to tell its parent besides the outcome. The parent takes it out before any report.
+	Data json.RawMessage `json:"data,omitempty"`
 }
 
 // Conclude sets the verdict and the exit status from the rest of the report.

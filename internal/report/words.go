@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/printable"
 )
 
@@ -170,6 +171,9 @@ func (r Result) facts() []fact {
 	add("want", r.Want)
 	add("got", r.Got)
 	add("known", r.Expected)
+	if len(r.Trials) > 0 {
+		add("seen", match.List(r.Trials, "", func(id string) string { return id }))
+	}
 	return facts
 }
 

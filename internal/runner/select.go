@@ -49,7 +49,7 @@ func Select(suites []spec.Suite, choice Choice, kind plane.Kind) (*Selection, er
 			for _, c := range suites[i].Cases(file) {
 				ids = append(ids, c.ID())
 				inLevel := choice.Level == spec.Strict || c.Requirement.Level == spec.Core
-				focused := func(glob string) bool { return matches(glob, c.ID()) || matches(glob, c.Requirement.Name) }
+				focused := func(glob string) bool { return Matches(glob, c.ID()) || Matches(glob, c.Requirement.Name) }
 				unmatched = slices.DeleteFunc(unmatched, focused)
 				if c.Evidence = path.Join(report.EvidenceDir, c.ID()); n > 0 {
 					c.Evidence += fmt.Sprint(".", n+1)
@@ -68,8 +68,8 @@ func Select(suites []spec.Suite, choice Choice, kind plane.Kind) (*Selection, er
 	return selection, nil
 }
 
-// matches is path.Match with a * that also crosses the slash.
-func matches(glob, id string) bool {
+// Matches is path.Match with a * that also crosses the slash.
+func Matches(glob, id string) bool {
 	ok, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(id, "/", "\x00"))
 	return ok
 }
@@ -103,7 +103,7 @@ func loadSubjects(suites []spec.Suite, choice Choice, kind plane.Kind) (map[stri
 		case slices.ContainsFunc(files[file.Suite], func(other *subject.File) bool { return other.Name == file.Name }):
 			return nil, fmt.Errorf("%s: another subject of the suite %s is also named %s", source, file.Suite, file.Name)
 		}
-		if err := bind(file, choice.Binary, suites[slices.Index(names, file.Suite)].APIServer, kind); err != nil {
+		if err := Bind(file, choice.Binary, suites[slices.Index(names, file.Suite)].APIServer, kind); err != nil {
 			return nil, err
 		}
 		files[file.Suite] = append(files[file.Suite], file)
@@ -124,8 +124,8 @@ func loadSubjects(suites []spec.Suite, choice Choice, kind plane.Kind) (map[stri
 	return files, nil
 }
 
-// bind settles which program a subject is.
-func bind(file *subject.File, binary string, apiserver bool, kind plane.Kind) error {
+// Bind settles which program a subject is.
+func Bind(file *subject.File, binary string, apiserver bool, kind plane.Kind) error {
 	switch {
 	case binary != "":
 		return file.SetBinary(binary)

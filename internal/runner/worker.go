@@ -34,7 +34,11 @@ type orderedCase struct {
 	ID       string
 	Subject  int
 	Evidence string
+	Recipe   json.RawMessage `json:",omitempty"`
 }
+
+// Builder makes the suite and the requirement of a case from the requirement's Recipe.
+type Builder func(recipe json.RawMessage) (spec.Case, error)
 
 // message is a worker's news about the case at Index or, if it is Finished, about all.
 type message struct {
@@ -54,7 +58,7 @@ type message struct {
 var ErrInterrupted = errors.New("the run was interrupted")
 
 // Work is a worker's whole life.
-func Work(suites []spec.Suite) error {
+func Work(suites []spec.Suite, build Builder) error {
 	syscall.CloseOnExec(messageFD)
 	messages := json.NewEncoder(os.NewFile(messageFD, "messages"))
 	var o order
@@ -66,7 +70,7 @@ func Work(suites []spec.Suite) error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		interrupt(ErrInterrupted)
 	}()
-	cases, err := o.resolve(suites)
+	cases, err := o.resolve(suites, build)
 	if err != nil {
 		return err
 	}
@@ -109,12 +113,12 @@ func newOrder(config spec.Config, cases []spec.Case) order {
 		if !slices.Contains(o.Subjects, c.Subject) {
 			o.Subjects = append(o.Subjects, c.Subject)
 		}
-		o.Cases = append(o.Cases, orderedCase{ID: c.ID(), Subject: slices.Index(o.Subjects, c.Subject), Evidence: c.Evidence})
+		o.Cases = append(o.Cases, orderedCase{ID: c.ID(), Subject: slices.Index(o.Subjects, c.Subject), Evidence: c.Evidence, Recipe: c.Requirement.Recipe})
 	}
 	return o
 }
 
-func (o order) resolve(suites []spec.Suite) (cases []spec.Case, err error) {
+func (o order) resolve(suites []spec.Suite, build Builder) (cases []spec.Case, err error) {
 	byID := map[string]spec.Case{}
 	for i := range suites {
 		for _, c := range suites[i].Cases(nil) {
@@ -123,7 +127,11 @@ func (o order) resolve(suites []spec.Suite) (cases []spec.Case, err error) {
 	}
 	for _, ordered := range o.Cases {
 		c, ok := byID[ordered.ID]
-		if !ok {
+		if ordered.Recipe != nil {
+			if c, err = build(ordered.Recipe); err != nil {
+				return nil, fmt.Errorf("building %s: %w", ordered.ID, err)
+			}
+		} else if !ok {
 			return nil, fmt.Errorf("the worker knows no requirement %s: was telltale replaced during the run?", ordered.ID)
 		}
 		c.Subject, c.Evidence = o.Subjects[ordered.Subject], ordered.Evidence

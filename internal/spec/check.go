@@ -130,7 +130,7 @@ func (st *Stage) perform(run context.Context, c Case, redactor *evidence.Redacto
 		ending = st.blame(c, context.Cause(ctx))
 	}
 	judge(c, ending, result)
-	result.Notes = s.Subject.notes
+	result.Notes, result.Data = s.Subject.notes, s.data
 
 	wrong := result.Outcome == report.Failed || result.Outcome == report.UnexpectedPass || result.Outcome == report.Error
 	alive := st.plane.Err() == nil
@@ -261,7 +261,7 @@ func (st *Stage) store(c Case, entries []evidence.Entry, result *report.Result) 
 			result.Evidence = c.Evidence
 		}
 	}
-	if result.Outcome != report.Passed && result.Outcome != report.Skipped {
+	if result.Outcome != report.Passed && result.Outcome != report.Skipped || result.Data != nil {
 		result.Timeline = evidence.Short(entries)
 	}
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -49,6 +50,7 @@ type Scene struct {
 	sources   []func() []evidence.Entry
 	deferred  []func(context.Context) error
 	others    []*Scene // on second planes
+	data      json.RawMessage
 
 	mu     sync.Mutex
 	faults []evidence.Entry
@@ -160,6 +162,12 @@ func (s *Scene) Fault(format string, args ...any) {
 
 // Secret keeps a value out of the result and the evidence.
 func (s *Scene) Secret(value string) { s.redactor.Add(value) }
+
+// Redact returns text without the secrets that are known so far.
+func (s *Scene) Redact(text string) string { return s.redactor.String(text) }
+
+// Attach hands data to the parent of the run, with the result and its short timeline. It is not redacted.
+func (s *Scene) Attach(data json.RawMessage) { s.data = data }
 
 // Collect adds a source of evidence, which is asked when the requirement has ended.
 func (s *Scene) Collect(source func() []evidence.Entry) { s.sources = append(s.sources, source) }

@@ -6,6 +6,7 @@
 package spec
 
 import (
+	"encoding/json"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,7 +42,8 @@ type Suite struct {
 	// Kind is what the controller acts on.
 	Kind schema.GroupVersionKind
 	// Canary creates an object that any working subject touches, and returns a test of whether it has. It is called
-	// before the subject starts, and what it creates is gone before the requirement begins.
+	// before the subject starts, and what it creates is gone before the requirement begins. Without one, each
+	// requirement starts the subject itself, with Subject.Launch.
 	Canary func(s *Scene) (answered func() bool)
 	// Describe, if set, words the status of an object of Kind for the timeline.
 	Describe func(object *unstructured.Unstructured) string
@@ -72,6 +74,8 @@ type Requirement struct {
 	// Cost is about how long it takes against the reference, to balance workers. Zero means half a second.
 	Cost time.Duration
 	Run  func(s *Scene)
+	// Recipe is set in a requirement that is in no catalog, and is what a worker builds it again from.
+	Recipe json.RawMessage
 }
 
 // Case is one requirement to check on one subject.

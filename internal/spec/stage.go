@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -166,7 +167,7 @@ func crdsOf(c Case) (crds []*apiextensionsv1.CustomResourceDefinition, err error
 	} else if len(c.Subject.CRDs) > 0 {
 		return c.Subject.CRDs, nil
 	}
-	for _, file := range fixtures.CRDs(c.Suite.Name) {
+	for _, file := range fixtures.CRDs(cmp.Or(c.Subject.Suite, c.Suite.Name)) {
 		objects, err := manifest.Parse(file.Data)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)

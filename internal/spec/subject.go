@@ -95,6 +95,23 @@ func (s *Subject) start() error {
 	}
 }
 
+// Config is how the subject reaches the apiserver as its own user.
+func (s *Subject) Config() *rest.Config { return s.config }
+
+// Launch starts a process of a subject whose suite has no canary, and leaves it to the requirement to watch how it
+// ends. The subject reaches the apiserver through config.
+func (s *Subject) Launch(config *rest.Config) *supervise.Process {
+	if s.config != config || s.LostPort() {
+		s.config, s.installed = config, nil
+	}
+	return s.launch()
+}
+
+// LostPort reports whether the last process ended because a port that was chosen for it had been taken meanwhile.
+func (s *Subject) LostPort() bool {
+	return s.installed != nil && s.process().Ended() && ports.Taken(s.process().Output.String(), s.installed.Ports)
+}
+
 func (s *Subject) launch() *supervise.Process {
 	scene := s.scene
 	var err error
@@ -158,6 +175,9 @@ func (s *Subject) begin() error {
 		scene.Must(err, "starting the subject")
 		scene.Secret(account.Config.BearerToken)
 		s.User, s.config = account.User, account.Config
+	}
+	if scene.suite.Canary == nil {
+		return nil
 	}
 	return s.start()
 }
