@@ -7,4 +7,10 @@ package watchcache
 import "github.com/telltale/telltale/internal/spec"
 
 // Suite returns the requirements.
-func Suite() spec.Suite { return spec.Suite{Name: "watch-cache", APIServer: true} }
+func Suite() spec.Suite {
+	return spec.Suite{Name: "watch-cache", APIServer: true, Requirements: []spec.Requirement{
+		watchRejected, rejectionAudited, reasonAnnotated, messageAnnotated, firstStartAnnotated, customResourceAnnotated,
+		messageBounded, acceptedWatchClean, otherRejectionsClean, restOfAPIUnaffected, recovers,
+		listsShed, openWatchesClosed, retryAfterGrows, messageValidText, concurrentRejections,
+	}}
+}

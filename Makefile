@@ -1,0 +1,42 @@
+# The same build flags as those with which telltale builds Kubernetes, so that both share Go's build cache.
+export CGO_ENABLED ?= 0
+
+OUT ?= telltale-out
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+STAMP = -s -w -X github.com/telltale/telltale/internal/runner.version=$(VERSION)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+# Linters on PATH are used as they are; others are built.
+GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
+ACTIONLINT ?= $(or $(shell command -v actionlint),go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12)
+
+COMMON_FLAGS = --out "$(OUT)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
+RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--shard "$(SHARD)") $(ARGS)
+
+.DEFAULT_GOAL := help
+.PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*\#\#.*/\1/p' $(MAKEFILE_LIST))
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "  %-18s %s\n", $$1, $$2}'
+
+build: ## Build bin/telltale
+	go build -ldflags '$(STAMP)' -o bin/telltale ./cmd/telltale
+
+e2e: build ## Check the three references on envtest (takes OUT, KUBERNETES, LEVEL, SHARD, ARGS)
+	bin/telltale run $(RUN_FLAGS)
+
+selftest: build ## Prove that every requirement can fail, and raises no false alarm (takes OUT)
+	bin/telltale selftest $(COMMON_FLAGS) $(ARGS)
+
+merge: build ## Join the reports in the folders IN into OUT
+	bin/telltale merge $(IN) --out "$(OUT)"
+
+test: ## Run the project's own tests
+	go test -timeout 40m ./...
+
+dist: ## Build dist/telltale-OS-ARCH for Linux and macOS, amd64 and arm64
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "dist/telltale-$${platform%/*}-$${platform#*/}"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '$(STAMP)' \
+			-o "dist/telltale-$${platform%/*}-$${platform#*/}" ./cmd/telltale; \
+	done
