@@ -43,7 +43,7 @@ func Write(dir string, entries []Entry) error {
 			e.Raw = encode(string(e.Raw))
 		}
 		add(entriesFile, encode(e))
-		add(timelineFile, []byte(e.Time.Format(clock)+" "+e.Line(entries[0].Time)))
+		add(timelineFile, []byte(e.Time.Format(clock)+" "+e.text()))
 		if name, ok := recordFiles[e.Lane]; ok && len(e.Raw) > 0 {
 			add(name, encode(e.Raw))
 		}

@@ -32,9 +32,9 @@ func TestWriteAndRead(t *testing.T) {
 		"audit.jsonl": `{"auditID":"<1>"}` + "\n",
 		"subject.log": `2026-03-01T12:00:00.050000Z \x1b[31mboom` + "\n",
 		"cloud.jsonl": "",
-		"timeline.txt": heading + `2026-03-01T12:00:00.000000Z +0.00s fault   held
-2026-03-01T12:00:00.050000Z +0.05s log     \x1b[31mboom
-2026-03-01T12:00:00.120000Z +0.12s api     watch pods -> 429
+		"timeline.txt": heading + `2026-03-01T12:00:00.000000Z fault   held
+2026-03-01T12:00:00.050000Z log     \x1b[31mboom
+2026-03-01T12:00:00.120000Z api     watch pods -> 429
 `,
 	} {
 		if got, _ := os.ReadFile(filepath.Join(dir, name)); string(got) != want {

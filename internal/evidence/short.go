@@ -92,7 +92,11 @@ func choose(story []Entry) []bool {
 
 // Line returns the entry as one printable line, with its time counted from zero.
 func (e Entry) Line(zero time.Time) string {
-	return fmt.Sprintf("%+.2fs %-7s %s", e.Time.Sub(zero).Seconds(), printable.Line(string(e.Lane)), printable.Line(e.Summary))
+	return fmt.Sprintf("%+.2fs %s", e.Time.Sub(zero).Seconds(), e.text())
+}
+
+func (e Entry) text() string {
+	return fmt.Sprintf("%-7s %s", printable.Line(string(e.Lane)), printable.Line(e.Summary))
 }
 
 func sorted(entries []Entry) []Entry {

@@ -218,10 +218,12 @@ func TestTimelinePlacesMarksByTimeAndLane(t *testing.T) {
 	for range 1000 {
 		entries = append(entries, evidence.Entry{Time: zero.Add(2 * time.Second), Lane: evidence.Log})
 	}
+	entries[2].Time = zero.Add(-time.Minute)
 	drawn := newTimeline("r0", Result{Outcome: Failed, Started: zero}, entries)
 	g.Expect(drawn.Marks).To(HaveLen(300))
 	g.Expect(drawn.Omitted).To(Equal(702))
-	g.Expect(drawn.Marks[0]).To(And(HaveField("X", "25.00%"), HaveField("Y", drawn.Lanes[0].Y)))
+	g.Expect(drawn.Marks[0]).To(And(HaveField("X", "0.00%"), HaveField("At", "-60.000s")))
+	g.Expect(drawn.Marks[1]).To(And(HaveField("X", "25.00%"), HaveField("Y", drawn.Lanes[0].Y)))
 	g.Expect(drawn.Marks[299]).To(And(HaveField("X", "100.00%"), HaveField("Y", drawn.Lanes[4].Y)))
 	g.Expect(drawn.Ticks).To(ContainElements(tick{"0.00%", "0s"}, tick{"50.00%", "2.0s"}))
 }

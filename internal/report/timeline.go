@@ -68,9 +68,13 @@ func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
 	if zero.IsZero() {
 		zero = entries[0].Time
 	}
-	from := min(0, entries[0].Time.Sub(zero).Seconds())
+	// The subject's start-up log may be seconds older than the story, and would squeeze it: it is drawn at the left edge.
+	from := 0.0
+	if first := slices.IndexFunc(entries, func(e evidence.Entry) bool { return !quiet(e) }); first >= 0 {
+		from = min(from, entries[first].Time.Sub(zero).Seconds())
+	}
 	span := max(entries[len(entries)-1].Time.Sub(zero).Seconds()-from, 0.01)
-	x := func(seconds float64) string { return fmt.Sprintf("%.2f%%", (seconds-from)/span*100) }
+	x := func(seconds float64) string { return fmt.Sprintf("%.2f%%", max(seconds-from, 0)/span*100) }
 
 	t := &timeline{Omitted: len(all) - len(entries)}
 	lanes := len(laneTitles) - 1
