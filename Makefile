@@ -25,6 +25,12 @@ build: ## Build bin/telltale
 e2e: build ## Check the three references on envtest (takes OUT, KUBERNETES, LEVEL, SHARD, ARGS)
 	bin/telltale run $(RUN_FLAGS)
 
+e2e-kind: build ## Check them on kind, with Docker or podman (takes the same, and KIND_IMAGE)
+	bin/telltale run --plane kind $(if $(KIND_IMAGE),--kind-image "$(KIND_IMAGE)") $(RUN_FLAGS)
+
+e2e-kind-offline: build ## The same with no registry, as root under podman (takes OUT, LEVEL, SHARD, ARGS, KUBE_BINARIES)
+	hack/kind-offline/run.sh bin/telltale $(RUN_FLAGS)
+
 selftest: build ## Prove that every requirement can fail, and raises no false alarm (takes OUT)
 	bin/telltale selftest $(COMMON_FLAGS) $(ARGS)
 

@@ -148,7 +148,7 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      - run: make merge IN="$(echo shards/*)" OUT=out
+      - run: make merge IN="shards/*" OUT=out
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
