@@ -62,7 +62,7 @@ func (s Source) cached(ctx context.Context, label, file string, produce func(cac
 		return "", err
 	}
 	if c.verify(file) == nil {
-		s.say("%s: from the cache", label)
+		s.found(label, "the cache")
 		return c.path(file), nil
 	}
 	unlock, err := s.lock(ctx, c)
@@ -72,7 +72,7 @@ func (s Source) cached(ctx context.Context, label, file string, produce func(cac
 	defer unlock()
 	switch err := c.verify(file); {
 	case err == nil:
-		s.say("%s: from the cache", label)
+		s.found(label, "the cache")
 		return c.path(file), nil
 	case !errors.Is(err, fs.ErrNotExist):
 		if removeErr := os.RemoveAll(c.path(file)); removeErr != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -45,6 +46,17 @@ type Source struct {
 	Offline bool
 	// Progress, if set, is told which route is taken and how it goes.
 	Progress func(text string) `json:"-"`
+
+	// workOnly keeps Progress from hearing of programs that are simply there.
+	workOnly bool
+}
+
+// ShowOn writes progress to w or, if that is nil, writes only that of downloads and builds to fallback.
+func (s *Source) ShowOn(w, fallback io.Writer) {
+	if s.workOnly = w == nil; s.workOnly {
+		w = fallback
+	}
+	s.Progress = func(text string) { _, _ = fmt.Fprintln(w, "telltale:", text) }
 }
 
 // Check refuses a version that is malformed or not supported.
@@ -103,6 +115,23 @@ func (s Source) say(format string, args ...any) {
 	}
 }
 
+func (s Source) found(name, where string) {
+	if !s.workOnly {
+		s.say("%s: from %s", name, where)
+	}
+}
+
+// Own checks a program of the user's, if one is given, and returns its absolute path.
+func Own(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	if err := Executable(path); err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
 // Stock returns the path of a stock program: from the assets folder, else the cache, else a download, else a build.
 func (s Source) Stock(ctx context.Context, name string) (string, error) {
 	if dir := s.AssetsDir(); dir != "" {
@@ -111,7 +140,7 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 			err = Executable(path)
 		}
 		if err == nil {
-			s.say("%s: from %s", name, dir)
+			s.found(name, dir)
 			return path, nil
 		}
 		// envtest's asset folders have no controller manager, so only that may come from elsewhere.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -60,7 +62,25 @@ func (p *Plane) AwaitCRD(ctx context.Context, name string) error {
 			return fmt.Errorf("waiting for the CRD %s: %w", name, err)
 		}
 	}
-	return nil
+	if p.Kind != Envtest {
+		return nil
+	}
+	return Until(ctx, func() error { return p.age(ctx, name) })
+}
+
+// age dates a CRD's establishment a minute back. For five seconds after it, the apiserver delays every create by two,
+// to let other apiservers catch up; an envtest plane has no others.
+func (p *Plane) age(ctx context.Context, name string) error {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
+		return err
+	}
+	established := apihelpers.FindCRDCondition(&crd, apiextensionsv1.Established)
+	if established == nil {
+		return errors.New("it is not established")
+	}
+	established.LastTransitionTime.Time = established.LastTransitionTime.Add(-time.Minute)
+	return p.Client.Status().Update(ctx, &crd)
 }
 
 func (p *Plane) removeCRD(crd *apiextensionsv1.CustomResourceDefinition) error {

@@ -77,7 +77,7 @@ func Work(suites []spec.Suite, build Builder) error {
 
 	// A message that cannot be sent has nobody left to read it.
 	stage := spec.NewStage(o.Config)
-	ginkgo.Describe("telltale", func() {
+	ginkgo.Describe("telltale", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
 		spec.Declare(cases, func(_ ginkgo.SpecContext, i int) report.Result {
 			_ = messages.Encode(message{Index: i})
 			result := stage.Check(ctx, cases[i])
