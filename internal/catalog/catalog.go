@@ -4,6 +4,7 @@ package catalog
 import (
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/suites/infraerrors"
+	"github.com/telltale/telltale/suites/nodemaintenance"
 	"github.com/telltale/telltale/suites/watchcache"
 )
 
@@ -11,6 +12,7 @@ import (
 func Suites() []spec.Suite {
 	return []spec.Suite{
 		watchcache.Suite(),
+		nodemaintenance.Suite(),
 		infraerrors.Suite(),
 	}
 }

@@ -1,0 +1,105 @@
+package nodemaintenance
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/history"
+	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// scene is a Scene with this suite's vocabulary.
+type scene struct{ *spec.Scene }
+
+func run(requirement func(scene)) func(*spec.Scene) {
+	return func(s *spec.Scene) { requirement(scene{s}) }
+}
+
+// step makes one of our own steps, within the time allowed for that.
+func (s scene) step(doing string, do func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(s.Ctx, s.Timing.Setup())
+	defer cancel()
+	s.Must(do(ctx), doing)
+}
+
+// allow gives the subject time for something that it is not required to do, and reports whether it did.
+func (s scene) allow(limit time.Duration, done func() bool) bool {
+	for deadline := time.Now().Add(limit); !done(); {
+		if time.Now().After(deadline) {
+			return false
+		}
+		select {
+		case <-s.Ctx.Done():
+			s.Must(context.Cause(s.Ctx), "waiting for the subject")
+		case <-time.After(timing.Poll):
+		}
+	}
+	return true
+}
+
+// settle has the subject carry out another maintenance, on a node of its own. That is the marker before an assertion of
+// absence: the subject is alive, and has got past the work that it had before.
+func (s scene) settle() *maintenance {
+	marker := s.begin(s.bareNode())
+	marker.awaitPhase(succeeded)
+	return marker
+}
+
+// settleEvents is settle for the absence of Events, which travel through a queue of their own.
+func (s scene) settleEvents() {
+	s.Eventually(s.settle().events).Should(events.HaveNormal(reasonSucceed))
+	s.Must(s.Events.Sync(s.Ctx), "catching up with Events")
+}
+
+// logged is the audit log so far. Unlike Audit it makes no request, so it may be polled.
+func (s scene) logged() audit.Entries {
+	entries, err := s.Log.Entries()
+	s.Must(err, "reading the audit log")
+	return entries
+}
+
+// requests keeps those of the subject's requests that keep accepts.
+func (s scene) requests(entries audit.Entries, keep func(audit.Entry) bool) audit.Entries {
+	own := entries.Where(audit.Request{User: s.Subject.User}).Requests()
+	return slices.DeleteFunc(own, func(e audit.Entry) bool { return !keep(e) })
+}
+
+func isWrite(e audit.Entry) bool { return !slices.Contains([]string{"get", "list", "watch"}, e.Verb) }
+
+// concerns reports whether a request is about one of the named objects, or about its lease, its pods or its Events.
+func concerns(e audit.Entry, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Contains(e.RequestURI, name) || strings.Contains(audit.RequestOf(e).Name, name)
+	})
+}
+
+func listRequests(entries audit.Entries) string {
+	return match.List(entries, "no such request", func(e audit.Entry) string {
+		request := audit.RequestOf(e)
+		request.User = ""
+		return request.String()
+	})
+}
+
+func decode[T any](object *unstructured.Unstructured) (*T, error) {
+	typed := new(T)
+	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+}
+
+// typed returns a version of an object as its Go type.
+func typed[T any](s scene, version history.Version) *T {
+	object, err := decode[T](version.Object)
+	if err != nil {
+		s.Fail(version.Object.GetKind()+" "+version.Object.GetName()+" has the fields of its API", err.Error())
+	}
+	return object
+}

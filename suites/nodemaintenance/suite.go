@@ -1,0 +1,60 @@
+// Package nodemaintenance is the node-maintenance suite. A controller for NodeMaintenance objects cordons and drains a
+// node, reports each step as an Event, and fails clearly when the node does not exist.
+//
+// To run it from your own tests, use the package suites.
+package nodemaintenance
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/spec"
+)
+
+var kind = schema.GroupVersionKind{Group: "nodemaintenance.medik8s.io", Version: "v1beta1", Kind: "NodeMaintenance"}
+
+var (
+	needsAudit = []plane.Capability{plane.AuditLog}
+	// needsOwnRequests is for telling the subject's requests from all others.
+	needsOwnRequests = []plane.Capability{plane.AuditLog, spec.KnownUser}
+)
+
+// Suite returns the requirements.
+func Suite() spec.Suite {
+	all := slices.Concat(eventRequirements, missingNodeRequirements, drainRequirements, budgetRequirements, restoreRequirements,
+		leaseRequirements, admissionRequirements, steadyRequirements, permissionRequirements)
+	var core, strict []spec.Requirement
+	for _, r := range all {
+		if r.Level == spec.Core {
+			core = append(core, r)
+		} else {
+			strict = append(strict, r)
+		}
+	}
+	return spec.Suite{Name: "node-maintenance", Kind: kind, Canary: canary, Describe: describe, Requirements: append(core, strict...)}
+}
+
+// canary is for a node that does not exist, so that it leaves the subject nothing to undo. Only where a deployed webhook
+// refuses that does it get a node.
+func canary(base *spec.Scene) func() bool {
+	s := scene{base}
+	m, refusal := s.tryBegin(s.Name("node"))
+	if refusal != nil {
+		m = s.begin(s.bareNode())
+	}
+	return func() bool {
+		now := m.state()
+		return len(now.Finalizers) > 0 || now.Status.Phase != ""
+	}
+}
+
+func describe(object *unstructured.Unstructured) string {
+	now, err := decode[state](object)
+	if err != nil {
+		return object.GetName() + ": " + err.Error()
+	}
+	return object.GetName() + ": " + now.String()
+}
