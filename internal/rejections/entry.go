@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ const (
 	reasonName   = "watch-reject-reason"
 	messageName  = "watch-reject-message"
 	stockMessage = "storage is (re)initializing"
+	entryStart   = `{"kind":"Event","apiVersion":"audit.k8s.io/`
 
 	maxName    = 200   // bytes of a reason, resource, user or user agent
 	maxMessage = 1100  // enough for an annotation that the server has cut
@@ -37,7 +39,7 @@ const (
 // line takes in one line of a log and returns what is wrong with it, if anything.
 func (s *Scanner) line(line []byte) (problem string) {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))) // joined files have a mark in the middle
-	if len(line) == 0 || line[0] == '#' {
+	if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
 		return ""
 	}
 	// "oc adm node-logs" puts the node's name before each entry.
@@ -46,34 +48,43 @@ func (s *Scanner) line(line []byte) (problem string) {
 			line = rest
 		}
 	}
-	problem = s.object(line)
-	// A server that died in the middle of an entry appends its next one to the same line.
-	if problem == notJSON {
-		if i := bytes.LastIndex(line, []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/`)); i > 0 && s.object(line[i:]) == "" {
-			return "a half-written entry, followed by a whole one that was read"
+	if problem = s.object(line); problem != notJSON {
+		return problem
+	}
+	// A server that died in the middle of an entry appends its next one to the same line, and so does cat.
+	before := s.summary.Lines
+	for problem = ""; len(line) > 0; {
+		end := len(line)
+		if i := bytes.Index(line[1:], []byte(entryStart)); i >= 0 {
+			end = i + 1
 		}
+		problem = cmp.Or(problem, s.object(bytes.TrimRight(line[:end], ", \r")))
+		line = line[end:]
+	}
+	if problem == notJSON && s.summary.Lines > before {
+		return "a half-written entry; the whole ones on its line were read"
 	}
 	return problem
 }
 
 func (s *Scanner) object(data []byte) (problem string) {
-	if data[0] != '{' || !valid(data) {
+	if len(data) == 0 || data[0] != '{' || !valid(data) {
 		return notJSON
 	}
 	switch {
 	case gjson.GetBytes(data, "auditID").Exists():
 		if mayBeRejection(data) && gjson.GetBytes(data, "verb").Str == "watch" {
-			s.entry(gjson.ParseBytes(data))
+			problem = s.entry(gjson.ParseBytes(data))
 		}
 	case gjson.GetBytes(data, "items.0.auditID").Exists(): // an EventList, as the webhook backend sends it
 		for _, item := range gjson.GetBytes(data, "items").ForEach {
-			s.entry(item)
+			problem = cmp.Or(s.entry(item), problem)
 		}
 	default:
 		return notAudit
 	}
 	s.summary.Lines++
-	return ""
+	return problem
 }
 
 // valid is where most of the time goes, and gjson is three times as fast as encoding/json. But it recurses without
@@ -100,7 +111,7 @@ type rejection struct {
 }
 
 // entry counts an audit.k8s.io/v1 Event if it is of a refused watch.
-func (s *Scanner) entry(event gjson.Result) {
+func (s *Scanner) entry(event gjson.Result) (problem string) {
 	var r rejection
 	var id, stage, verb string
 	var status, annotations gjson.Result
@@ -123,15 +134,17 @@ func (s *Scanner) entry(event gjson.Result) {
 		case "annotations":
 			annotations = value
 		case "requestReceivedTimestamp":
-			if at := value.Time().UTC(); at.Year() >= 0 && at.Year() <= 9999 { // JSON can write no other
+			if at := value.Time().UTC(); at.Year() > 1 && at.Year() <= 9999 {
 				r.time = at
+			} else {
+				problem = fmt.Sprintf("the watch is counted with no time, as %q is not in RFC 3339 form", keep(value.Str, 50))
 			}
 		}
 	}
 	reason, message := annotation(annotations, reasonName), status.Get("message").Str
 	switch r.annotated = reason != ""; {
 	case verb != "watch" || !r.annotated && status.Get("code").Int() != http.StatusTooManyRequests:
-		return
+		return ""
 	case r.annotated:
 		r.reason = keep(reason, maxName)
 	case strings.HasPrefix(message, stockMessage):
@@ -142,6 +155,7 @@ func (s *Scanner) entry(event gjson.Result) {
 	r.message = keep(cmp.Or(annotation(annotations, messageName), message), maxMessage)
 	// A client can choose its audit id, and use it again; every stage of one request has the same time of receipt.
 	s.tally.add(request{id, r.time.UnixNano()}, r, stage == "ResponseComplete")
+	return problem
 }
 
 // keep returns a bounded copy of text, which would otherwise hold its whole line in memory.

@@ -29,7 +29,7 @@ func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error
 	sum := s.Summary()
 	if sum.Lines == 0 && sum.Damaged > 0 {
 		return sum, fmt.Errorf("no audit entries (%s): the log must have one JSON entry on each line, "+
-			"as --audit-log-format=json writes it; `jq -c` rewrites indented JSON that way", sum.Warnings()[0])
+			"as --audit-log-format=json writes it; `jq -c .` rewrites indented JSON that way, and `jq -c '.[]'` an array", sum.Warnings()[0])
 	}
 	return sum, nil
 }

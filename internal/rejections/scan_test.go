@@ -83,6 +83,14 @@ func TestReasons(t *testing.T) {
 	}
 }
 
+// The log has a served watch, a forbidden one, an eviction refused with 429, two watches refused by a held cache and one
+// by priority and fairness.
+func TestAStockServersLog(t *testing.T) {
+	NewWithT(t).Expect(Files(t.Context(), []string{"testdata/stock-1.34.3.jsonl"}, nil)).To(And(
+		HaveField("Reasons", map[string]int{StorageInitializing: 2, TooManyRequests: 1}), HaveField("Lines", 18), HaveField("Damaged", 0),
+		HaveField("Groups", HaveEach(And(HaveField("Resource", "podtemplates"), HaveField("Annotated", 0))))))
+}
+
 func TestARequestCountsOnceAcrossFiles(t *testing.T) {
 	g := NewWithT(t)
 	older, newer := refusal(1, stock)+logLine(2, "ResponseStarted", stock), logLine(2, "ResponseComplete", stock)+refusal(3, stock)
@@ -96,15 +104,18 @@ func TestALogAsPeopleSaveIt(t *testing.T) {
 	log := refusal(1, stock) + refusal(2, throttled)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(log)
 	for name, saved := range map[string]string{
-		"BOM and CRLF":        "\uFEFF" + strings.ReplaceAll(log, "\n", "\r\n"),
-		"UTF-16":              wide,
-		"comments and blanks": "# from node 1\n\n" + strings.ReplaceAll(log, "\n", " \n\n\t"),
-		"no last line break":  strings.TrimSpace(log),
-		"joined files":        refusal(1, stock) + "\uFEFF" + refusal(2, throttled),
-		"joined gzip":         zipped("\uFEFF"+log[:100]) + zipped(log[100:]),
-		"node names":          strings.ReplaceAll(log, `{"kind"`, `master-0 {"kind"`),
-		"spaces":              strings.ReplaceAll(log, `":`, `": `),
-		"lines of a few MiB":  strings.Replace(log, stock, stock+`,"x":"`+strings.Repeat("y", 3<<20)+`"`, 2),
+		"BOM and CRLF":         "\uFEFF" + strings.ReplaceAll(log, "\n", "\r\n"),
+		"UTF-16":               wide,
+		"comments and blanks":  "# from node 1\n\n" + strings.ReplaceAll(log, "\n", " \n\n\t"),
+		"no last line break":   strings.TrimSpace(log),
+		"joined files":         refusal(1, stock) + "\uFEFF" + refusal(2, throttled),
+		"entries run together": strings.ReplaceAll(log, "\n", ""),
+		"CR alone":             strings.ReplaceAll(log, "\n", "\r"),
+		"commas":               "// pasted\n" + strings.ReplaceAll(log, "\n", ",\n"),
+		"joined gzip":          zipped("\uFEFF"+log[:100]) + zipped(log[100:]),
+		"node names":           strings.ReplaceAll(log, `{"kind"`, `master-0 {"kind"`),
+		"spaces":               strings.ReplaceAll(log, `":`, `": `),
+		"lines of a few MiB":   strings.Replace(log, stock, stock+`,"x":"`+strings.Repeat("y", 3<<20)+`"`, 2),
 	} {
 		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(scan(t, saved)).To(Equal(scan(t, log))) })
 	}
@@ -116,15 +127,16 @@ func TestDamageIsReportedAndReadingGoesOn(t *testing.T) {
 		line, problem string
 		rejected      int
 	}{
-		"text":                 {"I0301 not JSON\n", notJSON, 1},
-		"half a rejection":     {whole[:len(whole)-10] + "\n", notJSON, 1},
-		"half of another":      {whole[:70] + "}}\n", notJSON, 1},
-		"half, then a whole":   {whole[:70] + whole, "half-written", 2},
-		"zeroes, then a whole": {"\x00\x00\x00" + whole, "half-written", 2},
-		"other JSON":           {`{"level":"info"}` + "\n", notAudit, 1},
-		"a wrapped entry":      {`{"log":` + strings.TrimSpace(whole) + "}\n", notAudit, 1},
-		"deep nesting":         {`{"auditID":` + strings.Repeat("[", 15<<20) + "\n", notJSON, 1},
-		"too long":             {strings.Repeat("x", 17<<20) + "\n", "longer than 16 MiB", 1},
+		"text":                   {"I0301 not JSON\n", notJSON, 1},
+		"half a rejection":       {whole[:len(whole)-10] + "\n", notJSON, 1},
+		"half of another":        {whole[:70] + "}}\n", notJSON, 1},
+		"half, then a whole":     {whole[:70] + whole, "half-written", 2},
+		"zeroes, then a whole":   {"\x00\x00\x00" + whole, "half-written", 2},
+		"a time in another form": {strings.Replace(whole, "01T12", "01 12", 1), `"2026-03-01 12:00:01Z" is not in RFC 3339`, 2},
+		"other JSON":             {`{"level":"info"}` + "\n", notAudit, 1},
+		"a wrapped entry":        {`{"log":` + strings.TrimSpace(whole) + "}\n", notAudit, 1},
+		"deep nesting":           {`{"auditID":` + strings.Repeat("[", 15<<20) + "\n", notJSON, 1},
+		"too long":               {strings.Repeat("x", 17<<20) + "\n", "longer than 16 MiB", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			NewWithT(t).Expect(scan(t, "\n"+c.line+refusal(2, stock))).To(And(HaveField("Rejected", c.rejected),

@@ -18,7 +18,7 @@ const (
 // Summary is what the logs say, and the form of the JSON output.
 type Summary struct {
 	Files int `json:"files"`
-	// Lines counts the lines that held audit entries.
+	// Lines counts the lines that held audit entries. Entries that were run together count as a line each.
 	Lines int `json:"lines"`
 	// Rejected counts the rejected watches, and Reasons counts them by reason.
 	Rejected int            `json:"rejected"`
