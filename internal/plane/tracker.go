@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -62,6 +63,12 @@ func (t *Tracker) Create(ctx context.Context, object client.Object, options ...c
 	if err := t.WithWatch.Create(ctx, object, options...); err != nil || object.GetResourceVersion() == "" {
 		return err // without a resource version it was not stored: a dry run or a review
 	}
+	t.Adopt(kind, object)
+	return nil
+}
+
+// Adopt has an object that somebody else created removed with the rest.
+func (t *Tracker) Adopt(kind schema.GroupVersionKind, object metav1.Object) {
 	identity := &unstructured.Unstructured{}
 	identity.SetGroupVersionKind(kind)
 	identity.SetNamespace(object.GetNamespace())
@@ -70,7 +77,6 @@ func (t *Tracker) Create(ctx context.Context, object client.Object, options ...c
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.created = append(t.created, identity)
-	return nil
 }
 
 // Remove deletes what was created, newest first. Finalizers are taken off, after patience has ended if it is not nil:

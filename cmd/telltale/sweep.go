@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale/telltale/internal/catalog"
+	"github.com/telltale/telltale/internal/sweep"
+)
+
+func newSweepCommand() *cobra.Command {
+	var o sweep.Options
+	command := &cobra.Command{
+		Use:   "sweep WORKLOAD",
+		Short: "Find the silent failures of any controller",
+		Long: `Sweep runs a workload twice with no fault, to learn which calls the controller makes, and then once for each call and
+fault. The controller must tell, not lie, recover, back off and leak no secret. A finding is confirmed by a replay.
+
+Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 bad flag or file, or nothing selected;
+3 the plane, the subject or a clean run did not work; 130 interrupted.`,
+		Example: `  telltale sweep workload.yaml
+  telltale sweep workload.yaml --binary ./manager --budget 5m
+  telltale sweep workload.yaml --focus 'delete.*' --focus '*.killed'`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE: func(command *cobra.Command, args []string) error {
+			o.Workload = args[0]
+			return exitWith(sweep.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Binary, "binary", "", "the `path` of the subject's program, its ${BINARY}")
+	flags.StringArrayVar(&o.Focus, "focus", nil, "only the trials whose name matches this `glob` (repeatable)")
+	flags.DurationVar(&o.Budget, "budget", 0, "stop after this `time`, with the verdict partial if trials are left")
+	flags.StringVar(&o.Shard, "shard", "", "run part `I/N` of the trials; telltale merge joins the parts")
+	flags.BoolVar(&o.FailOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
+	flags.StringVar(&o.Defect, "defect", "", "run a reference with the deliberate bug of this `name`")
+	_ = flags.MarkHidden("defect")
+	sweepFlags(command, &o)
+	return command
+}
+
+// newSweepDefectsCommand proves that each rule can be broken. It needs a checkout, so it is not for users.
+func newSweepDefectsCommand() *cobra.Command {
+	var o sweep.Options
+	var whole bool
+	command := &cobra.Command{
+		Use: "sweep-defects LIST [DEFECT]...", Hidden: true, Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return exitWith(sweep.Prove(command.Context(), catalog.Suites(), o, args[0], args[1:], whole, command.OutOrStdout()))
+		},
+	}
+	command.Flags().BoolVar(&whole, "whole", false, "run each defect's whole plan, and not just the trials that the list names")
+	sweepFlags(command, &o)
+	return command
+}
+
+func sweepFlags(command *cobra.Command, o *sweep.Options) {
+	commonFlags(command, &o.Common, 1)
+	o.Procs = sweep.DefaultProcs()
+	command.Flags().Lookup("procs").DefValue = fmt.Sprint(o.Procs)
+}

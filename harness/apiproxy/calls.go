@@ -1,0 +1,85 @@
+package apiproxy
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+)
+
+const maxCalls = 100_000
+
+// Route is a kind of call: what is left when the namespace, the name and the API version are taken out.
+type Route struct {
+	// Verb is as RBAC has it: get, list, watch, create, update, patch, delete or deletecollection.
+	Verb string `json:"verb"`
+	// Resource is the plural, with the group and the subresource if there are any: pods/eviction, deployments.apps,
+	// deployments.apps/status. For a call that is about no resource, such as discovery, it is the path: /apis.
+	Resource string `json:"resource"`
+}
+
+// String gives the route as "create pods/eviction".
+func (r Route) String() string { return r.Verb + " " + r.Resource }
+
+// Covers reports whether other is this route, where an empty field of this route stands for anything.
+func (r Route) Covers(other Route) bool {
+	return (r.Verb == "" || r.Verb == other.Verb) && (r.Resource == "" || r.Resource == other.Resource)
+}
+
+// Call is the record of one request. It holds no header, query or body.
+type Call struct {
+	Time      time.Time `json:"time"` // when it arrived
+	Route     Route     `json:"route"`
+	Namespace string    `json:"namespace,omitempty"`
+	Name      string    `json:"name,omitempty"`
+	// Status is zero until the reply begins.
+	Status int `json:"status"`
+	// Injected says that a Fault other than a delay hit the call.
+	Injected bool `json:"injected,omitempty"`
+	// Dropped says that the reply was never sent.
+	Dropped bool `json:"dropped,omitempty"`
+}
+
+// String gives the call as "create pods/eviction web/db-0 -> 429".
+func (c Call) String() string {
+	text := fmt.Sprintf("%s -> %d", strings.TrimSpace(c.Route.String()+" "+path.Join(c.Namespace, c.Name)), c.Status)
+	if c.Dropped {
+		text += " (reply dropped)"
+	}
+	return text
+}
+
+// Calls returns the calls so far, oldest first. The record ends after 100,000 calls.
+func (p *Proxy) Calls() []Call {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.calls)
+}
+
+// Routes returns each distinct route that has been called, in the order of first use.
+func (p *Proxy) Routes() []Route {
+	var routes []Route
+	for _, call := range p.Calls() {
+		if !slices.Contains(routes, call.Route) {
+			routes = append(routes, call.Route)
+		}
+	}
+	return routes
+}
+
+// callOf reads a request with the apiserver's own parser. What that cannot read goes by its path.
+func callOf(r *http.Request) (Call, *request.RequestInfo) {
+	factory := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	info, err := factory.NewRequestInfo(r)
+	if err != nil || !info.IsResourceRequest {
+		return Call{Route: Route{strings.ToLower(r.Method), r.URL.Path}}, info
+	}
+	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
+	return Call{Route: Route{info.Verb, path.Join(resource.String(), info.Subresource)}, Namespace: info.Namespace, Name: info.Name}, info
+}

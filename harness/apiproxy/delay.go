@@ -1,0 +1,72 @@
+package apiproxy
+
+import (
+	"bytes"
+	"io"
+	"time"
+)
+
+const (
+	pieceSize = 32 << 10
+	// maxHeld is how many pieces of one watch are held. Past that the apiserver has to wait, which only adds to the delay.
+	maxHeld = 1024
+)
+
+// piece is a part of a watch's stream.
+type piece struct {
+	data []byte
+	// It is held until due, or until lifted is closed. The zero time holds nothing.
+	due    time.Time
+	lifted <-chan struct{}
+}
+
+// delayLine is the body of a watch. Each piece is timed as it arrives, so that delays do not add up.
+type delayLine struct {
+	*io.PipeReader
+	source io.Closer
+	closed chan struct{}
+}
+
+func (p *Proxy) delayable(route Route, source io.ReadCloser) io.ReadCloser {
+	reader, writer := io.Pipe()
+	line := &delayLine{PipeReader: reader, source: source, closed: make(chan struct{})}
+	pieces := make(chan piece, maxHeld)
+	var ending error
+	p.busy.Go(func() {
+		defer close(pieces)
+		for buffer := make([]byte, pieceSize); ending == nil; {
+			var n int
+			if n, ending = source.Read(buffer); n > 0 {
+				pieces <- p.time(route, bytes.Clone(buffer[:n]))
+			}
+		}
+	})
+	p.busy.Go(func() {
+		for next := range pieces {
+			select {
+			case <-time.After(time.Until(next.due)):
+			case <-next.lifted:
+			case <-line.closed:
+			}
+			_, _ = writer.Write(next.data) // fails only after Close, which also ends the source
+		}
+		_ = writer.CloseWithError(ending)
+	})
+	return line
+}
+
+func (p *Proxy) time(route Route, data []byte) piece {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if injection := p.hit(route, true); injection != nil {
+		return piece{data, time.Now().Add(injection.fault.Effect.delay), injection.lifted}
+	}
+	return piece{data: data}
+}
+
+// Close is called once, by the reverse proxy.
+func (l *delayLine) Close() error {
+	close(l.closed)
+	_ = l.PipeReader.Close()
+	return l.source.Close()
+}

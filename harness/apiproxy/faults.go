@@ -1,0 +1,147 @@
+package apiproxy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/endpoints/request"
+)
+
+// Fault says which calls go wrong, and how.
+type Fault struct {
+	// Route limits the fault to the calls that it covers. The zero Route covers all.
+	Route Route
+	// Times is how many calls are hit. Zero means all, until the fault is lifted.
+	Times  int
+	Effect Effect
+}
+
+// Effect is what a Fault does to a call. It comes from [Refuse], [DropReply], [Interrupt] or [Delay].
+type Effect struct {
+	status    int
+	interrupt func()
+	delay     time.Duration
+	err       error
+}
+
+// Refuse answers with a status from 400 to 599 and a Status object as the apiserver's. A 429 asks for a retry after one
+// second. The apiserver never sees the call, so it is not in the audit log.
+func Refuse(status int) Effect {
+	if status < http.StatusBadRequest || status > 599 {
+		return Effect{err: fmt.Errorf("a refusal needs a status from 400 to 599, not %d", status)}
+	}
+	return Effect{status: status}
+}
+
+// DropReply has the apiserver carry out the call, and then breaks off in place of answering.
+func DropReply() Effect { return Interrupt(func() {}) }
+
+// Interrupt is DropReply, but calls meanwhile before it breaks off: to kill the client just after a write, for example.
+func Interrupt(meanwhile func()) Effect { return Effect{interrupt: meanwhile} }
+
+// Delay holds back what watches deliver, those that are open already included, so that the client's cache lags by that
+// long. Nothing is lost or reordered. It counts each delivery as a call.
+func Delay(by time.Duration) Effect {
+	if by <= 0 {
+		return Effect{err: fmt.Errorf("a delay must be longer than zero, not %s", by)}
+	}
+	return Effect{delay: by}
+}
+
+// Injection is a Fault that is in place.
+type Injection struct {
+	proxy  *Proxy
+	fault  Fault
+	fired  int
+	lifted chan struct{}
+}
+
+var verbs = []string{"", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+
+// Inject puts a fault in place. Where several cover a call, the oldest that is not used up applies.
+// A fault that could plainly never fire is an error.
+func (p *Proxy) Inject(f Fault) (*Injection, error) {
+	var err error
+	switch e := f.Effect; {
+	case e.err != nil:
+		err = e.err
+	case e.status == 0 && e.interrupt == nil && e.delay == 0:
+		err = errors.New("it has no Effect")
+	case f.Times < 0:
+		err = fmt.Errorf("it cannot fire %d times", f.Times)
+	case !slices.Contains(verbs, f.Route.Verb):
+		err = fmt.Errorf("the verb %q is none of %v", f.Route.Verb, verbs[1:])
+	case e.delay > 0 && f.Route.Verb != "" && f.Route.Verb != "watch":
+		err = fmt.Errorf("only a watch can be delayed, not %q", f.Route.Verb)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("injecting a fault: %w", err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	injection := &Injection{proxy: p, fault: f, lifted: make(chan struct{})}
+	p.faults = append(p.faults, injection)
+	return injection, nil
+}
+
+// Fired is how many calls the fault has hit.
+func (i *Injection) Fired() int {
+	i.proxy.mu.Lock()
+	defer i.proxy.mu.Unlock()
+	return i.fired
+}
+
+// Lift ends the fault, and lets go of what it holds back. It is safe to call twice.
+func (i *Injection) Lift() {
+	i.proxy.mu.Lock()
+	defer i.proxy.mu.Unlock()
+	if n := slices.Index(i.proxy.faults, i); n >= 0 {
+		i.proxy.faults = slices.Delete(i.proxy.faults, n, n+1)
+		close(i.lifted)
+	}
+}
+
+// hit returns the delay, or else the other fault, that applies to a route, and counts the hit. p.mu is held.
+func (p *Proxy) hit(route Route, delay bool) *Injection {
+	for _, i := range p.faults {
+		if f := i.fault; f.Route.Covers(route) && (f.Effect.delay > 0) == delay && (f.Times == 0 || i.fired < f.Times) {
+			i.fired++
+			return i
+		}
+	}
+	return nil
+}
+
+func refusal(status int, info *request.RequestInfo) *apierrors.StatusError {
+	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
+	switch status {
+	case http.StatusForbidden:
+		return apierrors.NewForbidden(resource, info.Name, fmt.Errorf("the user cannot %s this resource", info.Verb))
+	case http.StatusConflict:
+		return apierrors.NewConflict(resource, info.Name,
+			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
+	case http.StatusTooManyRequests:
+		return apierrors.NewTooManyRequests("Too many requests, please try again later.", 1)
+	case http.StatusInternalServerError:
+		return apierrors.NewInternalError(errors.New("etcdserver: request timed out"))
+	}
+	return apierrors.NewGenericServerResponse(status, info.Verb, resource, info.Name, http.StatusText(status), 0, false)
+}
+
+func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) {
+	status := err.Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.Header().Set("Content-Type", "application/json")
+	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
+		w.Header().Set("Retry-After", strconv.Itoa(seconds))
+	}
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status) // a client that has gone needs no answer
+}

@@ -1,0 +1,121 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/printable"
+)
+
+// Norm is what two clean runs agree on.
+type Norm struct {
+	Want State
+	// Loose are the fields, as facts with no value, on which they disagree.
+	Loose map[Fact]bool
+	// Nameless are the kinds whose objects they name differently.
+	Nameless map[string]bool
+	// Ignore are the paths that the workload leaves out.
+	Ignore []string
+}
+
+// Learn finds what is stable in the end states of two clean runs.
+func Learn(a, b State, ignore []string) Norm {
+	n := Norm{Loose: map[Fact]bool{}, Nameless: map[string]bool{}, Ignore: ignore}
+	for _, d := range differences(a, b) {
+		if d.Path == "" {
+			n.Nameless[d.Kind] = true
+		}
+	}
+	for _, d := range differences(n.view(a), n.view(b)) {
+		d.Value = ""
+		n.Loose[d.Fact] = true
+	}
+	n.Want = n.view(a)
+	return n
+}
+
+// view is the part of a state that is compared.
+func (n Norm) view(s State) State {
+	view := State{}
+	for fact, count := range s {
+		if n.Nameless[fact.Kind] {
+			fact.Name = "*"
+		}
+		field := fact
+		if field.Value = ""; !n.Loose[field] && !n.Ignores(fact.Path) {
+			view.Count(fact, count)
+		}
+	}
+	return view
+}
+
+// Ignores reports whether the workload leaves a path out.
+func (n Norm) Ignores(path string) bool {
+	return slices.ContainsFunc(n.Ignore, func(field string) bool { return under(path, field) })
+}
+
+// Difference is a fact that holds more or less often than after a clean run.
+type Difference struct {
+	Fact
+	Want, Got int
+}
+
+// differences has whole objects first, and then fields in a fixed order.
+func differences(want, got State) (all []Difference) {
+	facts := maps.Clone(want)
+	if facts == nil {
+		facts = State{}
+	}
+	maps.Copy(facts, got)
+	for fact := range facts {
+		if want[fact] != got[fact] {
+			all = append(all, Difference{fact, want[fact], got[fact]})
+		}
+	}
+	slices.SortFunc(all, func(a, b Difference) int {
+		return cmp.Or(cmp.Compare(min(len(a.Path), 1), min(len(b.Path), 1)),
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Value, b.Value))
+	})
+	return all
+}
+
+// Compare returns how a state differs from the norm. An applied object's status may say more than after a clean run.
+func (n Norm) Compare(got State) (found []Difference) {
+	whole := map[[2]string]bool{}
+	for _, d := range differences(n.Want, n.view(got)) {
+		object := [2]string{d.Kind, d.Name}
+		if whole[object] || d.Watched && under(d.Path, "status") && d.Got > d.Want {
+			continue
+		}
+		whole[object] = d.Path == ""
+		found = append(found, d)
+	}
+	return found
+}
+
+// Unmade returns the effects that a state lacks: where it differs from the norm, and is still as after the step before.
+func (n Norm) Unmade(got State, before Norm) []Difference {
+	start := n.view(before.Want)
+	return slices.DeleteFunc(n.Compare(got), func(d Difference) bool {
+		return d.Watched || (start[d.Fact]-d.Want)*(d.Got-d.Want) <= 0
+	})
+}
+
+// String says what is wrong.
+func (d Difference) String() string {
+	object, field := strings.TrimSpace(d.Kind+" "+d.Name), d.Path+" = "+printable.Cut(d.Value, 200)
+	switch {
+	case d.Path != "" && d.Got < d.Want:
+		return object + " lacks " + field
+	case d.Path != "":
+		return object + " has " + field
+	case d.Got > 0 && d.Want > 0:
+		return fmt.Sprintf("there are %d of %s, not %d", d.Got, object, d.Want)
+	case d.Got < d.Want:
+		return object + " is missing"
+	}
+	return object + " is still there"
+}

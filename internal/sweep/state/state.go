@@ -1,0 +1,133 @@
+// Package state describes what a run has changed as a set of facts, learns from two clean runs which of them are stable,
+// and compares other runs with those.
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Fact is the value of one field of one object or, with no Path, that the object exists.
+type Fact struct {
+	Kind, Name, Path, Value string
+	// Watched marks the facts of an applied object, which are the subject's word and not its effects.
+	Watched bool
+}
+
+// fields is Fact without its methods.
+type fields Fact
+
+// MarshalText lets a Fact be a key in JSON.
+func (f Fact) MarshalText() ([]byte, error) { return json.Marshal(fields(f)) }
+
+// UnmarshalText undoes MarshalText.
+func (f *Fact) UnmarshalText(text []byte) error { return json.Unmarshal(text, (*fields)(f)) }
+
+// State counts how many more times each fact holds than before the run. What has been removed counts below zero.
+type State map[Fact]int
+
+// Count adds n to a fact's count.
+func (s State) Count(f Fact, n int) {
+	if s[f] += n; s[f] == 0 {
+		delete(s, f)
+	}
+}
+
+// Role says how much of an object's status is compared.
+type Role int
+
+// The roles.
+const (
+	// Plain has a status that is not the subject's work.
+	Plain Role = iota
+	// WithStatus has a status that the subject writes.
+	WithStatus
+	// Watched is an applied object. The words in its status may tell how it got there, so only their presence counts.
+	Watched
+)
+
+// Add counts an object's facts n times.
+func (s State) Add(object *unstructured.Unstructured, role Role, n int) {
+	fact := Fact{Kind: object.GetKind(), Name: NameOf(object), Watched: role == Watched}
+	s.Count(fact, n)
+	object = object.DeepCopy()
+	for _, field := range []string{"name", "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	if role == Plain {
+		delete(object.Object, "status")
+	}
+	flatten("", object.Object, func(path, value string, text bool) {
+		switch fact.Path, fact.Value = path, steady(value); {
+		case fact.Kind == "Secret" && (under(path, "data") || strings.HasSuffix(path, "last-applied-configuration")):
+			fact.Value = fmt.Sprintf("<hash %.4x>", sha256.Sum256([]byte(value)))
+		case role == Watched && under(path, "status") && text && value != "True" && value != "False":
+			fact.Value = "<text>"
+		}
+		s.Count(fact, n)
+	})
+}
+
+// NameOf is an object's namespace and name, without what differs from run to run.
+func NameOf(object *unstructured.Unstructured) string {
+	name := object.GetName()
+	if prefix := object.GetGenerateName(); prefix != "" {
+		name = prefix + "*"
+	}
+	return steady(path.Join(object.GetNamespace(), name))
+}
+
+// under reports whether a path is field, or inside it.
+func under(path, field string) bool {
+	rest, ok := strings.CutPrefix(path, field)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// flatten visits each single value inside a JSON value. Items of lists go by their type, name or key, never by position.
+func flatten(path string, value any, visit func(path, value string, text bool)) {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, inner := range value {
+			flatten(strings.TrimPrefix(path+"."+steady(key), "."), inner, visit)
+		}
+	case []any:
+		for _, item := range value {
+			flatten(path+"["+steady(label(item))+"]", item, visit)
+		}
+	case string:
+		visit(path, value, true)
+	default:
+		visit(path, fmt.Sprint(value), false)
+	}
+}
+
+func label(item any) string {
+	fields, _ := item.(map[string]any)
+	for _, key := range []string{"type", "name", "key"} {
+		if text, ok := fields[key].(string); ok {
+			return text
+		}
+	}
+	return ""
+}
+
+var (
+	uuid      = regexp.MustCompile(`\b[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b`)
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?`)
+	address   = regexp.MustCompile(`127\.0\.0\.1:\d+`)
+)
+
+// steady takes out of a text what never repeats: ids, times and ports.
+func steady(text string) string {
+	if !strings.ContainsAny(text, "0123456789") {
+		return text
+	}
+	return address.ReplaceAllString(timestamp.ReplaceAllString(uuid.ReplaceAllString(text, "<id>"), "<time>"), "<address>")
+}
