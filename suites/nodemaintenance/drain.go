@@ -110,7 +110,7 @@ func progressInRange(s scene) {
 		return now.Status.DrainProgress < 0 || now.Status.DrainProgress > 100
 	})
 	// The pods stay until the subject has counted them, which it may do only when an attempt to drain runs out of time.
-	m.touch()
+	// A touch would not hasten that, and would make the status write that follows it conflict.
 	s.allow(s.Timing.DrainAttempt(), func() bool { return slices.Contains(m.state().Status.PendingPods, last.Name) })
 	s.Expect(m.states()).To(inRange)
 

@@ -59,7 +59,7 @@ func missingNodeQuiet(s scene) {
 
 	// The subject's own writes may wake it a few more times. That is no loop, so it gets time to come to rest.
 	marker := s.settle()
-	s.allow(s.Timing.Quiet()-time.Since(failure), func() bool { return false })
+	s.leaveAlone(s.Timing.Quiet() - time.Since(failure))
 	rest := time.Now()
 	retries := func(entries audit.Entries) audit.Entries {
 		return s.requests(entries, func(e audit.Entry) bool {

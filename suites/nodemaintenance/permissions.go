@@ -14,7 +14,7 @@ import (
 
 var permissionRequirements = []spec.Requirement{{
 	Name: "own-permissions-suffice", Level: spec.Strict, Needs: needsOwnRequests, Cost: time.Second,
-	Starting: run(func(s scene) { expectNoneForbidden(s, s.logged()) }), Run: run(ownPermissionsSuffice),
+	Starting: run(whileStarting), Run: run(ownPermissionsSuffice),
 	Sentence: "under the RBAC that the controller ships with, none of its requests is forbidden",
 	Why:      "A missing permission shows only in production, as an Event that is never sent or a lease that is never released.",
 	Undeclared: func(file *subject.File) string {
@@ -34,6 +34,13 @@ func forbidden(s scene, entries audit.Entries) audit.Entries {
 
 func expectNoneForbidden(s scene, entries audit.Entries) {
 	s.Expect(forbidden(s, entries)).To(beNoRequests("no request is forbidden"))
+}
+
+// whileStarting fails a subject that is kept from becoming ready by its own role.
+func whileStarting(s scene) {
+	if s.Subject.User != "" {
+		expectNoneForbidden(s, s.logged())
+	}
 }
 
 // ownPermissionsSuffice takes the subject through every kind of work. Each wait ends at the first 403, which explains

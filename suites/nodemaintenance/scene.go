@@ -46,6 +46,9 @@ func (s scene) allow(limit time.Duration, done func() bool) bool {
 	return true
 }
 
+// leaveAlone is a quiet window in which nothing is asserted, for a subject to finish what its own writes set off.
+func (s scene) leaveAlone(window time.Duration) { s.allow(window, func() bool { return false }) }
+
 // settle has the subject carry out another maintenance, on a node of its own. That is the marker before an assertion of
 // absence: the subject is alive, and has got past the work that it had before.
 func (s scene) settle() *maintenance {

@@ -31,7 +31,7 @@ func noticesDrift(s scene) {
 	m := s.maintain(n)
 	// A pass that is left over from the subject's own last write would mend the node without having noticed anything.
 	s.settle()
-	s.allow(s.Timing.Quiet(), func() bool { return false })
+	s.leaveAlone(s.Timing.Quiet())
 	n.await(haveMarks("the node is cordoned", true, cordon))
 
 	n.edit("somebody uncordons the node", func(n *corev1.Node) { n.Spec.Unschedulable = false })
