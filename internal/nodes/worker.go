@@ -26,6 +26,11 @@ func Borrow(ctx context.Context, c client.WithWatch, name string) (*Node, error)
 		return nil, fmt.Errorf("waiting for worker %s to be Ready, uncordoned and in possession of a pause image: %w", name, err)
 	}
 	n.image = pauseImage(n.Object)
+	// The watch may be behind, and this is the version that Release goes back to.
+	n.Object = &corev1.Node{}
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, n.Object); err != nil {
+		return nil, fmt.Errorf("reading worker %s: %w", name, err)
+	}
 
 	pods, err := n.Pods(ctx)
 	if err != nil {
