@@ -113,8 +113,9 @@ func (sh *shoot) expectCode(route openstack.Route, status int, code string) {
 	sh.expect(sh.refused(route, status), lasterror.HaveCodes(code))
 }
 
-// expectFailed asserts the whole report of a refusal: the code, a description, and which operation is in error.
-func (sh *shoot) expectFailed(operationType string, route openstack.Route, status int, code string) {
+// expectFailed asserts the whole report of a refusal: the code, a description and the state Error. It returns the
+// Infrastructure in that state.
+func (sh *shoot) expectFailed(route openstack.Route, status int, code string) *unstructured.Unstructured {
 	since := sh.called(route, status)
 	report := sh.errorAfter(since)
 	sh.expect(report, lasterror.HaveCodes(code))
@@ -130,9 +131,14 @@ func (sh *shoot) expectFailed(operationType string, route openstack.Route, statu
 		}
 		return i >= 0
 	})
-	if got := operation(inError.Object, "type"); got != operationType {
-		sh.Fail("lastOperation.type = "+operationType, "lastOperation.type = "+got)
-	}
+	return inError.Object
+}
+
+func haveType(operationType string) types.GomegaMatcher {
+	return match.That("lastOperation.type = "+operationType, func(infra *unstructured.Unstructured) (bool, string) {
+		got := operation(infra, "type")
+		return got == operationType, "lastOperation.type = " + got
+	})
 }
 
 // expectSuccess asserts that the subject reports success, and has a network to show for it.

@@ -18,7 +18,7 @@ func passwords() []spec.Requirement {
 		Run: func(s *spec.Scene) {
 			sh := newShoot(s)
 			sh.useWrongPassword()
-			sh.begin().expectFailed("Create", login, http.StatusUnauthorized, unauthenticated)
+			sh.begin().expectFailed(login, http.StatusUnauthorized, unauthenticated)
 		},
 	}, {
 		Name: "password-revoked", Level: spec.Core,
@@ -30,7 +30,7 @@ func passwords() []spec.Requirement {
 
 			sh.revokePassword()
 			sh.reconcile()
-			sh.expectFailed("Reconcile", login, http.StatusUnauthorized, unauthenticated)
+			sh.expect(sh.expectFailed(login, http.StatusUnauthorized, unauthenticated), haveType("Reconcile"))
 		},
 	}, {
 		Name: "bad-password-on-delete", Level: spec.Core,
@@ -42,7 +42,7 @@ func passwords() []spec.Requirement {
 
 			sh.revokePassword()
 			sh.delete()
-			sh.expectFailed("Delete", login, http.StatusUnauthorized, unauthenticated)
+			sh.expect(sh.expectFailed(login, http.StatusUnauthorized, unauthenticated), haveType("Delete"))
 
 			// Only a subject that kept its finalizer can finish the job now.
 			sh.repairSecret()

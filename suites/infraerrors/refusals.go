@@ -71,7 +71,7 @@ func refusals() []spec.Requirement {
 		},
 	}, {
 		Name: "in-use-on-delete", Level: spec.Strict,
-		Sentence: "a network that cannot be deleted because it is in use is reported as ERR_INFRA_DEPENDENCIES",
+		Sentence: "a network that is still in use during deletion is reported as ERR_INFRA_DEPENDENCIES, and the finalizer stays",
 		Why:      "The deletion waits for something that the user put there, and only they can remove it.",
 		Run: func(s *spec.Scene) {
 			sh := newShoot(s).begin()
@@ -80,7 +80,7 @@ func refusals() []spec.Requirement {
 			s.Fault("someone else's port is on the network")
 
 			sh.delete()
-			sh.expectFailed("Delete", deleteNetwork, http.StatusConflict, dependencies)
+			sh.expectCode(deleteNetwork, http.StatusConflict, dependencies)
 
 			unplug()
 			s.Fault("the port is removed")
