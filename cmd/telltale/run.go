@@ -9,6 +9,7 @@ import (
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/runner"
 	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/sweep/trial"
 )
 
 func newRunCommand() *cobra.Command {
@@ -96,6 +97,6 @@ func complete(command *cobra.Command, flag string, values ...string) {
 func newWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: runner.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return runner.Work(catalog.Suites(), nil) },
+		RunE: func(*cobra.Command, []string) error { return runner.Work(catalog.Suites(), trial.Build) },
 	}
 }
