@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,8 +156,9 @@ func (r *run) conclude(ctx context.Context) {
 	for _, c := range r.cases {
 		result := r.results[c]
 		r.report.Results = append(r.report.Results, result)
-		if r.report.Kubernetes == "" {
-			r.report.Kubernetes = result.Kubernetes
+		// An apiserver subject may be of another version than the plane's own, which then speaks for the run.
+		if r.report.Kubernetes == "" || !c.Suite.APIServer {
+			r.report.Kubernetes = cmp.Or(result.Kubernetes, r.report.Kubernetes)
 		}
 	}
 	if r.report.Kubernetes == "" && r.Plane == plane.Envtest && r.Source.AssetsDir() == "" {
