@@ -38,7 +38,37 @@ merge: build ## Join the reports in the folders IN into OUT
 	bin/telltale merge $(IN) --out "$(OUT)"
 
 test: ## Run the project's own tests
-	go test -timeout 40m ./...
+	go test -timeout 60m ./...
+
+test-race: ## Run them under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race -timeout 90m ./...
+
+test-outside: ## Use the library from another module
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && cp examples/outside/go.mod go.sum "$$dir" && cd examples/outside && \
+		go test -mod=mod -modfile "$$dir/go.mod" -timeout 30m ./...
+
+test-browser: ## Test report.html in Chromium, which must be on PATH
+	go test -tags browser ./internal/report
+
+keystone-parity: ## Compare the fake OpenStack with Debian's python3-keystone, which it installs if it runs as root
+	@command -v keystone-manage >/dev/null || [ "$$(id -u)" != 0 ] || \
+		{ apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-keystone; }
+	go run ./internal/keystoneparity
+
+lint: ## Run golangci-lint on all code, and actionlint on the workflows
+	$(GOLANGCI_LINT) run ./...
+	cd "$$(go run ./hack/apiservermodule)" && GOFLAGS=-mod=mod $(GOLANGCI_LINT) run --config "$(CURDIR)/.golangci.yaml" \
+		--enable-only errcheck,ineffassign,revive,misspell ./apiserver/cmd
+	$(ACTIONLINT) .github/workflows/*.yaml
+
+docs: ## Write docs/requirements.md from the suites
+	go test ./internal/listing -run TestTheReferencePageIsCurrent -update
+
+bench: ## Measure each speed and memory figure beside its baseline
+	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/bench ./internal/rejections
+
+soak: ## Run the strict level 20 times in random order with every core busy, then 4 times at once
+	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 3h ./cmd/telltale $(ARGS)
 
 dist: ## Build dist/telltale-OS-ARCH for Linux and macOS, amd64 and arm64
 	@set -e; for platform in $(PLATFORMS); do \

@@ -1,0 +1,39 @@
+version: "2"
+run:
+  build-tags: [browser, soak]
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, revive]
+  settings:
+    # Imports go one way: cmd -> suites -> harness and internal. A reference shares nothing with what checks it, not even
+    # a constant, which would let both be wrong together.
+    depguard:
+      rules:
+        references-stand-alone:
+          files: ["**/fixtures/reference/**"]
+          deny:
+            - {pkg: github.com/telltale/telltale/harness, desc: a reference shares nothing with what checks it}
+            - {pkg: github.com/telltale/telltale/suites, desc: a reference shares nothing with what checks it}
+            - {pkg: github.com/telltale/telltale/internal, desc: a reference shares nothing with what checks it}
+        only-cmd-links-references:
+          files: ["**/harness/**", "**/suites/**", "**/internal/**"]
+          deny:
+            - {pkg: github.com/telltale/telltale/fixtures/reference, desc: a subject is seen only through the API}
+        harness-knows-no-suite:
+          files: ["**/harness/**", "**/internal/**", "!**/internal/catalog/**", "!$test"]
+          deny:
+            - {pkg: github.com/telltale/telltale/suites, desc: suites import the harness and not the reverse}
+            - {pkg: github.com/telltale/telltale/internal/catalog, desc: suites import the harness and not the reverse}
+        real-parts:
+          files: ["**/suites/**"]
+          deny:
+            - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: suites use a real apiserver}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: suites use a real apiserver}
+  exclusions:
+    rules:
+      - {path: _test\.go, linters: [revive, staticcheck], text: "dot.imports"}
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
