@@ -2,6 +2,7 @@ package apiproxy
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"time"
 )
@@ -20,20 +21,15 @@ type piece struct {
 	lifted <-chan struct{}
 }
 
-// delayLine is the body of a watch. Each piece is timed as it arrives, so that delays do not add up.
-type delayLine struct {
-	*io.PipeReader
-	source io.Closer
-	closed chan struct{}
-}
-
-func (p *Proxy) delayable(route Route, source io.ReadCloser) io.ReadCloser {
+// delayable returns the body of a watch, which lasts no longer than ctx. Each piece is timed as it arrives, so that
+// delays do not add up.
+func (p *Proxy) delayable(ctx context.Context, route Route, source io.ReadCloser) io.ReadCloser {
 	reader, writer := io.Pipe()
-	line := &delayLine{PipeReader: reader, source: source, closed: make(chan struct{})}
 	pieces := make(chan piece, maxHeld)
 	var ending error
 	p.busy.Go(func() {
 		defer close(pieces)
+		defer func() { _ = source.Close() }()
 		for buffer := make([]byte, pieceSize); ending == nil; {
 			var n int
 			if n, ending = source.Read(buffer); n > 0 {
@@ -46,13 +42,13 @@ func (p *Proxy) delayable(route Route, source io.ReadCloser) io.ReadCloser {
 			select {
 			case <-time.After(time.Until(next.due)):
 			case <-next.lifted:
-			case <-line.closed:
+			case <-ctx.Done():
 			}
-			_, _ = writer.Write(next.data) // fails only after Close, which also ends the source
+			_, _ = writer.Write(next.data) // fails only when the call is over, and so ctx ends
 		}
 		_ = writer.CloseWithError(ending)
 	})
-	return line
+	return reader
 }
 
 func (p *Proxy) time(route Route, data []byte) piece {
@@ -62,11 +58,4 @@ func (p *Proxy) time(route Route, data []byte) piece {
 		return piece{data, time.Now().Add(injection.fault.Effect.delay), injection.lifted}
 	}
 	return piece{data: data}
-}
-
-// Close is called once, by the reverse proxy.
-func (l *delayLine) Close() error {
-	close(l.closed)
-	_ = l.PipeReader.Close()
-	return l.source.Close()
 }

@@ -126,7 +126,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 				return errors.New("the reply is dropped")
 			}
 			if call.Route.Verb == "watch" && response.StatusCode == http.StatusOK {
-				response.Body = p.delayable(call.Route, response.Body)
+				response.Body = p.delayable(r.Context(), call.Route, response.Body)
 			}
 			return nil
 		},
