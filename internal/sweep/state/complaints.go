@@ -22,13 +22,13 @@ var (
 // Complaints returns the texts in an object's status that read like a failure, by their words or by their field's name.
 func Complaints(object *unstructured.Unstructured) (all []Complaint) {
 	flatten("status", object.Object["status"], func(path, value string, text bool) {
-		// The time stamp and reason of a condition such as Degraded say nothing unless its status does.
+		// The type and reason of a condition such as Degraded say nothing unless its status does.
 		field := path[strings.LastIndex(path, "]")+1:]
 		if field == ".status" && value == "True" || field == "" {
 			field = path
 		}
 		named := failureField.MatchString(field) && value != "" && steady(value) != "<time>"
-		if text && (named || failureWords.MatchString(value)) {
+		if text && field != ".type" && (named || failureWords.MatchString(value)) {
 			all = append(all, Complaint{path, value})
 		}
 	})

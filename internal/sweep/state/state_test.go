@@ -1,0 +1,104 @@
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+func parse(text string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte("{"+text+"}"), &object.Object); err != nil {
+		panic(err)
+	}
+	return object
+}
+
+func of(role Role, objects ...string) State {
+	s := State{}
+	for _, object := range objects {
+		s.Add(parse(object), role, 1)
+	}
+	return s
+}
+
+func words(differences []Difference) string { return fmt.Sprint(differences) }
+
+func TestWhatNeverRepeatsIsNotCompared(t *testing.T) {
+	g := NewWithT(t)
+	a := of(Plain, `kind: Pod, metadata: {generateName: web-, name: web-a, uid: a, resourceVersion: "1"}, status: {phase: Pending},
+		spec: {at: "2026-01-01T00:00:00Z", id: 0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a, url: "127.0.0.1:1", taints: [{key: x}, {key: z}]}`)
+	b := of(Plain, `kind: Pod, metadata: {generateName: web-, name: web-b, uid: b, resourceVersion: "2"}, status: {phase: Running},
+		spec: {at: "2027-01-01T00:00:00.5Z", id: 1b1b1b1b-0a0a-0a0a-0a0a-0a0a0a0a0a0a, url: "127.0.0.1:2", taints: [{key: z}, {key: x}]}`)
+	g.Expect(a).To(Equal(b))
+}
+
+func TestOnlyWhatIsStableIsExpected(t *testing.T) {
+	g := NewWithT(t)
+	run := func(name, nonce, size string) string {
+		return fmt.Sprintf("kind: Map, metadata: {name: %s}, data: {nonce: %s, size: %s, tries: %[3]s}", name, nonce, size)
+	}
+	norm := Learn(of(Plain, run("m-a", "p", "1")), of(Plain, run("m-b", "q", "1")), []string{"data.tries", "data.s"})
+	data, err := json.Marshal(norm)
+	norm = Norm{}
+	g.Expect(json.Unmarshal(data, &norm), err).To(Succeed())
+
+	g.Expect(norm.Compare(of(Plain, run("m-c", "r", "1")))).To(BeEmpty())
+	g.Expect(words(norm.Compare(of(Plain, run("m-c", "r", "2"))))).To(Equal("[Map * lacks data.size = 1 Map * has data.size = 2]"))
+	g.Expect(words(norm.Compare(of(Plain, run("m-c", "r", "1"), run("m-d", "s", "1"))))).To(Equal("[there are 2 of Map *, not 1]"))
+	g.Expect(words(norm.Compare(State{}))).To(Equal("[Map * is missing]"))
+}
+
+func TestAnAppliedObjectsStatusMayUseOtherWords(t *testing.T) {
+	g := NewWithT(t)
+	with := func(status string) State { return of(Watched, "kind: W, metadata: {name: w}, status: {"+status+"}") }
+	clean := with(`op: Create, pods: 1, ready: "True"`)
+	norm := Learn(clean, clean, nil)
+	g.Expect(norm.Compare(with(`op: Reconcile, pods: 1, ready: "True", retries: 3`))).To(BeEmpty())
+	differing := with(`pods: 2, ready: "False"`)
+	g.Expect(words(norm.Compare(differing))).To(Equal("[W w lacks status.op = <text> W w lacks status.pods = 1 W w lacks status.ready = True]"))
+	g.Expect(norm.Unmade(differing, Norm{})).To(BeEmpty(), "its own status is no effect")
+}
+
+func TestAnEffectIsUnmadeOnlyIfThingsAreAsBefore(t *testing.T) {
+	g := NewWithT(t)
+	const lease, other = "kind: Lease, metadata: {name: l}", "kind: Lease, metadata: {name: other}"
+	created, deleted := Learn(of(Plain, lease), of(Plain, lease), nil), Learn(State{}, State{}, nil)
+	g.Expect(words(created.Unmade(State{}, Norm{}))).To(Equal("[Lease l is missing]"))
+	g.Expect(created.Unmade(of(Plain, lease, lease, other), Norm{})).To(BeEmpty())
+	g.Expect(words(deleted.Unmade(of(Plain, lease, other), created))).To(Equal("[Lease l is still there]"))
+
+	evicted := State{}
+	evicted.Add(parse("kind: Pod, metadata: {name: p}"), Plain, -1)
+	g.Expect(words(Learn(evicted, evicted, nil).Unmade(State{}, Norm{}))).To(Equal("[Pod p is still there]"))
+}
+
+func TestASecretsDataIsInNoFact(t *testing.T) {
+	g := NewWithT(t)
+	s := of(Plain, "kind: Secret, metadata: {name: s}, data: {a: hunter22}")
+	g.Expect(fmt.Sprint(s)).NotTo(ContainSubstring("hunter22"))
+	g.Expect(s).NotTo(Equal(of(Plain, "kind: Secret, metadata: {name: s}, data: {a: hunter23}")))
+}
+
+func TestComplaints(t *testing.T) {
+	for status, want := range map[string]bool{
+		`lastError: no such node`:                        true,
+		`lastError: {description: oops}`:                 true,
+		`errors: [oops]`:                                 true,
+		`phase: Failed`:                                  true,
+		`message: could not create the Deployment`:       true,
+		`conditions: [{type: Degraded, status: "True"}]`: true,
+		`conditions: [{type: Ready, status: "False", reason: ReconcileError}]`:      true,
+		`conditions: [{type: Degraded, status: "False", reason: AsExpected}]`:       false,
+		`conditions: [{type: Ready, status: "False", message: waiting for a node}]`: false,
+		`phase: Running, lastError: "", errorCount: 0`:                              false,
+		`lastErrorTime: "2026-01-01T00:00:00Z"`:                                     false,
+	} {
+		NewWithT(t).Expect(len(Complaints(parse("status: {"+status+"}"))) > 0).To(Equal(want), status)
+	}
+	NewWithT(t).Expect(Complaint{"p", "try 12 failed"}.Gist()).To(Equal(Complaint{"p", "try 3 failed"}.Gist()))
+}
