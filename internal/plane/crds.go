@@ -68,7 +68,7 @@ func (p *Plane) AwaitCRD(ctx context.Context, name string) error {
 	return Until(ctx, func() error { return p.age(ctx, name) })
 }
 
-// age dates a CRD's establishment a minute back. For five seconds after it, the apiserver delays every create by two,
+// age dates a CRD's establishment a minute back. For two seconds after it, the apiserver delays every create by two,
 // to let other apiservers catch up; an envtest plane has no others.
 func (p *Plane) age(ctx context.Context, name string) error {
 	var crd apiextensionsv1.CustomResourceDefinition

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -33,6 +32,8 @@ type Options struct {
 	Etcd string
 	// APIServer gets the plane's flags appended.
 	APIServer supervise.Command
+	// Untrusted gives the apiserver only Timing.Answer to show a sign of life, as befits a subject.
+	Untrusted bool
 	// Flags are more of the apiserver's, each --name=value. They replace the plane's own of the same name.
 	Flags []string
 	// ControllerManager, if set, is run beside the plane.
@@ -40,7 +41,9 @@ type Options struct {
 	CRDs              []*apiextensionsv1.CustomResourceDefinition
 	// HoldFromStart, if set, is a resource whose watch cache is held before the apiserver starts.
 	HoldFromStart schema.GroupResource
-	Timing        timing.Factor
+	// NoProxy has the apiserver talk to etcd directly, as the baseline for measuring the proxy.
+	NoProxy bool
+	Timing  timing.Factor
 
 	freePorts func(n int) ([]int, error) // replaced in tests
 }
@@ -50,6 +53,7 @@ func Start(ctx context.Context, o Options) (*Plane, error) {
 	if o.freePorts == nil {
 		o.freePorts = ports.Free
 	}
+	defer awaitTurn(ctx)()
 	for attempt := 1; ; attempt++ {
 		chosen, err := o.freePorts(3)
 		if err != nil {
@@ -94,11 +98,15 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 		return err
 	}
 
+	if o.NoProxy {
+		apiserver.EtcdURL = etcd.URL
+	}
+
 	ctx, unbind := p.Bind(ctx)
 	defer unbind()
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Timing.Setup(), fmt.Errorf("it was not ready within %s", o.Timing.Setup()))
 	defer cancel()
-	if err := p.launch(ctx, etcd, apiserver); err != nil {
+	if err := p.launch(ctx, etcd, apiserver, o.Untrusted); err != nil {
 		return err
 	}
 	admin, err := (&envtest.ControlPlane{APIServer: apiserver}).AddUser(envtest.User{Name: "telltale", Groups: []string{"system:masters"}}, nil)
@@ -191,7 +199,7 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 }
 
 // launch has envtest start both at once: the proxy keeps the apiserver waiting until etcd is there.
-func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envtest.APIServer) error {
+func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envtest.APIServer, untrusted bool) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var starts sync.WaitGroup
@@ -213,7 +221,7 @@ func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envte
 	start(p.Etcd, binaries.Etcd, etcd.Start)
 	start(p.APIServer, binaries.APIServer, apiserver.Start)
 	silence := time.AfterFunc(p.timing.Answer(), func() {
-		if !answers(ctx, apiserver.HostPort()) {
+		if untrusted && !answers(ctx, apiserver.HostPort()) {
 			fail(fmt.Errorf("%s hangs: it is running, but has not answered any request within %s%s",
 				binaries.APIServer, p.timing.Answer(), p.APIServer.Output.Epilogue()))
 		}
@@ -241,34 +249,4 @@ func (p *Plane) awaitReady(ctx context.Context) error {
 		return err
 	}
 	return p.learnVersion(ctx)
-}
-
-func (p *Plane) startControllerManager(ctx context.Context, path, dir, certs string) error {
-	kubeconfig := filepath.Join(dir, "controller-manager.kubeconfig")
-	if err := WriteKubeconfig(p.Config, kubeconfig); err != nil {
-		return err
-	}
-	process, err := supervise.Start(dir, supervise.Command{Dir: dir, Env: thrifty(nil), Args: []string{
-		path, "--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=500", "--kube-api-burst=1000",
-		"--service-account-private-key-file=" + filepath.Join(certs, "sa-signer.key"),
-		"--flex-volume-plugin-dir=" + filepath.Join(dir, "volume-plugins"),
-		// No kubelet sends heartbeats here, so this controller would taint every Node and evict its pods.
-		"--controllers=*,-node-lifecycle-controller",
-	}})
-	if err != nil {
-		return err
-	}
-	p.own(binaries.ControllerManager, process)
-	p.controllers = true
-	return Until(ctx, func() error { return p.defaultAccount(ctx) })
-}
-
-// defaultAccount is the sign that the controller manager is at work: it makes that account in every namespace.
-func (p *Plane) defaultAccount(ctx context.Context) error {
-	_, err := p.Clientset.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("looking for the default ServiceAccount: %w", err)
-	}
-	return err
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -177,7 +178,9 @@ func (p *Plane) connect(config *rest.Config) (err error) {
 	if err := errors.Join(clientscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	if p.Client, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme, HTTPClient: p.HTTP}); err != nil {
+	// Without a logger of its own the client takes controller-runtime's, which complains if the program has set none.
+	silent := funcr.New(func(string, string) {}, funcr.Options{})
+	if p.Client, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme, HTTPClient: p.HTTP, Log: silent}); err != nil {
 		return err
 	}
 	if p.Clientset, err = kubernetes.NewForConfigAndClient(p.Config, p.HTTP); err != nil {

@@ -104,7 +104,7 @@ func (st *Stage) options(suite *Suite, file *subject.File) (plane.Options, error
 		return options, err
 	}
 	// One apiserver lives through many requirements, so it may write more than a controller, and less of it is kept.
-	options.APIServer = installed.Command
+	options.APIServer, options.Untrusted = installed.Command, true
 	options.APIServer.Keep, options.APIServer.Limit = 0, 8*subject.MaxOutput
 	return options, nil
 }

@@ -1,0 +1,62 @@
+package plane
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/ports"
+	"github.com/telltale/telltale/internal/supervise"
+	"github.com/telltale/telltale/internal/testbed"
+)
+
+func stock(t *testing.T) (o Options, tmp string) {
+	o = Options{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: supervise.Command{Args: []string{testbed.Stock(t, binaries.APIServer)}}}
+	tmp = t.TempDir()
+	t.Setenv("TMPDIR", tmp)
+	return o, tmp
+}
+
+func TestAProgramThatExitsAtOnceIsOneErrorWithItsStatusAndOutput(t *testing.T) {
+	for _, name := range []string{binaries.APIServer, binaries.Etcd} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			starts := filepath.Join(t.TempDir(), "starts")
+			script := testbed.Script(t, starts+".sh", "echo >> "+starts+"; echo 'unknown flag: --wrong' >&2; exit 42")
+			o, tmp := stock(t)
+			if name == binaries.Etcd {
+				o.Etcd = script
+			} else {
+				o.APIServer.Args = []string{script}
+			}
+			_, err := Start(t.Context(), o)
+			g.Expect(err).To(MatchError("starting the plane: " + name + " exited with status 42; its output ends:\n    unknown flag: --wrong"))
+			g.Expect(os.ReadFile(starts)).To(HaveLen(1))
+			g.Expect(testbed.Under(t, tmp)).To(BeEmpty())
+			testbed.ExpectNoFiles(t, tmp)
+		})
+	}
+}
+
+func TestAPortThatIsTakenAfterItWasChosenIsReplaced(t *testing.T) {
+	g := NewWithT(t)
+	o, _ := stock(t)
+	attempts := 0
+	o.freePorts = func(n int) ([]int, error) {
+		chosen, err := ports.Free(n)
+		if attempts++; err == nil && attempts <= n { // each of the ports in turn
+			thief, err := net.Listen("tcp", ports.Address(chosen[attempts-1]))
+			g.Expect(err).NotTo(HaveOccurred())
+			t.Cleanup(func() { _ = thief.Close() })
+		}
+		return chosen, err
+	}
+	p, err := Start(t.Context(), o)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect([]error{p.Check(t.Context()), p.Stop()}).To(HaveEach(Succeed()))
+	g.Expect(attempts).To(Equal(4))
+}

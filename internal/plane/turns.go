@@ -1,0 +1,38 @@
+package plane
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// awaitTurn lets only as many planes start at once as there are cores, over all runs that share the cache. A start keeps
+// a core busy, so more at once would end no sooner, and each would look like an apiserver that hangs. A turn is a
+// courtesy: it ends by itself, and a cache that cannot be written to means no waiting.
+func awaitTurn(ctx context.Context) (done func()) {
+	cache, err := binaries.CacheDir()
+	dir := filepath.Join(cache, "turns")
+	if err != nil || os.MkdirAll(dir, 0o755) != nil {
+		return func() {}
+	}
+	for deadline := time.Now().Add(timing.LongestQueue); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(2 * timing.Poll) {
+		for core := range runtime.GOMAXPROCS(0) {
+			lock := flock.New(filepath.Join(dir, fmt.Sprint(core)))
+			if locked, err := lock.TryLock(); err != nil {
+				return func() {}
+			} else if locked {
+				expiry := time.AfterFunc(timing.Turn, func() { _ = lock.Close() })
+				return func() { expiry.Stop(); _ = lock.Close() }
+			}
+		}
+	}
+	return func() {}
+}
