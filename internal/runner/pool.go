@@ -5,13 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,11 +35,13 @@ type Pool struct {
 	mu       sync.Mutex
 	unusable map[*subject.File]error
 	waiting  []func()
+	// running holds the way to stop each worker that has only one subject.
+	running map[*Job]context.CancelCauseFunc
 }
 
 // Run gives every case exactly one result, whatever happens. The pool must be closed afterwards.
 func (p *Pool) Run(ctx context.Context, jobs []Job) {
-	p.unusable = map[*subject.File]error{}
+	p.unusable, p.running = map[*subject.File]error{}, map[*Job]context.CancelCauseFunc{}
 	var group errgroup.Group
 	group.SetLimit(p.Procs)
 	var err error
@@ -55,7 +53,7 @@ func (p *Pool) Run(ctx context.Context, jobs []Job) {
 			reported := make([]bool, len(job.Cases))
 			cause := err
 			if cause == nil {
-				cause = p.work(ctx, job, reported)
+				cause = p.work(ctx, &job, reported)
 			}
 			p.mu.Lock()
 			defer p.mu.Unlock()
@@ -82,18 +80,24 @@ func (p *Pool) Close() error {
 }
 
 // work runs one worker, and returns the reason for any case that it left without a result.
-func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
+func (p *Pool) work(ctx context.Context, job *Job, reported []bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	p.mu.Lock()
+	if len(bySubject(job.Cases)) == 1 && !job.Config.Keep {
+		var stop context.CancelCauseFunc
+		ctx, stop = context.WithCancelCause(ctx)
+		defer stop(nil)
+		p.running[job] = stop
+	}
 	hopeless := !slices.ContainsFunc(job.Cases, func(c spec.Case) bool { return p.unusable[c.Subject] == nil })
 	cause := p.unusable[job.Cases[0].Subject]
 	p.mu.Unlock()
 	if hopeless {
 		return cause
 	}
-	w, err := startWorker(ctx, job, p.dir.Path)
+	w, err := startWorker(ctx, *job, p.dir.Path)
 	if err != nil {
 		return p.fail(fmt.Errorf("starting a worker: %w", err))
 	}
@@ -105,6 +109,10 @@ func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
 				return context.Cause(ctx)
 			}
 			return p.fail(fmt.Errorf("a worker ended early: %s", obituary))
+		}
+		if m.Result != nil && m.Result.Outcome == report.Error && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrInterrupted) {
+			// The worker only knows that it was told to stop.
+			m.Result = new(spec.Unchecked(job.Cases[m.Index], context.Cause(ctx)))
 		}
 		p.receive(job, m, reported, w)
 		if m.Finished {
@@ -123,7 +131,7 @@ func (p *Pool) fail(err error) error {
 	return err
 }
 
-func (p *Pool) receive(job Job, m message, reported []bool, w *worker) {
+func (p *Pool) receive(job *Job, m message, reported []bool, w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := job.Cases[m.Index]
@@ -138,50 +146,12 @@ func (p *Pool) receive(job Job, m message, reported []bool, w *worker) {
 	default:
 		if reported[m.Index] = true; m.Unusable && p.unusable[c.Subject] == nil {
 			p.unusable[c.Subject] = errors.New(strings.TrimPrefix(m.Result.Message, spec.NotRun))
+			for other, stop := range p.running {
+				if other != job && other.Cases[0].Subject == c.Subject {
+					stop(p.unusable[c.Subject])
+				}
+			}
 		}
 		p.Result(c, *m.Result)
 	}
-}
-
-// worker is the parent's end of a worker process.
-type worker struct {
-	command  *exec.Cmd
-	stdin    io.Closer
-	messages *os.File
-	stderr   strings.Builder
-}
-
-func startWorker(ctx context.Context, job Job, tmp string) (*worker, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	messages, sink, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = sink.Close() }()
-	w := &worker{command: exec.CommandContext(ctx, self, WorkerCommand), messages: messages}
-	stdin, err := w.command.StdinPipe()
-	if err != nil {
-		return nil, errors.Join(err, messages.Close())
-	}
-	w.stdin, w.command.Cancel, w.command.WaitDelay = stdin, stdin.Close, job.Config.Timing.Setup()
-	w.command.Stderr, w.command.ExtraFiles = &w.stderr, []*os.File{sink}
-	// Its files lie inside ours, so they go even if it is killed. Ctrl-C at the terminal is for the parent alone.
-	w.command.Env, w.command.SysProcAttr = append(os.Environ(), "TMPDIR="+tmp), &syscall.SysProcAttr{Setpgid: true}
-	if err := w.command.Start(); err != nil {
-		return nil, errors.Join(err, messages.Close())
-	}
-	// If this fails the worker has died, and reading its messages will show that.
-	_ = json.NewEncoder(stdin).Encode(newOrder(job.Config, job.Cases))
-	return w, nil
-}
-
-// end tells the worker to stop, waits, and says how it ended.
-func (w *worker) end() string {
-	_ = w.stdin.Close()
-	_ = w.command.Wait()
-	_ = w.messages.Close()
-	return strings.TrimSpace(fmt.Sprintf("%s\n%.4000s", w.command.ProcessState, w.stderr.String()))
 }
