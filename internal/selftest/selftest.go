@@ -90,6 +90,8 @@ type proof struct {
 	Survived    []string `json:"survivingDefects,omitempty"`
 	FalseAlarms []string `json:"falseAlarms,omitempty"`
 	Passed      []string `json:"passedVariants,omitempty"`
+	// Errors are the defects and variants whose check could not be set up.
+	Errors []string `json:"errors,omitempty"`
 }
 
 // tally judges results as they come.
@@ -112,11 +114,12 @@ func newTally(p *plan) *tally {
 // add takes a result, and returns the line to show for it, if any.
 func (t *tally) add(c spec.Case, result report.Result) string {
 	p, r := t.byID[c.ID()], t.plan.roles[c.Subject]
-	if result.Outcome == report.Error {
-		t.errors++
-	}
 	detail := strings.ReplaceAll("\n"+spec.Explain(result), "\n", "\n    ")
 	switch {
+	case result.Outcome == report.Error:
+		p.Errors = append(p.Errors, r.name)
+		t.errors++
+		return fmt.Sprintf("ERROR        %-50s %s%s", c.ID(), r.name, detail)
 	case r.defect && result.Outcome == report.Failed && !result.Crashed:
 		p.Caught = append(p.Caught, r.name)
 		return fmt.Sprintf("caught       %-50s %s", c.ID(), r.name)
@@ -154,6 +157,6 @@ func (t *tally) summary(took time.Duration) string {
 			text += fmt.Sprintf("UNPROVED     %s catches no defect\n", p.ID)
 		}
 	}
-	return text + fmt.Sprintf("\n%d of %d requirements proved in %s: %d catches, %d missed; %d checks of correct subjects passed, %d false alarms",
-		len(t.file.Requirements)-unproved, len(t.file.Requirements), took.Round(time.Second), caught, survived, passed, alarms)
+	return text + fmt.Sprintf("\n%d of %d requirements proved in %s: %d catches, %d missed; %d checks of correct subjects passed, %d false alarms; %d errors",
+		len(t.file.Requirements)-unproved, len(t.file.Requirements), took.Round(time.Second), caught, survived, passed, alarms, t.errors)
 }
