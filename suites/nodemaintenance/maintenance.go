@@ -171,7 +171,7 @@ func (m *maintenance) awaitPhase(phase string) (reached *state) {
 
 // touch changes an annotation, which makes even a subject that watches nothing else look at the maintenance again.
 func (m *maintenance) touch() {
-	m.scene.Must(m.patch(fmt.Sprintf(`{"metadata":{"annotations":{"telltale.dev/touch":%q}}}`, m.scene.Name("touch"))), "touching the maintenance")
+	m.scene.Must(m.patch(fmt.Sprintf(`{"metadata":{"annotations":{"telltale.test/touch":%q}}}`, m.scene.Name("touch"))), "touching the maintenance")
 }
 
 func (m *maintenance) patch(merge string, options ...client.PatchOption) error {

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/manifest"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/supervise"
+	"github.com/telltale/telltale/internal/testbed"
+)
+
+// inventory lists the objects of a cluster with their versions, without those that controllers write as they go.
+func inventory(s *session, p *plane.Plane) (objects []string) {
+	lists, err := p.Clientset.ServerPreferredResources()
+	s.Expect(err).NotTo(HaveOccurred())
+	for _, list := range lists {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion)
+		for _, resource := range list.APIResources {
+			if !slices.Contains(resource.Verbs, "create") || !slices.Contains(resource.Verbs, "list") || slices.Contains([]string{"events", "leases"}, resource.Name) {
+				continue
+			}
+			found, err := p.Dynamic.Resource(version.WithResource(resource.Name)).List(s.t.Context(), metav1.ListOptions{})
+			s.Expect(err).NotTo(HaveOccurred())
+			for _, object := range found.Items {
+				entry := resource.Name + " " + object.GetName()
+				if resource.Name == "nodes" || resource.Name == "customresourcedefinitions" {
+					entry += " " + object.GetResourceVersion()
+				}
+				objects = append(objects, entry)
+			}
+		}
+	}
+	return objects
+}
+
+func TestAnExistingClusterIsLeftAsItWasFound(t *testing.T) {
+	s, ctx := newSession(t), t.Context()
+	crds, err := manifest.CRDs("../../fixtures/crds/node-maintenance")
+	s.Expect(err).NotTo(HaveOccurred())
+	p, err := plane.Start(ctx, plane.Options{
+		Etcd: testbed.Stock(t, binaries.Etcd), APIServer: supervise.Command{Args: []string{testbed.Stock(t, binaries.APIServer)}}, CRDs: crds,
+	})
+	s.Expect(err).NotTo(HaveOccurred())
+	defer func() { s.Expect(p.Stop()).To(Succeed()) }()
+	kubeconfig := filepath.Join(s.dir, "kubeconfig")
+	s.Expect([]error{
+		plane.WriteKubeconfig(p.Config, kubeconfig),
+		p.Client.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "production"}}),
+		p.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "medik8s-leases"}}),
+	}).To(HaveEach(Succeed()))
+	existing := func(status int, args ...string) string {
+		t.Helper()
+		before := inventory(s, p)
+		output := s.run(status, append([]string{"run", "--plane=existing", "--kubeconfig", kubeconfig}, args...)...)
+		s.Eventually(func() []string { return inventory(s, p) }, "20s", "1s").Should(ConsistOf(before))
+		return output
+	}
+
+	// Subjects that telltale starts, with and without the audit log.
+	existing(0, "--audit-log", p.AuditPath, "--subject=kubernetes", "--subject=reference-node-maintenance", "--subject=reference-infra-errors",
+		"--focus=other-rejections-clean", "--focus=lists-shed", "--focus=drains-pods", "--focus=respects-disruption-budget", "--focus=bad-password")
+	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{
+		report.Passed: {"other-rejections-clean", "drains-pods", "respects-disruption-budget", "bad-password"}, report.Skipped: {"lists-shed"},
+	}))
+	existing(1, "--fail-on-partial", "--suite=node-maintenance", "--focus=missing-node-fails", "--focus=missing-node-quiet")
+	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Passed: {"missing-node-fails"}, report.Skipped: {"missing-node-quiet"}}))
+
+	// Somebody's own object, which a subject started here would act on.
+	foreign := &unstructured.Unstructured{}
+	s.Expect(foreign.UnmarshalJSON([]byte(`{"apiVersion":"nodemaintenance.medik8s.io/v1beta1","kind":"NodeMaintenance",
+		"metadata":{"name":"theirs"},"spec":{"nodeName":"production"}}`))).To(Succeed())
+	s.Expect(p.Client.Create(ctx, foreign)).To(Succeed())
+	s.Expect(existing(3, "--suite=node-maintenance")).To(ContainSubstring("theirs, which is not telltale's"))
+	s.Expect(p.Client.Delete(ctx, foreign)).To(Succeed())
+
+	// A controller that is deployed already.
+	running, stop := context.WithCancel(ctx)
+	deployed := exec.CommandContext(running, command, "reference", "node-maintenance")
+	deployed.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
+	s.Expect(deployed.Start()).To(Succeed())
+	defer func() { stop(); _ = deployed.Wait() }()
+	existing(0, "--subject=medik8s", "--focus=lifecycle-events", "--focus=restores-node", "--focus=survives-restart")
+	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Passed: {"lifecycle-events", "restores-node"}, report.Skipped: {"survives-restart"}}))
+	s.Expect(existing(3, "--suite=node-maintenance")).To(ContainSubstring("is already deployed here"))
+}

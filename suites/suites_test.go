@@ -1,0 +1,63 @@
+package suites_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
+
+	"github.com/telltale/telltale/internal/binaries"
+	"github.com/telltale/telltale/internal/testbed"
+	"github.com/telltale/telltale/suites"
+)
+
+// The three references at level core, as plain go test and ginkgo run them.
+func TestReferences(t *testing.T) {
+	// Ginkgo keeps its signal handlers for the life of the process.
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent(),
+		goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"),
+		goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal.RegisterForProgressSignal.func1"))
+	command, err := testbed.BuildCommand(t.TempDir())
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+
+	suites.Describe(suites.Options{Subject: "reference-watch-cache", Offline: true})
+	suites.Describe(suites.Options{Subject: "reference-node-maintenance", Binary: command, Offline: true})
+	suites.Describe(suites.Options{Subject: "reference-infra-errors", Binary: command, Offline: true})
+	ginkgo.RunSpecs(t, "references")
+}
+
+// TestWrongSubject is the test that TestAFailedRequirementFailsTheTest expects to fail.
+func TestWrongSubject(t *testing.T) {
+	subject := os.Getenv("TELLTALE_TEST_SUBJECT")
+	if subject == "" {
+		t.Skip("runs only as a child of TestAFailedRequirementFailsTheTest")
+	}
+	o := suites.Options{Subject: subject, Focus: []string{"reason-annotated"}, Offline: true}
+	t.Run("testing", func(t *testing.T) { suites.Run(t, o) })
+	t.Run("ginkgo", func(t *testing.T) {
+		suites.Describe(o)
+		ginkgo.RunSpecs(t, "wrong")
+	})
+}
+
+func TestAFailedRequirementFailsTheTest(t *testing.T) {
+	g := NewWithT(t)
+	testbed.Stock(t, binaries.APIServer)
+	subject := filepath.Join(t.TempDir(), "stock.yaml")
+	g.Expect(os.WriteFile(subject, []byte("{apiVersion: telltale/v1, kind: Subject, suite: watch-cache}"), 0o600)).To(Succeed())
+	child := exec.Command(os.Args[0], "-test.run=^TestWrongSubject$")
+	child.Env = append(os.Environ(), "TELLTALE_TEST_SUBJECT="+subject)
+	output, err := child.CombinedOutput()
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(string(output)).To(And(ContainSubstring("--- FAIL: TestWrongSubject/testing/reason-annotated"),
+		ContainSubstring("--- FAIL: TestWrongSubject/ginkgo"), ContainSubstring("want  audit annotation openshift.io/watch-reject-reason")))
+}
+
+func ExampleDescribe() {
+	// At the top level of a Ginkgo suite: var _ = ...
+	_ = suites.Describe(suites.Options{Subject: "testdata/subject.yaml", Strict: true})
+}
