@@ -24,6 +24,10 @@ for program in podman conmon runc iptables ip ps debootstrap /usr/lib/podman/{ne
 done
 
 cache=$(realpath -m "${TELLTALE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/telltale}/kind-offline")
+for path in "$PWD" "$cache" "$@"; do
+	[[ ! $path/ =~ ^/(etc|usr/lib|var/lib|var/cache|run|dev/shm)/ ]] ||
+		fail "$path cannot be used: the run has a private ${BASH_REMATCH[0]}, and what it writes there is discarded"
+done
 mkdir -p "$cache"
 exec 9>"$cache/lock"
 flock --nonblock 9 || { echo "kind-offline: waiting for another run, which is using $cache" && flock 9; }
