@@ -33,6 +33,10 @@ func (f Factor) Grace() time.Duration { return f.Scale(2 * time.Second) }
 // Reaction is how long a subject may take to do what a requirement waits for.
 func (f Factor) Reaction() time.Duration { return f.Scale(10 * time.Second) }
 
+// MidDrain is Reaction for what must happen while a drain is blocked. No factor stretches it past 20 seconds: an attempt
+// to drain commonly gives up after 30, and a subject that merely sat that out would pass.
+func (f Factor) MidDrain() time.Duration { return min(f.Reaction(), 20*time.Second) }
+
 // Hang is how long a subject that has let a wait run out may then take to answer a new canary.
 func (f Factor) Hang() time.Duration { return f.patient(8 * time.Second) }
 

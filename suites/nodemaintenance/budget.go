@@ -77,7 +77,7 @@ func stopsOnDelete(s scene) {
 	m := guarded.block(n)
 	m.delete()
 	// An eviction that was already on its way is nobody's fault, so the budget stands until the subject could have noticed.
-	s.allow(s.Timing.Reaction(), func() bool { return m.state().Gone })
+	s.allow(s.Timing.MidDrain(), func() bool { return m.state().Gone })
 	guarded.release()
 
 	const stays = "a pod stays once the maintenance is deleted"
@@ -111,7 +111,7 @@ func blockedDrainIsolated(s scene) {
 	guarded := n.runGuardedPod()
 	guarded.block(n)
 
-	s.Eventually(s.begin(other).state).Should(haveState("phase Succeeded for an empty node, while the drain of another is blocked",
+	s.Eventually(s.begin(other).state).WithTimeout(s.Timing.MidDrain()).Should(haveState("phase Succeeded for an empty node, while the drain of another is blocked",
 		func(now *state) bool { return now.Status.Phase == succeeded }))
 	guarded.expect(untouched, guardedStays)
 }
