@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,9 +26,11 @@ type Job struct {
 
 // Pool runs jobs in worker processes. Its callbacks are called one at a time.
 type Pool struct {
-	Procs  int
-	Began  func(spec.Case)
-	Result func(spec.Case, report.Result)
+	Procs int
+	// Stagger is the time between the starts of two workers, for more of them than can start their planes at once.
+	Stagger time.Duration
+	Began   func(spec.Case)
+	Result  func(spec.Case, report.Result)
 	// Errors are those that belong to no case, and Kept the kubeconfigs of planes that stay up until Close.
 	Errors, Kept []string
 
@@ -48,7 +51,13 @@ func (p *Pool) Run(ctx context.Context, jobs []Job) {
 	if p.dir == nil {
 		p.dir, err = scratch.New()
 	}
-	for _, job := range jobs {
+	for i, job := range jobs {
+		if i > 0 && i < p.Procs {
+			select {
+			case <-ctx.Done():
+			case <-time.After(p.Stagger):
+			}
+		}
 		group.Go(func() error {
 			reported := make([]bool, len(job.Cases))
 			cause := err
