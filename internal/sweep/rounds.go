@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,12 @@ import (
 	"github.com/telltale/telltale/internal/sweep/trial"
 )
 
-// progressEvery is after how many trials the progress is printed.
-const progressEvery = 25
+const (
+	// progressEvery is after how many trials the progress is printed.
+	progressEvery = 25
+	// planeWork is about the processor time that a plane takes to start.
+	planeWork = 4 * time.Second
+)
 
 // round runs trials in up to procs workers, calls each as they end, and returns them in their own order. Those that the
 // budget cut off are left out. suffix sets the round's evidence apart.
@@ -47,6 +52,7 @@ func (s *sweep) round(ctx context.Context, trials []trial.Trial, procs int, suff
 		attempts[i] = s.attempt(trials[i], result)
 		each(attempts[i])
 	}}
+	pool.Stagger = planeWork / time.Duration(runtime.GOMAXPROCS(0))
 	pool.Run(ctx, runner.Divide([][]spec.Case{cases}, s.config, procs))
 	if err := pool.Close(); err != nil {
 		pool.Errors = append(pool.Errors, "cleaning up: "+err.Error())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +77,7 @@ func toy(flaws []string) {
 			} else if has("panics") {
 				panic(err)
 			} else if has("exits") {
+				fmt.Printf("Observed a panic, and recovered: %s", debug.Stack())
 				os.Exit(1)
 			} else if has("silent") {
 				report(`"message":"still waiting"`)

@@ -11,16 +11,21 @@ import (
 	"github.com/telltale/telltale/internal/sweep/workload"
 )
 
-// lied judges a claim that the phase is complete. The effects have a quiet window in which to catch up with it.
-func (r *run) lied() bool {
+// unmade returns the effects of the phase that a state lacks.
+func (r *run) unmade(s state.State) []state.Difference {
 	var before state.Norm
 	if r.phase == Delete {
 		before = r.Baseline.Norms[Create]
 	}
+	return r.Baseline.Norms[r.phase].Unmade(s, before)
+}
+
+// lied judges a claim that the phase is complete. The effects have a quiet window in which to catch up with it.
+func (r *run) lied() bool {
 	var unmade []state.Difference
 	if r.awaitState(r.Timing.Quiet(), func(s state.State) bool {
-		unmade = r.Baseline.Norms[r.phase].Unmade(s, before)
-		return len(unmade) == 0
+		unmade = r.unmade(s)
+		return len(unmade) == 0 || !r.claimed()
 	}) || r.crashed {
 		return false
 	}

@@ -1,14 +1,17 @@
 package trial
 
 import (
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/telltale/telltale/harness/apiproxy"
 )
 
 // maxStarts is how often a subject is started in one trial.
 const maxStarts = 5
+
+// goCrash is what Go's runtime writes before it exits with 2. A panic that was recovered and logged does not begin a line so.
+var goCrash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
 
 func (r *run) launch() {
 	r.mu.Lock()
@@ -33,7 +36,7 @@ func (r *run) tend() {
 		return
 	}
 	exit := r.process.Exit()
-	died := exit.Signal != 0 || exit.Flooded > 0 || strings.Contains(r.process.Output.String(), " [running")
+	died := exit.Signal != 0 || exit.Flooded > 0 || exit.Code == 2 && goCrash.MatchString(r.process.Output.String())
 	switch {
 	case exit.Asked, r.Subject.LostPort() && r.starts < maxStarts:
 	case exit.StartError != "" || !r.fired():

@@ -69,12 +69,13 @@ func (r *run) endure() bool {
 		start = r.asked
 	}
 	limit := r.Timing.Scale(r.Workload.Tell)
-	answered := func() bool { return r.exited || r.excused() || r.behind(true) == nil || r.told(first) }
+	answered := func() bool { return r.exited || r.excused() || r.reached() || r.told(first) }
 	r.await(limit-time.Since(start), func() bool {
 		requests := r.requests()
 		_, last := hits(requests)
 		paceKnown := time.Since(last) >= pause || longestBurst(requests).repeats >= hotRepeats
-		return time.Since(start) >= r.Timing.Quiet() && paceKnown && answered()
+		claimed := r.claimed() // on every look, to catch a claim when it is made
+		return time.Since(start) >= r.Timing.Quiet() && paceKnown && (claimed || answered())
 	})
 	r.Must(r.Events.Sync(r.Ctx), "reading Events")
 	if r.crashed || r.claimed() && r.lied() {

@@ -42,6 +42,8 @@ type run struct {
 	begun, asked time.Time
 	injections   []injection
 	lifted       bool
+	// truthful says whether every effect was there when the objects were first seen done.
+	truthful *bool
 
 	mu      sync.Mutex // for process, which a fault kills from another goroutine
 	process *supervise.Process

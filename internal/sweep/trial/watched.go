@@ -87,9 +87,16 @@ func (r *run) behind(ever bool) *watched {
 
 func (r *run) reached() bool { return r.behind(false) == nil }
 
-// claimed reports whether the subject has said, if only for a moment, that the phase is complete.
+// claimed reports whether the subject says that the phase is complete, or has said so, if only for a moment, when it was
+// not. A claim that was true when it was made may be withdrawn.
 func (r *run) claimed() bool {
-	return r.behind(true) == nil && (r.phase == Create || r.guarded())
+	if r.phase == Delete {
+		return r.reached() && r.guarded()
+	}
+	if r.behind(true) == nil && r.truthful == nil {
+		r.truthful = new(len(r.unmade(r.snapshot())) == 0)
+	}
+	return r.reached() || r.truthful != nil && !*r.truthful
 }
 
 func (r *run) guarded() bool {
