@@ -57,7 +57,7 @@ base=$cache/base-$(digest "$here/base.sh")
 if [[ ! -d $base ]]; then
 	echo "kind-offline: installing the node's Debian packages (once; minutes)"
 	rm -rf "$cache"/base-*
-	"$here/base.sh" "$base" >"$cache/base.log" 2>&1 || fail "debootstrap failed:"$'\n'"$(tail "$cache/base.log")"
+	"$here/base.sh" "$base" >"$cache/base.log" 2>&1 || fail "debootstrap did not finish:"$'\n'"$(tail "$cache/base.log")"
 fi
 
 image=localhost/telltale-node
@@ -67,7 +67,7 @@ if [[ ! -d $store ]]; then
 	echo "kind-offline: building the node image (once)"
 	rm -rf "$cache"/image-*
 	"$here/isolate.sh" "$cache/run" "" "$here/image.sh" "$base" "$binaries" "$etcd" "$store" "$image" >"$cache/image.log" 2>&1 ||
-		fail "building the node image failed:"$'\n'"$(tail "$cache/image.log")"
+		fail "the node image was not built:"$'\n'"$(tail "$cache/image.log")"
 fi
 
 exec "$here/isolate.sh" "$cache/run" "$store" env KIND_EXPERIMENTAL_PROVIDER=podman \
