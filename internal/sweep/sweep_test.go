@@ -34,7 +34,7 @@ func toyOptions(t *testing.T, flaws, more string, focus ...string) Options {
 	} {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
 	}
-	return Options{Common: runner.Common{Procs: 1, Factor: 0.4, Out: filepath.Join(dir, "out")}, Workload: filepath.Join(dir, "toy.yaml"), Focus: focus}
+	return Options{Common: runner.Common{Procs: 1, Factor: 0.5, Out: filepath.Join(dir, "out")}, Workload: filepath.Join(dir, "toy.yaml"), Focus: focus}
 }
 
 // expect sweeps, and checks the exit status and the outcome of each result in the report that is written.
@@ -78,7 +78,7 @@ func TestSilenceIsOneFindingWithAReplayCommand(t *testing.T) {
 	finding := last(expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "tells.create.create-configmaps": report.Failed}))
 	g := NewWithT(t)
 	g.Expect(finding.Trials).To(ConsistOf(refusedCreate, "create.create-configmaps.failing"))
-	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.4", "--focus", refusedCreate}))
+	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.5", "--focus", refusedCreate}))
 	g.Expect(finding.Timeline).To(ContainElement(HaveField("Summary", HavePrefix("create configmaps default -> 403 (injected)"))))
 	g.Expect(filepath.Join(o.Out, finding.Evidence, "timeline.txt")).To(BeARegularFile())
 }
@@ -99,6 +99,12 @@ func TestAnExitIsLoudEnough(t *testing.T) {
 	NewWithT(t).Expect(last(r).Notes).To(ContainElement(ContainSubstring("the subject exits")))
 }
 
+func TestATrueClaimThatIsWithdrawnIsNoLie(t *testing.T) {
+	o := toyOptions(t, "renews", "within: {recover: 5s}", "create.update-configmaps.refused")
+	o.Factor = 1
+	expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "recovers.create.update-configmaps": report.Failed})
+}
+
 func TestShardsThatShowOneFindingMerge(t *testing.T) {
 	g, o := NewWithT(t), toyOptions(t, "forgetful", "", refusedCreate, "*-configmaps.failing")
 	base, dirs := o.Out, []string{}
@@ -116,7 +122,7 @@ func TestShardsThatShowOneFindingMerge(t *testing.T) {
 
 func TestACleanRunThatNeverEndsIsAnError(t *testing.T) {
 	r := expect(t, toyOptions(t, "idle", "within: {recover: 1s}"), report.ExitError, map[string]report.Outcome{"clean": report.Error})
-	NewWithT(t).Expect(last(r).Message).To(ContainSubstring("not done within 400ms: Widget w has no status, on which done gives: no such key: status"))
+	NewWithT(t).Expect(last(r).Message).To(ContainSubstring("not done within 500ms: Widget w has no status, on which done gives: no such key: status"))
 }
 
 func TestAConditionThatAlwaysHoldsIsAnError(t *testing.T) {

@@ -90,5 +90,12 @@ func toy(flaws []string) {
 		} else {
 			report(`"ready":true,"message":null`)
 		}
+		if has("renews") { // and gives up if it cannot
+			if _, err := core.ConfigMaps("default").Update(ctx, child, metav1.UpdateOptions{}); err != nil {
+				time.Sleep(time.Second)
+				report(`"ready":false,"message":"cannot renew"`)
+				must(core.ConfigMaps("default").Delete(ctx, child.Name, metav1.DeleteOptions{}))
+			}
+		}
 	}
 }

@@ -119,6 +119,7 @@ func (r *run) awaitFault(limit time.Duration) bool {
 		r.missed(limit)
 		return false
 	}
+	r.claimed() // to see whether it is true, before a later call can change that
 	return r.await(r.Timing.Quiet(), r.fired)
 }
 

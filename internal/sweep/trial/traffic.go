@@ -98,6 +98,10 @@ func (r *run) written() map[string]bool {
 
 // traffic is the evidence that the audit log lacks.
 func (r *run) traffic() (entries []evidence.Entry) {
+	// A short timeline may have no room for the calls, but keeps every entry of the fault lane.
+	if first, _ := hits(r.requests()); !first.IsZero() {
+		entries = append(entries, evidence.Entry{Time: first, Lane: evidence.Fault, Summary: "the fault fires"})
+	}
 	for _, call := range r.proxy.Calls() {
 		if call.Injected {
 			entries = append(entries, evidence.Entry{Time: call.Time, Lane: evidence.API, Summary: call.String() + " (injected)"})
