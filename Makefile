@@ -12,6 +12,8 @@ ACTIONLINT ?= $(or $(shell command -v actionlint),go run github.com/rhysd/action
 
 COMMON_FLAGS = --out "$(OUT)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--shard "$(SHARD)") $(ARGS)
+SWEEP_FLAGS = --out "$(OUT)/$(1)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
+SWEEP = bin/telltale sweep fixtures/workloads/$(1).yaml $(call SWEEP_FLAGS,$(1))
 
 .DEFAULT_GOAL := help
 .PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*\#\#.*/\1/p' $(MAKEFILE_LIST))
@@ -33,6 +35,18 @@ e2e-kind-offline: build ## The same with no registry, as root under podman (take
 
 selftest: build ## Prove that every requirement can fail, and raises no false alarm (takes OUT)
 	bin/telltale selftest $(COMMON_FLAGS) $(ARGS)
+
+sweep: build ## Sweep both reference controllers, which must come out clean (takes OUT, KUBERNETES, ARGS)
+	$(call SWEEP,node-maintenance) $(ARGS)
+	$(call SWEEP,infra-errors) $(ARGS)
+
+sweep-quick: build ## A few trials of each reference, with every kind of fault, and two of the defects
+	$(call SWEEP,node-maintenance) --focus 'create.patch-nodes.*' --focus 'create.watch-pods.delayed' --focus 'delete.delete-leases.refused' $(ARGS)
+	$(call SWEEP,infra-errors) --focus 'create.network-post-routers.*' --focus 'delete.network-delete-networks-id.refused' $(ARGS)
+	bin/telltale sweep-defects fixtures/workloads/defects.yaml ignores-cordon-errors password-in-delete-warning $(call SWEEP_FLAGS,defects) $(ARGS)
+
+sweep-defects: build ## Prove that the sweep finds a deliberate bug against each of its rules
+	bin/telltale sweep-defects fixtures/workloads/defects.yaml $(call SWEEP_FLAGS,defects) $(ARGS)
 
 merge: build ## Join the reports in the folders IN into OUT
 	bin/telltale merge $(IN) --out "$(OUT)"
