@@ -12,11 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/telltale/telltale/harness"
 	"github.com/telltale/telltale/internal/binaries"
@@ -24,6 +26,11 @@ import (
 	"github.com/telltale/telltale/internal/supervise"
 	"github.com/telltale/telltale/internal/testbed"
 )
+
+func TestMain(m *testing.M) {
+	log.SetLogger(funcr.New(func(string, string) {}, funcr.Options{})) // envtest complains without one
+	m.Run()
+}
 
 func timed(do func()) time.Duration {
 	started := time.Now()

@@ -25,6 +25,8 @@ const (
 	maxMessage = 1<<31 - 1
 	// window is fixed because gRPC otherwise sends a ping with nearly every message, to estimate bandwidth.
 	window = 4 << 20
+	// workers are goroutines whose stacks have grown already. Each resource's watch keeps one for good.
+	workers = 160
 )
 
 // Proxy is a running proxy.
@@ -58,7 +60,7 @@ func Start(etcdAddress string) (*Proxy, error) {
 	}
 	p := &Proxy{listener: listener, etcd: etcd, holds: map[string]*Hold{}, streams: map[*watchStream]struct{}{}}
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.forward), grpc.ForceServerCodecV2(codec{}),
-		grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true), grpc.NumStreamWorkers(4),
+		grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true), grpc.NumStreamWorkers(workers),
 		grpc.StaticConnWindowSize(window), grpc.StaticStreamWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}))
 	p.serving.Go(func() { _ = p.server.Serve(listener) })
@@ -91,7 +93,9 @@ func (p *Proxy) forward(_ any, down grpc.ServerStream) error {
 		}
 	}
 	duplex := method == etcdserverpb.Watch_Watch_FullMethodName || method == etcdserverpb.Lease_LeaseKeepAlive_FullMethodName
-	up, err := p.etcd.NewStream(ctx, &grpc.StreamDesc{ClientStreams: duplex, ServerStreams: true}, method)
+	// A single answer is read together with its status, and so goes on in one write.
+	streamed := duplex || method == etcdserverpb.KV_RangeStream_FullMethodName || method == etcdserverpb.Maintenance_Snapshot_FullMethodName
+	up, err := p.etcd.NewStream(ctx, &grpc.StreamDesc{ClientStreams: duplex, ServerStreams: streamed}, method)
 	if err != nil {
 		return err
 	}

@@ -130,6 +130,7 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 
 // own ties a process to the plane: Stop kills it, and its end is the plane's. A throwaway plane needs no graceful stop.
 func (p *Plane) own(name string, process *supervise.Process) {
+	context.AfterFunc(p.life, process.Release) // all at once, where undo goes one by one
 	p.undo = append(p.undo, func() error { process.Kill(); return nil })
 	p.watchers.Go(func() {
 		<-process.Done()
@@ -147,7 +148,7 @@ func thrifty(env []string) []string {
 
 func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest.Etcd, error) {
 	var err error
-	p.Etcd, err = supervise.Prepare(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"})
+	p.Etcd, err = supervise.Prepare(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Env: thrifty(nil), Help: "--unsafe-no-fsync"})
 	if err != nil {
 		return nil, err
 	}
