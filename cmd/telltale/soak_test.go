@@ -14,7 +14,10 @@ import (
 	"github.com/telltale/telltale/internal/report"
 )
 
-var rounds = flag.Int("rounds", 20, "how often the soak runs the strict level")
+var (
+	rounds = flag.Int("rounds", 20, "how often the soak runs the strict level")
+	loops  = flag.Int("loops", runtime.GOMAXPROCS(0), "how many busy loops run beside it; 0 suits a machine that is busy already")
+)
 
 // strictRun asserts that every requirement passes, in the order that the seed gives.
 func strictRun(s *session, seed int) (finish func()) {
@@ -26,7 +29,7 @@ func strictRun(s *session, seed int) (finish func()) {
 }
 
 func TestSoakWithEveryCoreBusy(t *testing.T) {
-	for range runtime.GOMAXPROCS(0) {
+	for range *loops {
 		// It ends with the test, or by itself when the test's process is gone.
 		load := exec.CommandContext(t.Context(), "sh", "-c", `while kill -0 $PPID; do i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done; done`)
 		NewWithT(t).Expect(load.Start()).To(Succeed())

@@ -115,7 +115,7 @@ func forms(secret string) []string {
 		all = append(all, value, url.QueryEscape(value), url.PathEscape(value), url.User(value).String(),
 			strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
 		encoded := []string{
-			strings.Trim(fmt.Sprint(data), "[]"),
+			strings.Trim(fmt.Sprint(data), "[]"), //nolint:staticcheck // the bytes as numbers are the point
 			strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%#v", data), "[]byte{"), "}"),
 			hex.EncodeToString(data),
 		}

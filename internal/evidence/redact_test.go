@@ -20,7 +20,7 @@ func TestRegisteredValuesGoInEveryForm(t *testing.T) {
 			"plain": secret, "JSON": asJSON, "unescaped JSON": string(encode(secret)), "quoted JSON": fmt.Sprintf("%q", asJSON),
 			"query": url.QueryEscape(secret), "path": url.PathEscape(secret), "userinfo": url.User(secret).String(),
 			"%q": fmt.Sprintf("%q", secret), "%+q": fmt.Sprintf("%+q", secret), "%x": fmt.Sprintf("%x", secret),
-			"%v": fmt.Sprint([]byte("x" + secret)), "%#v": fmt.Sprintf("%#v", []byte(secret)),
+			"%v": fmt.Sprint([]byte("x" + secret)), "%#v": fmt.Sprintf("%#v", []byte(secret)), //nolint:staticcheck // the bytes as numbers are the point
 			"base64 of JSON": base64.StdEncoding.EncodeToString([]byte(`{"a":` + asJSON + "}")),
 		}
 		for shift := range 3 {

@@ -191,7 +191,7 @@ func (p *Plane) connect(config *rest.Config) (err error) {
 }
 
 func (p *Plane) learnVersion(ctx context.Context) error {
-	info, err := p.Clientset.DiscoveryClient.ServerVersionWithContext(ctx)
+	info, err := p.Clientset.ServerVersionWithContext(ctx)
 	if err != nil {
 		return fmt.Errorf("asking the apiserver at %s for its version: %w", p.Config.Host, err)
 	}
