@@ -17,7 +17,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/telltale/telltale/internal/binaries"
 	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/testbed"
 )
 
 // conductVariable turns the test binary into a subject.
@@ -74,6 +76,14 @@ func TestAProgramThatCannotBeRunIsOneError(t *testing.T) {
 	s.Expect(os.WriteFile(s.dir+"/plain", nil, 0o644)).To(Succeed())
 	s.Expect(strings.Count(s.run(3, "run", "--subject=kubernetes", "--binary=./plain"), "plain is not executable")).To(Equal(1))
 	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Error: s.outcomes()[report.Error]}))
+}
+
+func TestAStockAPIServerThatExitsAtOnceEndsTheWholeRun(t *testing.T) {
+	s := newSession(t)
+	s.Expect(os.Symlink(testbed.Stock(t, binaries.Etcd), s.dir+"/etcd")).To(Succeed())
+	s.write("kube-apiserver", "#!/bin/sh\necho no such flag; exit 9")
+	s.Expect(strings.Count(s.run(3, "run", "--assets=.", "--level=strict", "--procs=3"), "exited with status 9")).To(Equal(1), "%s", s.output.Contents())
+	s.Expect(s.outcomes()[report.Error]).To(ContainElements("concurrent-rejections", "admission", "bad-password"))
 }
 
 func misbehaving(s *session, conduct string) string {

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/telltale/telltale/internal/evidence"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/scratch"
 	"github.com/telltale/telltale/internal/spec"
@@ -34,17 +34,37 @@ type Pool struct {
 	// Errors are those that belong to no case, and Kept the kubeconfigs of planes that stay up until Close.
 	Errors, Kept []string
 
-	dir      *scratch.Dir
-	mu       sync.Mutex
-	unusable map[*subject.File]error
-	waiting  []func()
-	// running holds the way to stop each worker that has only one subject.
-	running map[*Job]context.CancelCauseFunc
+	dir     *scratch.Dir
+	mu      sync.Mutex
+	waiting []func()
+	// scopes are the contexts of the present jobs: one for each subject, inside one for all under the key nil.
+	scopes map[*subject.File]scope
+}
+
+type scope struct {
+	ctx context.Context
+	end context.CancelCauseFunc
+}
+
+// scopeOf returns the context of a job, which ends when its subject or the plane's binaries turn out to be unusable.
+func (p *Pool) scopeOf(job Job) context.Context {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	file := job.Cases[0].Subject
+	if len(bySubject(job.Cases)) > 1 {
+		file = nil
+	}
+	if _, known := p.scopes[file]; !known {
+		ctx, end := context.WithCancelCause(p.scopes[nil].ctx)
+		p.scopes[file] = scope{ctx, end}
+	}
+	return p.scopes[file].ctx
 }
 
 // Run gives every case exactly one result, whatever happens. The pool must be closed afterwards.
 func (p *Pool) Run(ctx context.Context, jobs []Job) {
-	p.unusable, p.running = map[*subject.File]error{}, map[*Job]context.CancelCauseFunc{}
+	ctx, end := context.WithCancelCause(ctx)
+	p.scopes, p.waiting = map[*subject.File]scope{nil: {ctx, end}}, append(p.waiting, func() { end(nil) })
 	var group errgroup.Group
 	group.SetLimit(p.Procs)
 	var err error
@@ -62,7 +82,7 @@ func (p *Pool) Run(ctx context.Context, jobs []Job) {
 			reported := make([]bool, len(job.Cases))
 			cause := err
 			if cause == nil {
-				cause = p.work(ctx, &job, reported)
+				cause = p.work(p.scopeOf(job), job, reported)
 			}
 			p.mu.Lock()
 			defer p.mu.Unlock()
@@ -89,24 +109,11 @@ func (p *Pool) Close() error {
 }
 
 // work runs one worker, and returns the reason for any case that it left without a result.
-func (p *Pool) work(ctx context.Context, job *Job, reported []bool) error {
+func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	p.mu.Lock()
-	if len(bySubject(job.Cases)) == 1 && !job.Config.Keep {
-		var stop context.CancelCauseFunc
-		ctx, stop = context.WithCancelCause(ctx)
-		defer stop(nil)
-		p.running[job] = stop
-	}
-	hopeless := !slices.ContainsFunc(job.Cases, func(c spec.Case) bool { return p.unusable[c.Subject] == nil })
-	cause := p.unusable[job.Cases[0].Subject]
-	p.mu.Unlock()
-	if hopeless {
-		return cause
-	}
-	w, err := startWorker(ctx, *job, p.dir.Path)
+	w, err := startWorker(ctx, job, p.dir.Path)
 	if err != nil {
 		return p.fail(fmt.Errorf("starting a worker: %w", err))
 	}
@@ -136,11 +143,12 @@ func (p *Pool) work(ctx context.Context, job *Job, reported []bool) error {
 func (p *Pool) fail(err error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	err = errors.New(new(evidence.Redactor).String(err.Error())) // it may quote a panic
 	p.Errors = append(p.Errors, err.Error())
 	return err
 }
 
-func (p *Pool) receive(job *Job, m message, reported []bool, w *worker) {
+func (p *Pool) receive(job Job, m message, reported []bool, w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := job.Cases[m.Index]
@@ -153,14 +161,15 @@ func (p *Pool) receive(job *Job, m message, reported []bool, w *worker) {
 	case m.Result == nil:
 		p.Began(c)
 	default:
-		if reported[m.Index] = true; m.Unusable && p.unusable[c.Subject] == nil {
-			p.unusable[c.Subject] = errors.New(strings.TrimPrefix(m.Result.Message, spec.NotRun))
-			for other, stop := range p.running {
-				if other != job && other.Cases[0].Subject == c.Subject {
-					stop(p.unusable[c.Subject])
-				}
-			}
-		}
+		reported[m.Index] = true
 		p.Result(c, *m.Result)
+		unusable := c.Subject
+		if m.Unusable == spec.AllSubjects {
+			unusable = nil
+		}
+		// Ending a scope would also end a plane that is to be kept.
+		if scope, ok := p.scopes[unusable]; ok && m.Unusable != spec.NoSubject && !job.Config.Keep {
+			scope.end(errors.New(strings.TrimPrefix(m.Result.Message, spec.NotRun)))
+		}
 	}
 }

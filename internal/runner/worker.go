@@ -45,8 +45,8 @@ type message struct {
 	Index int
 	// Result is nil when the case begins.
 	Result *report.Result
-	// Unusable is set if none of the subject's other requirements can be checked either.
-	Unusable bool
+	// Unusable says whose other requirements cannot be checked either.
+	Unusable spec.Reach
 
 	Finished bool
 	// Kept is the kubeconfig of a plane that stays up until standard input closes.
@@ -81,7 +81,7 @@ func Work(suites []spec.Suite, build Builder) error {
 		spec.Declare(cases, func(_ ginkgo.SpecContext, i int) report.Result {
 			_ = messages.Encode(message{Index: i})
 			result := stage.Check(ctx, cases[i])
-			_ = messages.Encode(message{Index: i, Result: &result, Unusable: stage.Unusable(cases[i]) != nil})
+			_ = messages.Encode(message{Index: i, Result: &result, Unusable: stage.Unusable(cases[i])})
 			return result
 		})
 	})
