@@ -28,12 +28,16 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test, test-race, test-outside]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
-      - run: make test
+      - run: make ${{ matrix.target }}
 
   envtest:
     name: envtest ${{ matrix.kubernetes }} (${{ matrix.shard }}/2)

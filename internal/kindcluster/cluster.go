@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/telltale/telltale"
+	"github.com/telltale/telltale/internal/evidence"
 	"github.com/telltale/telltale/internal/timing"
 )
 
@@ -128,6 +129,9 @@ func (c *Cluster) KeepLogs(ctx context.Context) {
 	if err == nil {
 		_ = c.delegate(ctx, task{Action: collectLogs, LogDir: dir})
 		err = os.WriteFile(filepath.Join(dir, "kind.log"), []byte(strings.Join(c.transcript, "\n")+"\n"), 0o644)
+		if unsafe := new(evidence.Redactor).Tree(dir); unsafe != nil {
+			err = errors.Join(unsafe, os.RemoveAll(dir))
+		}
 	}
 	if err != nil {
 		c.say("kind: its logs could not be kept: %v", err)
