@@ -1,13 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,10 +27,10 @@ type Job struct {
 // Pool runs jobs in worker processes. Its callbacks are called one at a time.
 type Pool struct {
 	Procs int
-	// Stagger is the time between the starts of two workers, for more of them than can start their planes at once.
-	Stagger time.Duration
-	Began   func(spec.Case)
-	Result  func(spec.Case, report.Result)
+	// Starting, if not zero, is how many workers may be starting their planes at once.
+	Starting int
+	Began    func(spec.Case)
+	Result   func(spec.Case, report.Result)
 	// Errors are those that belong to no case, and Kept the kubeconfigs of planes that stay up until Close.
 	Errors, Kept []string
 
@@ -71,18 +71,16 @@ func (p *Pool) Run(ctx context.Context, jobs []Job) {
 	if p.dir == nil {
 		p.dir, err = scratch.New()
 	}
-	for i, job := range jobs {
-		if i > 0 && i < p.Procs {
-			select {
-			case <-ctx.Done():
-			case <-time.After(p.Stagger):
-			}
-		}
+	starting := make(chan struct{}, cmp.Or(p.Starting, p.Procs))
+	for _, job := range jobs {
+		starting <- struct{}{}
+		up := sync.OnceFunc(func() { <-starting })
 		group.Go(func() error {
+			defer up()
 			reported := make([]bool, len(job.Cases))
 			cause := err
 			if cause == nil {
-				cause = p.work(p.scopeOf(job), job, reported)
+				cause = p.work(p.scopeOf(job), job, reported, up)
 			}
 			p.mu.Lock()
 			defer p.mu.Unlock()
@@ -108,8 +106,9 @@ func (p *Pool) Close() error {
 	return p.dir.Remove()
 }
 
-// work runs one worker, and returns the reason for any case that it left without a result.
-func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
+// work runs one worker, and returns the reason for any case that it left without a result. It calls up once the
+// worker has a plane.
+func (p *Pool) work(ctx context.Context, job Job, reported []bool, up func()) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -125,6 +124,10 @@ func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
 				return context.Cause(ctx)
 			}
 			return p.fail(fmt.Errorf("a worker ended early: %s", obituary))
+		}
+		if m.Up {
+			up()
+			continue
 		}
 		if m.Result != nil && m.Result.Outcome == report.Error && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrInterrupted) {
 			// The worker only knows that it was told to stop.

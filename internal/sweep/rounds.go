@@ -20,12 +20,8 @@ import (
 	"github.com/telltale/telltale/internal/sweep/trial"
 )
 
-const (
-	// progressEvery is after how many trials the progress is printed.
-	progressEvery = 25
-	// planeWork is about the processor time that a plane takes to start.
-	planeWork = 4 * time.Second
-)
+// progressEvery is after how many trials the progress is printed.
+const progressEvery = 25
 
 // round runs trials in up to procs workers, calls each as they end, and returns them in their own order. Those that the
 // budget cut off are left out. suffix sets the round's evidence apart.
@@ -52,7 +48,7 @@ func (s *sweep) round(ctx context.Context, trials []trial.Trial, procs int, suff
 		attempts[i] = s.attempt(trials[i], result)
 		each(attempts[i])
 	}}
-	pool.Stagger = planeWork / time.Duration(runtime.GOMAXPROCS(0))
+	pool.Starting = runtime.GOMAXPROCS(0) // more at once would each be slower, and could run out of time
 	pool.Run(ctx, runner.Divide([][]spec.Case{cases}, s.config, procs))
 	if err := pool.Close(); err != nil {
 		pool.Errors = append(pool.Errors, "cleaning up: "+err.Error())
