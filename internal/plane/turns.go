@@ -16,7 +16,7 @@ import (
 
 // awaitTurn lets only as many planes start at once as there are cores, over all runs that share the cache. A start keeps
 // a core busy, so more at once would end no sooner, and each would look like an apiserver that hangs. A turn is a
-// courtesy: it ends by itself, and a cache that cannot be written to means no waiting.
+// courtesy: the wait for it is bounded, and a cache that cannot be written to means no waiting.
 func awaitTurn(ctx context.Context) (done func()) {
 	cache, err := binaries.CacheDir()
 	dir := filepath.Join(cache, "turns")
@@ -29,8 +29,7 @@ func awaitTurn(ctx context.Context) (done func()) {
 			if locked, err := lock.TryLock(); err != nil {
 				return func() {}
 			} else if locked {
-				expiry := time.AfterFunc(timing.Turn, func() { _ = lock.Close() })
-				return func() { expiry.Stop(); _ = lock.Close() }
+				return func() { _ = lock.Close() }
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,11 +25,9 @@ type Job struct {
 
 // Pool runs jobs in worker processes. Its callbacks are called one at a time.
 type Pool struct {
-	Procs int
-	// Starting, if not zero, is how many workers may be starting their planes at once.
-	Starting int
-	Began    func(spec.Case)
-	Result   func(spec.Case, report.Result)
+	Procs  int
+	Began  func(spec.Case)
+	Result func(spec.Case, report.Result)
 	// Errors are those that belong to no case, and Kept the kubeconfigs of planes that stay up until Close.
 	Errors, Kept []string
 
@@ -71,16 +68,12 @@ func (p *Pool) Run(ctx context.Context, jobs []Job) {
 	if p.dir == nil {
 		p.dir, err = scratch.New()
 	}
-	starting := make(chan struct{}, cmp.Or(p.Starting, p.Procs))
 	for _, job := range jobs {
-		starting <- struct{}{}
-		up := sync.OnceFunc(func() { <-starting })
 		group.Go(func() error {
-			defer up()
 			reported := make([]bool, len(job.Cases))
 			cause := err
 			if cause == nil {
-				cause = p.work(p.scopeOf(job), job, reported, up)
+				cause = p.work(p.scopeOf(job), job, reported)
 			}
 			p.mu.Lock()
 			defer p.mu.Unlock()
@@ -106,9 +99,8 @@ func (p *Pool) Close() error {
 	return p.dir.Remove()
 }
 
-// work runs one worker, and returns the reason for any case that it left without a result. It calls up once the
-// worker has a plane.
-func (p *Pool) work(ctx context.Context, job Job, reported []bool, up func()) error {
+// work runs one worker, and returns the reason for any case that it left without a result.
+func (p *Pool) work(ctx context.Context, job Job, reported []bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -124,10 +116,6 @@ func (p *Pool) work(ctx context.Context, job Job, reported []bool, up func()) er
 				return context.Cause(ctx)
 			}
 			return p.fail(fmt.Errorf("a worker ended early: %s", obituary))
-		}
-		if m.Up {
-			up()
-			continue
 		}
 		if m.Result != nil && m.Result.Outcome == report.Error && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrInterrupted) {
 			// The worker only knows that it was told to stop.

@@ -47,8 +47,6 @@ type message struct {
 	Result *report.Result
 	// Unusable says whose other requirements cannot be checked either.
 	Unusable spec.Reach
-	// Up says only that a plane has started.
-	Up bool
 
 	Finished bool
 	// Kept is the kubeconfig of a plane that stays up until standard input closes.
@@ -79,7 +77,6 @@ func Work(suites []spec.Suite, build Builder) error {
 
 	// A message that cannot be sent has nobody left to read it.
 	stage := spec.NewStage(o.Config)
-	stage.Up = func() { _ = messages.Encode(message{Up: true}) }
 	ginkgo.Describe("telltale", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
 		spec.Declare(cases, func(_ ginkgo.SpecContext, i int) report.Result {
 			_ = messages.Encode(message{Index: i})

@@ -38,8 +38,6 @@ type Stage struct {
 	Config
 	// Kept is the kubeconfig of the plane that Keep has kept, if any.
 	Kept string
-	// Up, if set, is called whenever a plane has started.
-	Up func()
 
 	dir     *scratch.Dir
 	workDir string // of the present requirement
@@ -137,9 +135,6 @@ func (st *Stage) ready(ctx context.Context, c Case) (err error) {
 	}
 	if err != nil {
 		return err
-	}
-	if st.Up != nil {
-		st.Up()
 	}
 	if tenant == nil && !(binaries.Source{Version: st.Version}).Accepts(st.plane.Version) {
 		return fmt.Errorf("the plane's apiserver is %s, but Kubernetes %s was asked for", st.plane.Version, st.Version)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -20,8 +19,10 @@ import (
 	"github.com/telltale/telltale/internal/sweep/trial"
 )
 
-// progressEvery is after how many trials the progress is printed.
-const progressEvery = 25
+const (
+	// progressEvery is after how many trials the progress is printed.
+	progressEvery = 25
+)
 
 // round runs trials in up to procs workers, calls each as they end, and returns them in their own order. Those that the
 // budget cut off are left out. suffix sets the round's evidence apart.
@@ -48,7 +49,6 @@ func (s *sweep) round(ctx context.Context, trials []trial.Trial, procs int, suff
 		attempts[i] = s.attempt(trials[i], result)
 		each(attempts[i])
 	}}
-	pool.Starting = runtime.GOMAXPROCS(0) // more at once would each be slower, and could run out of time
 	pool.Run(ctx, runner.Divide([][]spec.Case{cases}, s.config, procs))
 	if err := pool.Close(); err != nil {
 		pool.Errors = append(pool.Errors, "cleaning up: "+err.Error())

@@ -58,8 +58,5 @@ func (f Factor) Requirement() time.Duration { return f.patient(5 * time.Minute) 
 // Poll is the interval at which evidence that is already in memory or on disk is looked at again.
 const Poll = 10 * time.Millisecond
 
-// Turn is how long a starting plane keeps others from starting, at most, and LongestQueue how long one waits for that.
-const (
-	Turn         = 5 * time.Second
-	LongestQueue = time.Minute
-)
+// LongestQueue is how long a plane waits for its turn to start. Past that, those ahead are taken to be suspended.
+const LongestQueue = 3 * time.Minute
