@@ -87,7 +87,7 @@ func BenchmarkRun(b *testing.B) {
 	for _, c := range []struct {
 		name, flag string
 		rounds     int
-	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 3}, {"strict", "--level=strict", 3}} {
+	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 3}, {"strict", "--level=strict", 1}} {
 		b.Run(c.name, func(b *testing.B) { againstEnvtest(b, c.rounds, func() { run(b, b.TempDir(), c.flag) }) })
 	}
 	b.Run("memory", func(b *testing.B) {

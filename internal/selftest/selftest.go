@@ -16,6 +16,7 @@ import (
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/runner"
 	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/subject"
 )
 
 // Factor shortens the timeouts, which most defects run into. The sound references must pass under the same ones.
@@ -100,10 +101,15 @@ type tally struct {
 	file   file
 	byID   map[string]*proof
 	errors int
+	// toPass counts the checks that each correct subject has yet to pass.
+	toPass map[*subject.File]int
 }
 
 func newTally(p *plan) *tally {
-	t := &tally{plan: p, byID: map[string]*proof{}}
+	t := &tally{plan: p, byID: map[string]*proof{}, toPass: map[*subject.File]int{}}
+	for _, c := range p.cases {
+		t.toPass[c.Subject]++
+	}
 	for _, c := range p.base {
 		t.byID[c.ID()] = &proof{ID: c.ID(), Caught: []string{}}
 		t.file.Requirements = append(t.file.Requirements, t.byID[c.ID()])
@@ -128,7 +134,10 @@ func (t *tally) add(c spec.Case, result report.Result) string {
 		return fmt.Sprintf("NOT CAUGHT   %-50s %s%s", c.ID(), r.name, detail)
 	case result.Outcome == report.Passed:
 		p.Passed = append(p.Passed, r.name)
-		return ""
+		if t.toPass[c.Subject]--; t.toPass[c.Subject] > 0 {
+			return ""
+		}
+		return fmt.Sprintf("no alarm     %-50s %s", c.Suite.Name, r.name)
 	default:
 		p.FalseAlarms = append(p.FalseAlarms, r.name)
 		return fmt.Sprintf("FALSE ALARM  %-50s %s%s", c.ID(), r.name, detail)
