@@ -187,6 +187,7 @@ func (s *Subject) begin() error {
 func (s *Scene) SecondPlane(change func(*plane.Options)) *Scene {
 	options, err := s.stage.options(s.suite, s.Subject.File)
 	s.Must(err, "preparing a second plane")
+	options.Untrusted = false // it has shown on the first plane that it answers
 	change(&options)
 	p, err := plane.Start(s.Ctx, options)
 	s.Must(err, "on a second plane")
