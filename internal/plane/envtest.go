@@ -48,6 +48,8 @@ type Options struct {
 	freePorts func(n int) ([]int, error) // replaced in tests
 }
 
+var errNotReady = errors.New("it was not ready")
+
 // Start starts etcd and an apiserver, with RBAC, the audit log and the etcd proxy. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	if o.freePorts == nil {
@@ -66,6 +68,8 @@ func Start(ctx context.Context, o Options) (*Plane, error) {
 		var death *Death
 		if errors.As(err, &death) {
 			err = death
+		} else if errors.Is(err, errNotReady) {
+			err = fmt.Errorf("%w; the apiserver is running%s", err, p.APIServer.Output.Epilogue())
 		}
 		err = errors.Join(fmt.Errorf("starting the plane: %w", err), p.Stop())
 		if death == nil || attempt == ports.Attempts || !ports.Taken(death.Process.Output.String(), chosen) {
@@ -104,7 +108,7 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 
 	ctx, unbind := p.Bind(ctx)
 	defer unbind()
-	ctx, cancel := context.WithTimeoutCause(ctx, o.Timing.Setup(), fmt.Errorf("it was not ready within %s", o.Timing.Setup()))
+	ctx, cancel := context.WithTimeoutCause(ctx, o.Timing.Setup(), fmt.Errorf("%w within %s", errNotReady, o.Timing.Setup()))
 	defer cancel()
 	if err := p.launch(ctx, etcd, apiserver, o.Untrusted); err != nil {
 		return err
