@@ -9,6 +9,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Linters on PATH are used as they are; others are built.
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
 ACTIONLINT ?= $(or $(shell command -v actionlint),go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12)
+# The linter's cache holds findings with their paths. Shared with another checkout, it would replay them for files that
+# may be gone, with their nolint comments.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 
 COMMON_FLAGS = --out "$(OUT)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--shard "$(SHARD)") $(ARGS)
