@@ -2,12 +2,15 @@ package harness_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"os/signal"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -16,47 +19,59 @@ import (
 	"github.com/telltale/telltale/internal/testbed"
 )
 
-// TestVictim is the test that TestNothingOutlivesATestProcess kills. It panics outside any clean-up when its standard
-// input closes, which is also how go test ends a test that times out.
-func TestVictim(t *testing.T) {
-	if os.Getenv("TELLTALE_TEST_VICTIM") == "" {
-		t.Skip("runs only as a child of TestNothingOutlivesATestProcess")
-	}
-	harness.New(t, harness.Options{})
+// victimVariable makes the test binary the process that TestNothingOutlivesATestProcess ends.
+const victimVariable = "TELLTALE_TEST_VICTIM"
+
+// beVictim starts a plane that nothing stops, and waits for a word on standard input. The plane is started before the
+// tests are, so that it is up when their timeout begins.
+func beVictim(m *testing.M) {
+	must(harness.Start(context.Background(), harness.Options{}))
 	fmt.Println("up")
-	_, _ = io.Copy(io.Discard, os.Stdin)
-	go panic("a bug in the test")
-	select {}
+	var word string
+	must(fmt.Scanln(&word))
+	if word == "panic" {
+		panic("a bug in the test")
+	}
+	m.Run()
 }
 
 func TestNothingOutlivesATestProcess(t *testing.T) {
+	if os.Getenv(victimVariable) != "" {
+		time.Sleep(time.Hour) // until the timeout
+	}
 	testbed.Stock(t, binaries.Etcd)
 	testbed.Stock(t, binaries.APIServer)
 	tmp := t.TempDir()
 	for _, end := range []struct {
-		name    string
-		signal  syscall.Signal
-		timeout string
-	}{{"SIGINT", syscall.SIGINT, "0"}, {"SIGTERM", syscall.SIGTERM, "0"}, {"SIGKILL", syscall.SIGKILL, "0"}, {"panic", 0, "0"}, {"timeout", 0, "2s"}} {
+		name   string
+		signal syscall.Signal
+		shows  string
+	}{
+		{"SIGINT", syscall.SIGINT, "signal: interrupt"}, {"SIGTERM", syscall.SIGTERM, "signal: terminated"}, {"SIGKILL", syscall.SIGKILL, "signal: killed"},
+		{"panic", 0, "panic: a bug in the test"}, {"timeout", 0, "panic: test timed out"},
+	} {
 		t.Run(end.name, func(t *testing.T) {
 			g := NewWithT(t)
-			victim := exec.Command(os.Args[0], "-test.run=^TestVictim$", "-test.timeout="+end.timeout)
-			victim.Env = append(os.Environ(), "TELLTALE_TEST_VICTIM=1", "TMPDIR="+tmp)
-			stdin, _ := victim.StdinPipe()
-			stdout, _ := victim.StdoutPipe()
-			g.Expect(victim.Start()).To(Succeed())
-			if end.name != "timeout" {
-				g.Expect(bufio.NewReader(stdout).ReadString('\n')).To(Equal("up\n"))
-				g.Expect(testbed.Under(t, tmp)).To(ContainElements(HaveField("Program", binaries.Etcd), HaveField("Program", binaries.APIServer)))
-			}
+			var stderr strings.Builder
+			victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestNothingOutlivesATestProcess$", "-test.timeout=10ms")
+			victim.Env, victim.Stderr = append(os.Environ(), victimVariable+"=1", "TMPDIR="+tmp), &stderr
+			stdin, stdout := must(victim.StdinPipe()), must(victim.StdoutPipe())
+			// A script's background job ignores SIGINT, which the victim would inherit unless it is handled meanwhile.
+			_, unhandle := signal.NotifyContext(t.Context(), os.Interrupt)
+			err := victim.Start()
+			unhandle()
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(bufio.NewReader(stdout).ReadString('\n')).To(Equal("up\n"))
+			g.Expect(testbed.Under(t, tmp)).To(ContainElements(HaveField("Program", binaries.Etcd), HaveField("Program", binaries.APIServer)))
 			if end.signal != 0 {
 				g.Expect(victim.Process.Signal(end.signal)).To(Succeed())
-			} else if end.name == "panic" {
-				g.Expect(stdin.Close()).To(Succeed())
+			} else {
+				must(fmt.Fprintln(stdin, end.name))
 			}
-			g.Expect(victim.Wait()).NotTo(Succeed())
+			ending := victim.Wait()
+			g.Expect(fmt.Sprintln(ending, &stderr)).To(ContainSubstring(end.shows))
 			testbed.ExpectNoProcesses(t, tmp)
-			g.Expect(len(must(os.ReadDir(tmp)))).To(BeNumerically("<=", 1), "each start removes the files of the one before")
+			g.Expect(os.ReadDir(tmp)).To(HaveLen(1), "each start removes the files of the one before")
 		})
 	}
 }

@@ -27,6 +27,10 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = os.Setenv("TELLTALE_OFFLINE", "1")
+	if os.Getenv(victimVariable) != "" {
+		beVictim(m)
+		return
+	}
 	goleak.VerifyTestMain(m)
 }
 

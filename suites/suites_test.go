@@ -30,13 +30,13 @@ func TestReferences(t *testing.T) {
 	ginkgo.RunSpecs(t, "references")
 }
 
-// TestWrongSubject is the test that TestAFailedRequirementFailsTheTest expects to fail.
+// TestWrongSubject is the child of the tests below, which expect it to fail or kill it.
 func TestWrongSubject(t *testing.T) {
 	subject := os.Getenv("TELLTALE_TEST_SUBJECT")
 	if subject == "" {
-		t.Skip("runs only as a child of TestAFailedRequirementFailsTheTest")
+		t.Skip("runs only as the child of another test")
 	}
-	o := suites.Options{Subject: subject, Focus: []string{"reason-annotated"}, Offline: true}
+	o := suites.Options{Subject: subject, Focus: []string{os.Getenv("TELLTALE_TEST_FOCUS")}, TimeoutFactor: 10, Offline: true}
 	t.Run("testing", func(t *testing.T) { suites.Run(t, o) })
 	t.Run("ginkgo", func(t *testing.T) {
 		suites.Describe(o)
@@ -44,13 +44,31 @@ func TestWrongSubject(t *testing.T) {
 	})
 }
 
+// wrongSubject returns the command that runs TestWrongSubject on one requirement, with a subject file of these keys.
+func wrongSubject(t *testing.T, keys, focus string) *exec.Cmd {
+	testbed.Stock(t, binaries.Etcd)
+	testbed.Stock(t, binaries.APIServer)
+	subject := filepath.Join(t.TempDir(), "subject.yaml")
+	NewWithT(t).Expect(os.WriteFile(subject, []byte("{apiVersion: telltale/v1, kind: Subject, "+keys+"}"), 0o600)).To(Succeed())
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestWrongSubject$")
+	child.Env = append(os.Environ(), "TELLTALE_TEST_SUBJECT="+subject, "TELLTALE_TEST_FOCUS="+focus)
+	return child
+}
+
+func TestNoSubjectOutlivesAKilledTest(t *testing.T) {
+	g, tmp := NewWithT(t), t.TempDir()
+	child := wrongSubject(t, "suite: node-maintenance, command: [sleep, 600]", "missing-node-fails")
+	child.Env = append(child.Env, "TMPDIR="+tmp)
+	g.Expect(child.Start()).To(Succeed())
+	g.Eventually(testbed.Under, testbed.Patience).WithArguments(t, tmp).Should(ContainElement(HaveField("Program", "sleep")))
+	g.Expect(child.Process.Kill()).To(Succeed())
+	g.Expect(child.Wait()).To(MatchError("signal: killed"))
+	testbed.ExpectNoProcesses(t, tmp)
+}
+
 func TestAFailedRequirementFailsTheTest(t *testing.T) {
 	g := NewWithT(t)
-	testbed.Stock(t, binaries.APIServer)
-	subject := filepath.Join(t.TempDir(), "stock.yaml")
-	g.Expect(os.WriteFile(subject, []byte("{apiVersion: telltale/v1, kind: Subject, suite: watch-cache}"), 0o600)).To(Succeed())
-	child := exec.Command(os.Args[0], "-test.run=^TestWrongSubject$")
-	child.Env = append(os.Environ(), "TELLTALE_TEST_SUBJECT="+subject)
+	child := wrongSubject(t, "suite: watch-cache", "reason-annotated")
 	output, err := child.CombinedOutput()
 	g.Expect(err).To(HaveOccurred())
 	g.Expect(string(output)).To(And(ContainSubstring("--- FAIL: TestWrongSubject/testing/reason-annotated"),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/telltale/telltale/internal/binaries"
 	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/runner"
 	"github.com/telltale/telltale/internal/testbed"
 )
 
@@ -24,12 +25,20 @@ func midway(t *testing.T, args ...string) *session {
 	return s
 }
 
-func (s *session) kill(program string) {
+// send signals the run's processes that are wanted, of which there must be one at least.
+func (s *session) send(signal syscall.Signal, wanted func(testbed.Process) bool) {
 	processes := testbed.Under(s.t, s.tmp)
-	i := slices.IndexFunc(processes, func(p testbed.Process) bool { return p.Program == program })
-	s.Expect(i).NotTo(Equal(-1), "%s among %v", program, processes)
-	s.Expect(syscall.Kill(processes[i].PID, syscall.SIGKILL)).To(Succeed())
+	s.Expect(processes).To(ContainElement(Satisfy(wanted)))
+	for _, p := range processes {
+		if wanted(p) {
+			_ = syscall.Kill(p.PID, signal) // it may have ended with an earlier one
+		}
+	}
 }
+
+func (s *session) isParent(p testbed.Process) bool { return p.PID == s.process.Process.Pid }
+
+func isWorker(p testbed.Process) bool { return slices.Equal(p.Args, []string{runner.WorkerCommand}) }
 
 func TestAnInterruptedRunWritesItsPartialReport(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
@@ -41,12 +50,34 @@ func TestAnInterruptedRunWritesItsPartialReport(t *testing.T) {
 	}
 }
 
-func TestNothingOutlivesAKilledRun(t *testing.T) {
+// Go's runtime takes SIGQUIT as it does a panic that nothing recovers: it prints stacks, and runs no clean-up.
+func TestNothingOutlivesARunThatDies(t *testing.T) {
+	for name, end := range map[string]func(*session){
+		"killed":  func(s *session) { s.send(syscall.SIGKILL, s.isParent) },
+		"crashed": func(s *session) { s.send(syscall.SIGQUIT, s.isParent) },
+		"killed with its workers and supervisors": func(s *session) {
+			s.send(syscall.SIGKILL, func(p testbed.Process) bool {
+				return s.isParent(p) || isWorker(p) || p.Program == "telltale-supervisor"
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t)
+			s.start("run", "--subject", s.subject("node-maintenance", "command: [sleep, 600]"), "--procs=1", "--timeout-factor=10")
+			s.Eventually(testbed.Under, testbed.Patience).WithArguments(t, s.tmp).Should(ContainElement(HaveField("Program", "sleep")))
+			end(s)
+			testbed.ExpectNoProcesses(t, s.tmp)
+			s.Expect(s.process.Wait()).NotTo(Succeed())
+			s.run(0, "doctor") // which makes a temporary folder as a run does, and so removes the abandoned ones
+		})
+	}
+}
+
+func TestAWorkerThatCrashesIsAnError(t *testing.T) {
 	s := midway(t, "--suite=node-maintenance")
-	s.Expect(s.process.Process.Kill()).To(Succeed())
-	testbed.ExpectNoProcesses(t, s.tmp)
-	s.Expect(s.process.Wait()).NotTo(Succeed())
-	s.run(0, "doctor") // which makes a temporary folder as a run does, and so removes the abandoned ones
+	s.send(syscall.SIGQUIT, isWorker)
+	s.Expect(s.finish(3)).To(ContainSubstring("a worker ended early"))
+	s.Expect(s.outcomes()).To(And(HaveLen(2), HaveKey(report.Passed), HaveKey(report.Error)))
 }
 
 func TestAPlaneThatIsKilledMidwayIsAnError(t *testing.T) {
@@ -55,7 +86,7 @@ func TestAPlaneThatIsKilledMidwayIsAnError(t *testing.T) {
 	} {
 		t.Run(c.program+" under "+c.subject, func(t *testing.T) {
 			s := midway(t, "--subject", c.subject)
-			s.kill(c.program)
+			s.send(syscall.SIGKILL, func(p testbed.Process) bool { return p.Program == c.program })
 			s.Expect(s.finish(3)).To(ContainSubstring("the plane died: " + c.program + " was killed by signal 9"))
 			s.Expect(s.outcomes()).NotTo(HaveKey(report.Failed))
 			results := s.report().Results

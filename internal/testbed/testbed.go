@@ -53,6 +53,7 @@ func Script(t testing.TB, path, body string) string {
 type Process struct {
 	PID     int
 	Program string // the last part of its first argument
+	Args    []string
 }
 
 // Under lists the processes whose TMPDIR is dir or lies in it, which is all that a run with that TMPDIR starts.
@@ -68,8 +69,8 @@ func Under(t testing.TB, dir string) (found []Process) {
 			continue
 		}
 		args, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
-		program, _, _ := strings.Cut(string(args), "\x00")
-		found = append(found, Process{PID: pid, Program: filepath.Base(program)})
+		words := strings.Split(strings.TrimSuffix(string(args), "\x00"), "\x00")
+		found = append(found, Process{PID: pid, Program: filepath.Base(words[0]), Args: words[1:]})
 	}
 	return found
 }
