@@ -74,6 +74,30 @@ func BenchmarkStartStop(b *testing.B) {
 	})
 }
 
+// BenchmarkStop stops a plane that has 20 watches open and a cache held, and one that has neither.
+func BenchmarkStop(b *testing.B) {
+	g := NewWithT(b)
+	var times [2][]time.Duration
+	for range 3 {
+		for i, busy := range []bool{false, true} {
+			env := harness.New(b, harness.Options{Offline: true})
+			if busy {
+				secrets := kubernetes.NewForConfigOrDie(env.RESTConfig()).CoreV1().Secrets("")
+				for range 20 {
+					g.Expect(secrets.Watch(b.Context(), metav1.ListOptions{})).Error().NotTo(HaveOccurred())
+				}
+				g.Expect(env.HoldCache(b.Context(), corev1.Resource("podtemplates"))).Error().NotTo(HaveOccurred())
+			}
+			times[i] = append(times[i], timed(func() { g.Expect(env.Stop()).To(Succeed()) }))
+		}
+	}
+	idle, busy := median(times[0]), median(times[1])
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(idle.Milliseconds()), "idle-ms")
+	b.ReportMetric(float64(busy.Milliseconds()), "busy-ms")
+	b.ReportMetric(float64(busy)/float64(idle), "x-idle")
+}
+
 func BenchmarkRun(b *testing.B) {
 	command, err := testbed.BuildCommand(b.TempDir())
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
@@ -87,7 +111,7 @@ func BenchmarkRun(b *testing.B) {
 	for _, c := range []struct {
 		name, flag string
 		rounds     int
-	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 3}, {"strict", "--level=strict", 1}} {
+	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 3}, {"strict", "--level=strict", 3}} {
 		b.Run(c.name, func(b *testing.B) { againstEnvtest(b, c.rounds, func() { run(b, b.TempDir(), c.flag) }) })
 	}
 	b.Run("memory", func(b *testing.B) {
