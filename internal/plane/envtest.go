@@ -69,7 +69,7 @@ func Start(ctx context.Context, o Options) (*Plane, error) {
 		if errors.As(err, &death) {
 			err = death
 		} else if errors.Is(err, errNotReady) {
-			err = fmt.Errorf("%w; the apiserver is running%s", err, p.APIServer.Output.Epilogue())
+			err = fmt.Errorf("%w (on an overloaded machine, raise the timeout factor); the apiserver is running%s", err, p.APIServer.Output.Epilogue())
 		}
 		err = errors.Join(fmt.Errorf("starting the plane: %w", err), p.Stop())
 		if death == nil || attempt == ports.Attempts || !ports.Taken(death.Process.Output.String(), chosen) {
