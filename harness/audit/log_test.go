@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/telltale/telltale/harness/audit"
@@ -17,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func line(id, stage, more string) string {

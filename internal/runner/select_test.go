@@ -8,6 +8,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/telltale/telltale/internal/catalog"
@@ -19,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func TestSelect(t *testing.T) {

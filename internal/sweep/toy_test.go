@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 	case "toy":
 		toy(os.Args[2:])
 	default:
-		m.Run()
+		goleak.VerifyTestMain(m)
 	}
 }
 
