@@ -94,7 +94,7 @@ func blockedDrainExplained(s scene) {
 
 	explains := func(text string) bool { return strings.Contains(text, guarded.Name) && strings.Contains(text, budget) }
 	want := fmt.Sprintf("a lastError or a Warning that names pod %s and budget %s", guarded.Name, budget)
-	s.Eventually(s.Events.All).Should(match.That(want, func(all events.Events) (bool, string) {
+	s.Eventually(s.Events.All).WithTimeout(s.Timing.MidDrain()).Should(match.That(want, func(all events.Events) (bool, string) {
 		warnings := slices.DeleteFunc(all, func(e events.Event) bool {
 			about := []string{m.object.GetName(), n.Name(), guarded.Name}
 			return e.Type != corev1.EventTypeWarning || !slices.Contains(about, e.InvolvedObject.Name)
