@@ -58,7 +58,7 @@ func Parse(data []byte) (objects []*unstructured.Unstructured, err error) {
 		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
 			return objects, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
+			return nil, fmt.Errorf("document %d: %w", number, yamlfile.Explain(err))
 		}
 		if len(raw.Raw) == 0 {
 			continue

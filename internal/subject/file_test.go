@@ -113,7 +113,7 @@ func TestAWrongFileIsRefusedWithThePlaceAndTheNearestName(t *testing.T) {
 		header + "webhook: {port: '${WORKDIR}', path: /}":        "s.yaml:4:11: the webhook's port must be",
 		header + "name: a\nname: b":                              `line 5: mapping key "name" already defined at line 4`,
 		header + "---\nname: b":                                  "s.yaml:5:1: a second document begins here",
-		header + "env:\n\tA: b":                                  "s.yaml: line 5: found character that cannot start any token",
+		header + "env:\n\tA: b":                                  "s.yaml: line 5: found character that cannot start any token: a tab in the indentation",
 		strings.Replace(header, "telltale/v1", "telltale/v2", 1): `s.yaml:1:1: apiVersion must be telltale/v1, not "telltale/v2"`,
 		"# nothing\n": "s.yaml: the file is empty",
 		bomb:          "once its aliases are expanded",

@@ -57,7 +57,7 @@ func Decode[T any](name string, data []byte, into *T) (*Document, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(Explain(err).Error(), "yaml: "))
 		}
 		if root := document.Content[0]; root.ShortTag() == "!!null" {
 			continue
@@ -76,6 +76,15 @@ func Decode[T any](name string, data []byte, into *T) (*Document, error) {
 		return nil, fmt.Errorf("%s: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
 	}
 	return d, nil
+}
+
+// Explain adds the usual causes to the one error of YAML's parsers that names none. The line is not quoted, since it may
+// hold a secret.
+func Explain(err error) error {
+	if strings.HasSuffix(err.Error(), "cannot start any token") {
+		return fmt.Errorf("%w: a tab in the indentation, or an unquoted value that begins with @, %% or `", err)
+	}
+	return err
 }
 
 func (d *Document) at(node *yaml.Node, format string, args ...any) error {
