@@ -67,7 +67,7 @@ func againstEnvtest(b *testing.B, rounds int, work func()) {
 }
 
 func BenchmarkStartStop(b *testing.B) {
-	againstEnvtest(b, 5, func() {
+	againstEnvtest(b, 9, func() {
 		env, err := harness.Start(b.Context(), harness.Options{Offline: true})
 		NewWithT(b).Expect(err).NotTo(HaveOccurred())
 		NewWithT(b).Expect(env.Stop()).To(Succeed())
