@@ -14,9 +14,9 @@ import (
 	"github.com/telltale/telltale/internal/timing"
 )
 
-// awaitTurn lets only as many planes start at once as there are cores, over all runs that share the cache. A start keeps
-// a core busy, so more at once would end no sooner, and each would look like an apiserver that hangs. A turn is a
-// courtesy: the wait for it is bounded, and a cache that cannot be written to means no waiting.
+// awaitTurn lets only three planes start at once for every two cores, over all runs that share the cache. A start keeps a
+// core busy for two thirds of its time, so more at once would end no sooner, and each would look like an apiserver that
+// hangs. A turn is a courtesy: the wait for it is bounded, and a cache that cannot be written to means no waiting.
 func awaitTurn(ctx context.Context) (done func()) {
 	cache, err := binaries.CacheDir()
 	dir := filepath.Join(cache, "turns")
@@ -24,8 +24,8 @@ func awaitTurn(ctx context.Context) (done func()) {
 		return func() {}
 	}
 	for deadline := time.Now().Add(timing.LongestQueue); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(2 * timing.Poll) {
-		for core := range runtime.GOMAXPROCS(0) {
-			lock := flock.New(filepath.Join(dir, fmt.Sprint(core)))
+		for turn := range runtime.GOMAXPROCS(0) * 3 / 2 {
+			lock := flock.New(filepath.Join(dir, fmt.Sprint(turn)))
 			if locked, err := lock.TryLock(); err != nil {
 				return func() {}
 			} else if locked {
