@@ -54,11 +54,15 @@ func plainEnvtest(b *testing.B) func() {
 }
 
 // againstEnvtest runs the baseline and the work in turns, so that both meet the same machine, and reports their medians.
+// The baseline is run nine times at least: etcd's random election timeout varies it by a second.
 func againstEnvtest(b *testing.B, rounds int, work func()) {
 	baseline := plainEnvtest(b)
 	var ours, theirs []time.Duration
 	for range rounds {
-		theirs, ours = append(theirs, timed(baseline)), append(ours, timed(work))
+		for range (9 + rounds - 1) / rounds {
+			theirs = append(theirs, timed(baseline))
+		}
+		ours = append(ours, timed(work))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(ours).Seconds(), "s")
@@ -111,7 +115,7 @@ func BenchmarkRun(b *testing.B) {
 	for _, c := range []struct {
 		name, flag string
 		rounds     int
-	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 3}, {"strict", "--level=strict", 3}} {
+	}{{"focus", "--focus=infra-errors/bad-password", 5}, {"core", "--level=core", 5}, {"strict", "--level=strict", 3}} {
 		b.Run(c.name, func(b *testing.B) { againstEnvtest(b, c.rounds, func() { run(b, b.TempDir(), c.flag) }) })
 	}
 	b.Run("memory", func(b *testing.B) {
