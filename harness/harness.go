@@ -87,7 +87,7 @@ func Start(ctx context.Context, o Options) (*Env, error) {
 }
 
 func (o Options) resolve(ctx context.Context, source binaries.Source) (options plane.Options, err error) {
-	options = plane.Options{Flags: o.APIServerFlags, Timing: timing.Factor(o.TimeoutFactor)}
+	options = plane.Options{Stock: o.APIServer == "", Flags: o.APIServerFlags, Timing: timing.Factor(o.TimeoutFactor)}
 	if err := source.Check(); err != nil {
 		return options, err
 	}

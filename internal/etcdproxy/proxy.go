@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
@@ -35,14 +36,16 @@ type Proxy struct {
 	server   *grpc.Server
 	etcd     *grpc.ClientConn
 	serving  sync.WaitGroup
+	loaded   chan struct{}
 
 	mu      sync.Mutex
 	holds   map[string]*Hold // by key prefix
 	streams map[*watchStream]struct{}
 }
 
-// Start listens on a loopback port and forwards to etcd, which need not be up yet.
-func Start(etcdAddress string) (*Proxy, error) {
+// Start listens on a loopback port and forwards to etcd, which need not be up yet. It forwards nothing until it has
+// stored the given objects, which come from Stored and must be ones that the apiserver would otherwise create.
+func Start(etcdAddress string, objects []*mvccpb.KeyValue) (*Proxy, error) {
 	etcd, err := grpc.NewClient("passthrough:///"+etcdAddress,
 		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(), grpc.WithDisableRetry(),
 		grpc.WithStaticConnWindowSize(window), grpc.WithStaticStreamWindowSize(window),
@@ -58,11 +61,12 @@ func Start(etcdAddress string) (*Proxy, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the etcd proxy: %w", err), etcd.Close())
 	}
-	p := &Proxy{listener: listener, etcd: etcd, holds: map[string]*Hold{}, streams: map[*watchStream]struct{}{}}
+	p := &Proxy{listener: listener, etcd: etcd, loaded: make(chan struct{}), holds: map[string]*Hold{}, streams: map[*watchStream]struct{}{}}
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.forward), grpc.ForceServerCodecV2(codec{}),
 		grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true), grpc.NumStreamWorkers(workers),
 		grpc.StaticConnWindowSize(window), grpc.StaticStreamWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}))
+	p.serving.Go(func() { p.preload(objects) })
 	p.serving.Go(func() { _ = p.server.Serve(listener) })
 	return p, nil
 }
@@ -83,6 +87,11 @@ func (p *Proxy) forward(_ any, down grpc.ServerStream) error {
 	ctx, cancel := context.WithCancel(metadata.NewOutgoingContext(down.Context(), headers))
 	defer cancel()
 
+	select {
+	case <-p.loaded:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	var first frame
 	if err := down.RecvMsg(&first); err != nil {
 		return err

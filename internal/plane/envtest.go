@@ -32,6 +32,8 @@ type Options struct {
 	Etcd string
 	// APIServer gets the plane's flags appended.
 	APIServer supervise.Command
+	// Stock says that the apiserver is not under test, and so need not write its default roles at every start.
+	Stock bool
 	// Untrusted gives the apiserver only Timing.Answer to show a sign of life, as befits a subject.
 	Untrusted bool
 	// Flags are more of the apiserver's, each --name=value. They replace the plane's own of the same name.
@@ -84,7 +86,9 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 		return err
 	}
 	p.undo = append(p.undo, dir.Remove)
-	if p.Proxy, err = etcdproxy.Start(ports.Address(etcdPort)); err != nil {
+	file := rolesOf(o)
+	roles := file.load()
+	if p.Proxy, err = etcdproxy.Start(ports.Address(etcdPort), roles); err != nil {
 		return err
 	}
 	p.undo = append(p.undo, func() error { p.Proxy.Close(); return nil })
@@ -122,6 +126,11 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	}
 	if err := p.awaitReady(ctx); err != nil {
 		return err
+	}
+	if file != "" && len(roles) == 0 {
+		if err := file.save(ctx, p.Proxy); err != nil {
+			return err
+		}
 	}
 	if err := p.InstallCRDs(ctx, o.CRDs); err != nil {
 		return err

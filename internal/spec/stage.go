@@ -97,6 +97,7 @@ func (st *Stage) options(suite *Suite, file *subject.File) (plane.Options, error
 		Etcd: st.Etcd, APIServer: supervise.Command{Args: []string{st.APIServer}}, ControllerManager: st.ControllerManager, Timing: st.Timing,
 	}
 	if st.tenantOf(suite, file) == nil {
+		options.Stock = !suite.APIServer
 		return options, nil
 	}
 	installed, err := file.Install(st.dir.Path)
