@@ -36,7 +36,7 @@ func TestWrongSubject(t *testing.T) {
 	if subject == "" {
 		t.Skip("runs only as the child of another test")
 	}
-	o := suites.Options{Subject: subject, Focus: []string{os.Getenv("TELLTALE_TEST_FOCUS")}, TimeoutFactor: 10, Offline: true}
+	o := suites.Options{Subject: subject, Focus: []string{os.Getenv("TELLTALE_TEST_FOCUS")}, Offline: true}
 	t.Run("testing", func(t *testing.T) { suites.Run(t, o) })
 	t.Run("ginkgo", func(t *testing.T) {
 		suites.Describe(o)
