@@ -19,10 +19,8 @@ import (
 	"github.com/telltale/telltale/internal/sweep/trial"
 )
 
-const (
-	// progressEvery is after how many trials the progress is printed.
-	progressEvery = 25
-)
+// progressEvery is after how many trials the progress is printed.
+const progressEvery = 25
 
 // round runs trials in up to procs workers, calls each as they end, and returns them in their own order. Those that the
 // budget cut off are left out. suffix sets the round's evidence apart.
