@@ -48,16 +48,20 @@ type Call struct {
 	Name      string    `json:"name,omitempty"`
 	// Creates is the name in the body of a create, unless the apiserver is to choose one.
 	Creates string `json:"creates,omitempty"`
+	// AnyVersion marks a list with the resource version 0, which may be answered from a cache that is behind.
+	AnyVersion bool `json:"anyVersion,omitempty"`
 	// Status is zero until the reply begins.
 	Status int `json:"status"`
 	// Refusal is the message with which a Fault refused the call.
 	Refusal string `json:"refusal,omitempty"`
 	// Forbidden is the message of a 403 that is the apiserver's own.
 	Forbidden string `json:"forbidden,omitempty"`
-	// Injected says that a Fault other than a delay hit the call.
+	// Injected says that a Fault hit the call as it arrived.
 	Injected bool `json:"injected,omitempty"`
 	// Dropped says that the reply was never sent.
 	Dropped bool `json:"dropped,omitempty"`
+	// Cut marks a watch that Break or Expire has hit while it was open.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // String gives the call as "create pods/eviction web/db-0 -> 429".
@@ -96,6 +100,7 @@ func callOf(r *http.Request) (Call, *request.RequestInfo) {
 	}
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 	call := Call{Route: Route{info.Verb, path.Join(resource.String(), info.Subresource)}, Namespace: info.Namespace, Name: info.Name}
+	call.AnyVersion = info.Verb == "list" && r.URL.Query().Get("resourceVersion") == "0"
 	if info.Verb == "create" && info.Name == "" {
 		var object metav1.PartialObjectMetadata
 		peek(&r.Body, &object)

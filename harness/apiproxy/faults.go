@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
@@ -28,12 +29,24 @@ type Fault struct {
 	Only func(Call) bool
 }
 
-// Effect is what a Fault does to a call. It comes from [Refuse], [DropReply], [Interrupt] or [Delay].
+func (f Fault) covers(call Call) bool {
+	return f.Route.Covers(call.Route) && (f.Only == nil || f.Only(call))
+}
+
+// Effect is what a Fault does to a call. It comes from [Refuse], [DropReply], [Interrupt], [Delay], [Break], [Expire] or [Stale].
 type Effect struct {
 	status    int
 	interrupt func()
 	delay     time.Duration
-	err       error
+	// ends is for open watches, and expires says how.
+	ends, expires bool
+	version       string
+	err           error
+}
+
+// meets reports whether the effect is one on a call as it arrives.
+func (e Effect) meets(call Call) bool {
+	return e.status != 0 || e.interrupt != nil || e.version != "" && call.AnyVersion
 }
 
 // Refuse answers with a status from 400 to 599 and a Status object as the apiserver's. A 429 asks for a retry after one
@@ -60,6 +73,22 @@ func Delay(by time.Duration) Effect {
 	return Effect{delay: by}
 }
 
+// Break silences the watches that are open now. When the fault is lifted they break off, and the client must ask again for what
+// it has missed.
+func Break() Effect { return Effect{ends: true} }
+
+// Expire is Break, but the watches end with 410 Gone. So does each one that resumes them, until the client has read the objects anew.
+func Expire() Effect { return Effect{ends: true, expires: true} }
+
+// Stale answers lists with the objects as they were at a resource version, as an apiserver that lags would. It hits only a list that
+// takes any version, as an informer's first may. Add a Delay, or the watch that follows brings the client up to date at once.
+func Stale(resourceVersion string) Effect {
+	if n, err := strconv.ParseUint(resourceVersion, 10, 64); err != nil || n == 0 {
+		return Effect{err: fmt.Errorf("a stale view needs the resource version of an object, not %q", resourceVersion)}
+	}
+	return Effect{version: resourceVersion}
+}
+
 // Injection is a Fault that is in place.
 type Injection struct{ entry *fault.Entry[Fault] }
 
@@ -72,12 +101,16 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 	switch e := f.Effect; {
 	case e.err != nil:
 		err = e.err
-	case e.status == 0 && e.interrupt == nil && e.delay == 0:
+	case e.status == 0 && e.interrupt == nil && e.delay == 0 && !e.ends && e.version == "":
 		err = errors.New("it has no Effect")
 	case !slices.Contains(verbs, f.Route.Verb):
 		err = fmt.Errorf("the verb %q is none of %v", f.Route.Verb, verbs[1:])
 	case e.delay > 0 && f.Route.Verb != "" && f.Route.Verb != "watch":
 		err = fmt.Errorf("only a watch can be delayed, not %q", f.Route.Verb)
+	case e.ends && f.Route.Verb != "" && f.Route.Verb != "watch":
+		err = fmt.Errorf("only a watch can break or expire, not %q", f.Route.Verb)
+	case e.version != "" && f.Route.Verb != "" && f.Route.Verb != "list":
+		err = fmt.Errorf("only a list can be stale, not %q", f.Route.Verb)
 	}
 	injection := &Injection{}
 	if err == nil {
@@ -85,6 +118,9 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("injecting a fault: %w", err)
+	}
+	if f.Effect.ends {
+		p.silence(injection.entry)
 	}
 	return injection, nil
 }
@@ -95,16 +131,11 @@ func (i *Injection) Fired() int { return i.entry.Fired() }
 // Lift ends the fault, and lets go of what it holds back. It is safe to call twice.
 func (i *Injection) Lift() { i.entry.Lift() }
 
-// hit returns the delay, or else the other fault, that applies to a call, and counts the hit.
-func (p *Proxy) hit(call Call, delay bool) *fault.Entry[Fault] {
-	return p.faults.Hit(func(f Fault) bool {
-		return f.Route.Covers(call.Route) && (f.Effect.delay > 0) == delay && (f.Only == nil || f.Only(call))
-	})
-}
-
 func refusal(status int, info *request.RequestInfo) *apierrors.StatusError {
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 	switch status {
+	case http.StatusUnauthorized:
+		return apierrors.NewUnauthorized("Unauthorized")
 	case http.StatusForbidden:
 		return apierrors.NewForbidden(resource, info.Name, fmt.Errorf("the user cannot %s this resource", info.Verb))
 	case http.StatusConflict:
@@ -118,9 +149,14 @@ func refusal(status int, info *request.RequestInfo) *apierrors.StatusError {
 	return apierrors.NewGenericServerResponse(status, info.Verb, resource, info.Name, http.StatusText(status), 0, false)
 }
 
-func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) {
+func statusOf(err *apierrors.StatusError) metav1.Status {
 	status := err.Status()
 	status.APIVersion, status.Kind = "v1", "Status"
+	return status
+}
+
+func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) {
+	status := statusOf(err)
 	w.Header().Set("Content-Type", "application/json")
 	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))

@@ -8,8 +8,6 @@ package apiproxy
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +16,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,6 +42,10 @@ type Proxy struct {
 	mu     sync.Mutex
 	closed bool
 	calls  []Call
+	tokens []token
+	open   map[*stream]bool
+	// expired has the collections whose watch cannot be resumed until they have been read anew.
+	expired map[collection]bool
 }
 
 // Start starts a proxy that calls the apiserver with config's credentials. The caller must Close it.
@@ -60,7 +61,7 @@ func start(config *rest.Config) (p *Proxy, err error) {
 	if config == nil || config.Host == "" {
 		return nil, errors.New("the config names no apiserver")
 	}
-	p = &Proxy{}
+	p = &Proxy{open: map[*stream]bool{}, expired: map[collection]bool{}}
 	if p.target, _, err = rest.DefaultServerUrlFor(config); err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func start(config *rest.Config) (p *Proxy, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.config = &rest.Config{Host: "https://" + listener.Addr().String(), BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: cert.CA}}
+	p.config = &rest.Config{Host: "https://" + listener.Addr().String(), TLSClientConfig: rest.TLSClientConfig{CAData: cert.CA}}
+	p.RenewToken()
 	life, cutOff := context.WithCancel(context.Background()) // the server forgets a connection once it is upgraded
 	p.cutOff = cutOff
 	p.server = &http.Server{
@@ -93,13 +95,20 @@ func start(config *rest.Config) (p *Proxy, err error) {
 func unheard() *log.Logger { return log.New(io.Discard, "", 0) }
 
 // RESTConfig reaches the apiserver through the proxy. Its token is the proxy's own, without which nothing is let through.
-func (p *Proxy) RESTConfig() *rest.Config { return rest.CopyConfig(p.config) }
+func (p *Proxy) RESTConfig() (config *rest.Config) {
+	p.locked(func() { config = rest.CopyConfig(p.config) })
+	return config
+}
+
+func (p *Proxy) locked(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f()
+}
 
 // Close stops the proxy and ends its connections. It is safe to call twice. The record stays readable.
 func (p *Proxy) Close() {
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
+	p.locked(func() { p.closed = true })
 	_ = p.server.Close()
 	p.cutOff()
 	p.busy.Wait()
@@ -108,16 +117,19 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	scheme, token, _ := strings.Cut(strings.TrimSpace(r.Header.Get("Authorization")), " ")
-	if !strings.EqualFold(scheme, "bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(p.config.BearerToken)) != 1 {
+	borne, ours := p.authenticate(r)
+	if !ours {
 		writeStatus(w, apierrors.NewUnauthorized("the API proxy takes only the token of its RESTConfig"))
 		return
 	}
 	call, info := callOf(r)
-	effect, finish := p.begin(call, info)
+	resumed := call.Route.Verb == "watch" && resumes(r.URL.Query())
+	effect, index := p.begin(call, info, borne, resumed)
 	defer p.busy.Done()
-	if effect.status != 0 {
-		finish(effect.status, "")
+	if effect.expires {
+		turnAway(w, r)
+		return
+	} else if effect.status != 0 {
 		writeStatus(w, refusal(effect.status, info))
 		return
 	}
@@ -129,18 +141,25 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		Transport: transport, ErrorLog: unheard(),
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.target)
-			r.Out.Header.Del("Authorization")
+			if r.Out.Header.Del("Authorization"); effect.version != "" {
+				backdate(r.Out.URL, effect.version)
+			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			finish(response.StatusCode, forbiddenWhy(response))
+			served := response.StatusCode <= http.StatusOK && effect.interrupt == nil
+			if call.Route.Verb == "watch" && served {
+				p.follow(r.Context(), &stream{call, index, make(chan *fault.Entry[Fault], 1)}, response)
+			}
+			forbidden := forbiddenWhy(response)
+			p.locked(func() {
+				if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
+					delete(p.expired, call.collection())
+				}
+				p.amend(index, func(c *Call) { c.Status, c.Forbidden = response.StatusCode, forbidden })
+			})
 			if effect.interrupt != nil {
 				effect.interrupt()
 				return errors.New("the reply is dropped")
-			}
-			if socket, upgraded := response.Body.(io.Writer); call.Route.Verb == "watch" && upgraded {
-				response.Body = duplex{p.delayable(r.Context(), call.Route, response.Body), socket, response.Body}
-			} else if call.Route.Verb == "watch" && response.StatusCode == http.StatusOK {
-				response.Body = p.delayable(r.Context(), call.Route, response.Body)
 			}
 			return nil
 		},
@@ -149,30 +168,34 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
-// begin records a call, and returns what is to become of it and a function that records its status.
-func (p *Proxy) begin(call Call, info *request.RequestInfo) (effect Effect, finish func(status int, forbidden string)) {
+// begin records a call, and returns what is to become of it and its index in the record.
+func (p *Proxy) begin(call Call, info *request.RequestInfo, borne token, resumed bool) (effect Effect, index int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		panic(http.ErrAbortHandler)
 	}
 	p.busy.Add(1)
-	if hit := p.hit(call, false); hit != nil {
+	if borne.expired {
+		effect, call.Injected = Refuse(http.StatusUnauthorized), true
+	} else if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.meets(call) && f.covers(call) }); hit != nil {
 		effect = hit.Fault.Effect
 		call.Injected, call.Dropped = true, effect.interrupt != nil
+	} else if resumed && p.expired[call.collection()] {
+		effect, call.Injected, call.Status, call.Refusal = Expire(), true, http.StatusGone, expiredWhy
 	}
 	if effect.status != 0 {
-		call.Refusal = refusal(effect.status, info).Error()
+		call.Status, call.Refusal = effect.status, refusal(effect.status, info).Error()
 	}
-	index := len(p.calls)
-	if index == maxCalls {
-		return effect, func(int, string) {}
+	if index, call.Time = len(p.calls), time.Now(); index < maxCalls {
+		p.calls = append(p.calls, call)
 	}
-	call.Time = time.Now()
-	p.calls = append(p.calls, call)
-	return effect, func(status int, forbidden string) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.calls[index].Status, p.calls[index].Forbidden = status, forbidden
+	return effect, index
+}
+
+// amend changes a call in the record, unless that was full. p.mu is held.
+func (p *Proxy) amend(index int, change func(*Call)) {
+	if index < len(p.calls) {
+		change(&p.calls[index])
 	}
 }

@@ -63,6 +63,7 @@ func TestOnARealAPIServer(t *testing.T) {
 		"identity": keepsTheIdentity, "strangers": turnsStrangersAway, "routes": recordsRoutes, "refusals": refuses,
 		"lost reply": losesAReply, "delay": delays, "lift": letsGoWhenLifted, "close": closesWithAWatchHeld, "bad faults": rejectsBadFaults,
 		"one object": refusesOneObject, "other clients": suitsOtherClients,
+		"broken watch": breaksAWatch, "expired watch": expiresAWatch, "stale list": servesAnOlderView, "token": letsATokenExpire,
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -40,12 +40,26 @@ func (l *Ledger[F]) Hit(covers func(F) bool) *Entry[F] {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.entries {
-		if (e.times == 0 || e.fired < e.times) && covers(e.Fault) {
-			e.fired++
+		if e.hit(covers) {
 			return e
 		}
 	}
 	return nil
+}
+
+// Hit reports whether this fault covers a call and is not used up, and counts the hit.
+func (e *Entry[F]) Hit(covers func(F) bool) bool {
+	e.ledger.mu.Lock()
+	defer e.ledger.mu.Unlock()
+	return e.hit(covers)
+}
+
+func (e *Entry[F]) hit(covers func(F) bool) bool {
+	hit := (e.times == 0 || e.fired < e.times) && covers(e.Fault)
+	if hit {
+		e.fired++
+	}
+	return hit
 }
 
 // Fired is how many calls the fault has hit.

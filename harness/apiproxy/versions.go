@@ -1,0 +1,53 @@
+package apiproxy
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// This file has what depends on the resource version that a list or a watch asks for.
+
+const expiredWhy = "too old resource version"
+
+// collection is what one informer lists and watches.
+type collection struct{ resource, namespace string }
+
+func (c Call) collection() collection { return collection{c.Route.Resource, c.Namespace} }
+
+// resumes reports whether a watch is to go on from a version, and not to begin with the present state.
+func resumes(query url.Values) bool {
+	version := query.Get("resourceVersion")
+	return version != "" && version != "0" && query.Get("sendInitialEvents") != "true"
+}
+
+// expiry is the event with which the apiserver ends a watch whose version is too old.
+func expiry() []byte {
+	status, _ := json.Marshal(statusOf(apierrors.NewResourceExpired(expiredWhy)))
+	event, _ := json.Marshal(metav1.WatchEvent{Type: string(watch.Error), Object: runtime.RawExtension{Raw: status}})
+	return append(event, '\n')
+}
+
+// turnAway answers a watch that resumes from a version that has expired.
+func turnAway(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Upgrade") != "" {
+		writeStatus(w, apierrors.NewResourceExpired(expiredWhy))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(expiry())
+}
+
+// backdate makes a list into one of the objects as they were at a version. As from a watch cache, it comes in one page.
+func backdate(list *url.URL, version string) {
+	query := list.Query()
+	query.Del("limit")
+	query.Set("resourceVersion", version)
+	query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+	list.RawQuery = query.Encode()
+}

@@ -1,0 +1,162 @@
+package apiproxy
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/telltale/telltale/internal/fault"
+)
+
+const (
+	// maxEvent is more than any object that etcd stores comes to in JSON.
+	maxEvent = 32 << 20
+	// maxHeld is how many pieces of one watch are held. Past that the apiserver has to wait, which only adds to the delay.
+	maxHeld = 1024
+)
+
+// piece is a part of a watch's stream: one event, unless the encoding is unknown.
+type piece struct {
+	data []byte
+	// It is held until due, or until lifted is closed. The zero time holds nothing.
+	due    time.Time
+	lifted <-chan struct{}
+}
+
+// stream is an open watch.
+type stream struct {
+	call Call
+	// index is that of the call in the record.
+	index int
+	// doom gets the fault that is to end it.
+	doom chan *fault.Entry[Fault]
+}
+
+// follow has the body of a watch pass through the faults. Each piece is timed as it arrives, so that delays do not add up.
+func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) {
+	source, split := response.Body, framing(response)
+	reader, writer := io.Pipe()
+	if socket, upgraded := source.(io.Writer); upgraded {
+		response.Body = duplex{reader, socket, source}
+	} else {
+		response.Body = reader
+	}
+	p.locked(func() { p.open[s] = true })
+	pieces, scanner := make(chan piece, maxHeld), bufio.NewScanner(source)
+	scanner.Buffer(nil, maxEvent)
+	scanner.Split(split)
+	p.busy.Go(func() {
+		defer close(pieces)
+		for scanner.Scan() {
+			pieces <- p.time(s.call.Route, bytes.Clone(scanner.Bytes()))
+		}
+	})
+	p.busy.Go(func() {
+		doom := deliver(ctx, s, pieces, writer)
+		if doom != nil {
+			select {
+			case <-doom.Lifted():
+				p.end(s, doom.Fault.Effect, response, writer)
+			case <-ctx.Done():
+			}
+		}
+		p.locked(func() { delete(p.open, s) })
+		_ = source.Close()
+		for range pieces { //nolint:revive // until the scanner has ended
+		}
+		_ = writer.CloseWithError(scanner.Err())
+	})
+}
+
+// deliver passes the pieces on until they end, or until a fault silences the watch.
+func deliver(ctx context.Context, s *stream, pieces <-chan piece, to io.Writer) *fault.Entry[Fault] {
+	for {
+		select {
+		case doom := <-s.doom:
+			return doom
+		case next, more := <-pieces:
+			if len(s.doom) > 0 {
+				return <-s.doom
+			} else if !more {
+				return nil
+			}
+			select {
+			case <-time.After(time.Until(next.due)):
+			case <-next.lifted:
+			case <-ctx.Done():
+			}
+			_, _ = to.Write(next.data) // fails only when the call is over, and so ctx ends
+		}
+	}
+}
+
+// silence hands a new fault to the open watches that it covers.
+func (p *Proxy) silence(entry *fault.Entry[Fault]) {
+	p.locked(func() {
+		for s := range p.open {
+			if entry.Hit(func(f Fault) bool { return f.covers(s.call) }) {
+				delete(p.open, s)
+				p.amend(s.index, func(c *Call) { c.Cut = true })
+				s.doom <- entry
+			}
+		}
+	})
+}
+
+// end breaks a watch off, or says that it has expired. A client that gets no JSON learns of that as it resumes.
+func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *io.PipeWriter) {
+	if !effect.expires {
+		_ = writer.CloseWithError(errors.New("the watch is broken"))
+		return
+	}
+	p.locked(func() { p.expired[s.call.collection()] = true })
+	if inJSON(response) {
+		_, _ = writer.Write(expiry())
+	}
+	_ = writer.Close()
+}
+
+func (p *Proxy) time(route Route, data []byte) piece {
+	if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.delay > 0 && f.covers(Call{Route: route}) }); hit != nil {
+		return piece{data, time.Now().Add(hit.Fault.Effect.delay), hit.Lifted()}
+	}
+	return piece{data: data}
+}
+
+func inJSON(response *http.Response) bool {
+	return strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") && response.Header.Get("Content-Encoding") == ""
+}
+
+// framing splits a watch into its events, so that a fault never leaves the client with half of one.
+func framing(response *http.Response) bufio.SplitFunc {
+	lines, prefixed := inJSON(response), strings.Contains(response.Header.Get("Content-Type"), "protobuf") && response.Header.Get("Content-Encoding") == ""
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		size := len(data)
+		if lines && !atEOF {
+			size = bytes.IndexByte(data, '\n') + 1
+		} else if prefixed && !atEOF {
+			if size = 0; len(data) >= 4 {
+				size = 4 + int(binary.BigEndian.Uint32(data))
+			}
+		}
+		if size == 0 || size > len(data) {
+			return 0, nil, nil
+		}
+		return size, data[:size], nil
+	}
+}
+
+// duplex is a WebSocket of which only what is read can be delayed.
+type duplex struct {
+	io.ReadCloser
+	io.Writer
+	socket io.Closer
+}
+
+func (d duplex) Close() error { return errors.Join(d.ReadCloser.Close(), d.socket.Close()) }
