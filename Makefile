@@ -51,8 +51,10 @@ example: build ## Take the example operator from init to a sweep, which must com
 	bin/telltale sweep bin/example/workload.yaml --fail-on-partial $(call SWEEP_FLAGS,example) $(ARGS)
 
 sweep-quick: build ## A few trials of each reference, with every kind of fault
-	$(call SWEEP,node-maintenance) --focus 'create.patch-nodes.*' --focus 'create.watch-pods.delayed' --focus 'delete.delete-leases.refused' $(ARGS)
-	$(call SWEEP,infra-errors) --focus 'create.network-post-routers.*' --focus 'delete.network-delete-networks-id.refused' $(ARGS)
+	$(call SWEEP,node-maintenance) --focus 'create.patch-nodes.*' --focus 'create.watch-pods.delayed' --focus 'delete.delete-leases.refused' \
+		--focus 'create.node-*.missing' --focus 'running.lease-*' --focus 'create.watches.*' --focus 'remake.*' $(ARGS)
+	$(call SWEEP,infra-errors) --focus 'create.network-post-routers.*' --focus 'delete.network-delete-networks-id.refused' \
+		--focus '*.secret-*.missing' --focus 'create.cloud.*' $(ARGS)
 	$(call SWEEP,infra-update) --focus 'update.compute-post-*' $(ARGS)
 
 sweep-defects: build ## Prove that the sweep finds a deliberate bug against each of its rules

@@ -24,11 +24,15 @@ var backsOff = Rule{
 	check: func(r *record.Record, b *Baseline) (all []Violation) {
 		for _, hot := range hotBursts(r) {
 			symptom := hot.String()
-			all = append(all, Violation{
+			v := Violation{
 				Cause: b.blame(r, "backs-off", symptom, hot.last), Symptom: symptom,
 				Want: fmt.Sprintf("a pause of %s before a request is repeated %d times for an object", Pause, hotRepeats),
 				Got:  fmt.Sprintf("%s, %d times in %s, the last answered with %d", strings.TrimSpace(symptom+" "+hot.Target), hot.repeats, brief(hot.last-hot.At), hot.Status),
-			})
+			}
+			if v.Cause != "clean" && b.LagIn(r) > 0 && hot.Status != http.StatusGone && hot.Status != http.StatusTooManyRequests && hot.last-hot.At < b.Hold {
+				v.Disputed = "it runs pass after pass while its cache is behind, and stops by itself"
+			}
+			all = append(all, v)
 		}
 		return all
 	},

@@ -60,3 +60,17 @@ func TestEachObjectBacksOffByItself(t *testing.T) {
 		"one is in a hot loop": {twenty.with(every(2, 0.05, 50, gets("ns/x7-login"))), "backs-off.create.create-configmaps"},
 	}.check(t, clean)
 }
+
+func TestABurstWhileTheCacheLagsIsDisputed(t *testing.T) {
+	burst := func(gap float64, status int) story {
+		return story{fault(record.Create, record.Call{Verb: "watch", Resource: "widgets"}, record.Delayed, 0.5), step(record.Create, record.Reach, 1, 30),
+			every(2, gap, 60, func(at float64) beat { return request(at, creates, "ns/w-a", status) })}
+	}
+	const hot = "backs-off.create.watch-widgets"
+	verdicts{
+		"it stops by itself":  {burst(0.01, http.StatusConflict), ""},
+		"it goes on":          {burst(0.3, http.StatusConflict), hot},
+		"it was told to wait": {burst(0.01, http.StatusTooManyRequests), hot},
+	}.check(t, clean)
+	verdicts{"it stops by itself": {burst(0.01, http.StatusConflict), hot}}.checkStrict(t, clean)
+}

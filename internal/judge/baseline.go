@@ -22,6 +22,8 @@ type Terms struct {
 	Hold time.Duration
 	// Lag is by how much a delayed cache lags.
 	Lag time.Duration
+	// Services are the names of the workload's.
+	Services []string `json:",omitempty"`
 	// Ignore are the fields that may differ from the clean end state.
 	Ignore []string
 }
@@ -40,6 +42,8 @@ type Baseline struct {
 	Usual map[string]bool
 	// Hangs is set if a deletion does not end even with no fault. There is nothing to learn from the trials' deletions then.
 	Hangs bool
+	// Discards has the kinds of which a clean create makes an object and removes it again, and Removes those of which any phase removes one.
+	Discards, Removes map[string]bool
 	// Habits has the rule and symptom of each violation that needs no fault.
 	Habits map[string]bool
 }
@@ -47,13 +51,18 @@ type Baseline struct {
 // Learn makes a baseline.
 func Learn(terms Terms, clean CleanRuns) *Baseline {
 	b := &Baseline{Terms: terms, Norms: map[record.Phase]state.Norm{}, Usual: map[string]bool{}, Habits: map[string]bool{}}
+	b.Discards, b.Removes = map[string]bool{}, map[string]bool{}
 	b.Own = b.ownWork(clean.Idle)
 	all := []*record.Record{clean.First, clean.Second, clean.Idle, clean.Long}
 	for _, r := range all {
 		b.Written = b.written(r)
+		_, created := r.Span(record.Create)
 		for _, v := range r.Versions {
-			if r.IsApplied(v.UID) {
+			if r.IsApplied(v.UID) || r.IsGiven(v.UID) {
 				b.noteUsual(state.Status(v.Object())...)
+			}
+			if v.Going() {
+				b.Removes[v.Kind], b.Discards[v.Kind] = true, b.Discards[v.Kind] || v.At <= created
 			}
 		}
 		for _, e := range r.Events {
@@ -96,4 +105,22 @@ func (b *Baseline) written(r *record.Record) map[string]bool {
 		written[resource] = written[resource] || status
 	}
 	return written
+}
+
+// LagOf is by how much a trial delays a watch. Around a remake that is long enough for the new objects to be acted on meanwhile.
+func (b *Baseline) LagOf(t record.Trial) time.Duration {
+	if t.Fault != record.Delayed {
+		return 0
+	} else if t.Phase == record.Remake {
+		return 3 * b.Lag
+	}
+	return b.Lag
+}
+
+// LagIn is by how much the subject's view may have been behind in a run.
+func (b *Baseline) LagIn(r *record.Record) time.Duration {
+	if resume, ok := r.Step(r.Trial.Phase, record.Resume); ok {
+		return resume.Ended - r.Fired
+	}
+	return b.LagOf(r.Trial)
 }

@@ -76,10 +76,7 @@ type writes struct {
 // writesAtRest returns the writes to applied objects that have been done for a quiet window, and the changes to what they
 // own. A Lease is there to be renewed, and while a fault lasts there is something to say.
 func (b *Baseline) writesAtRest(r *record.Record) (all []*writes) {
-	grace := b.Quiet
-	if r.Trial.Fault == record.Delayed {
-		grace += b.Lag
-	}
+	grace := b.Quiet + b.LagIn(r)
 	_, ended := r.Span(record.Create)
 	hold, _ := r.Step(record.Create, record.Hold)
 	doneSince, owners, changes := map[types.UID]record.Time{}, map[[2]string]record.Ref{}, map[[2]string]int{}

@@ -31,7 +31,11 @@ var crashes = Rule{
 				if words := printable.Cut(lastWords(p), 400); !strings.Contains(got, words) {
 					got = words + "; " + got
 				}
-				all = append(all, Violation{Cause: r.Trial.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got})
+				v := Violation{Cause: r.Trial.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got}
+				if givesUpAtStart(r, p) {
+					v.Disputed = "it ends a start that fails with a panic of its own, which names the cause"
+				}
+				all = append(all, v)
 			}
 		}
 		return all
@@ -67,6 +71,12 @@ func lastWords(p record.Process) string {
 func fatal(p record.Process) bool {
 	e := p.Exit
 	return e != nil && (e.Signal != 0 || e.Flooded || slices.Contains([]int{4, 6, 7, 8, 9, 11}, e.Code-128) || e.Code != 0 && lastWords(p) != "")
+}
+
+// givesUpAtStart reports whether a process has called panic with the fault's error, before it began any work. Many a main exits so.
+func givesUpAtStart(r *record.Record, p record.Process) bool {
+	why, panicked := strings.CutPrefix(lastWords(p), "panic: ")
+	return panicked && (r.Trial.Own || r.Trial.Fault == record.Missing) && untouched(r, p.Exit.At) && echoOf(r).shows(why) && !strings.Contains(why, "runtime error")
 }
 
 // maxStarts is how often a subject is started in one trial.

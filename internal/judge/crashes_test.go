@@ -1,6 +1,10 @@
 package judge
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/telltale/telltale/internal/record"
+)
 
 func TestCrashes(t *testing.T) {
 	const crash = "crashes.create.create-configmaps"
@@ -28,4 +32,18 @@ func TestCrashes(t *testing.T) {
 		"one that it lives with":   {refused.with(says(2, "Traceback (most recent call last):\n  File \"op.py\", line 9, in <module>\nRefused: 403")), ""},
 		"the word":                 {refused.with(says(2, "recoverPanic: true, no need to panic")), ""},
 	}.check(t, clean)
+}
+
+func TestAPanicThatEndsAFailedStartIsDisputed(t *testing.T) {
+	panics := func(why string) story {
+		return refused.with(func(r *record.Record) { r.Trial.Own = true }, says(2, "panic: "+why+"\n\ngoroutine 1 [running]:\nmain.main()"), exits(2, 2, 0))
+	}
+	named := panics("configmaps is forbidden")
+	const finding = "crashes.create.create-configmaps"
+	verdicts{
+		"with the cause":     {named, ""},
+		"a nil pointer":      {panics("runtime error: invalid memory address or nil pointer dereference"), finding},
+		"after it has begun": {named.with(request(1.5, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200)), finding},
+	}.check(t, clean)
+	verdicts{"with the cause": {named, finding}}.checkStrict(t, clean)
 }

@@ -22,7 +22,7 @@ import (
 func changed(r *record.Record, at record.Time) map[types.UID]record.Version {
 	latest, ending := r.Latest(at), map[string]bool{}
 	for _, v := range latest {
-		if v.Resource == "namespaces" && (v.Gone || v.Object().GetDeletionTimestamp() != nil) {
+		if v.Resource == "namespaces" && v.Going() {
 			ending[v.Name] = true
 		}
 	}
@@ -72,6 +72,7 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 	changes, written, wrote, latest := state.State{}, b.written(r), authorship(r, at), changed(r, at)
 	add := func(v record.Version, n int) {
 		switch {
+		case v.Inferred && !b.Removes[v.Kind]: // it may be a login, or a line in a log
 		case v.Gone, b.Elects(record.Request{Call: record.Call{Resource: v.Resource}, Target: v.Target()}):
 		case r.IsApplied(v.UID):
 			changes.Add(v.Object(), state.Applied, n)
@@ -95,10 +96,22 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 	for _, request := range r.Requests {
 		if request.Resource == "pods/exec" && request.Status == http.StatusSwitchingProtocols && request.At <= at {
 			changes[state.Fact{Kind: state.Exec, Name: state.Steady(request.Target)}] = 1
+		} else if request.Effect && request.At <= at && !b.Own.Has(request) {
+			path, _, _ := strings.Cut(request.Target, "?")
+			changes[state.Fact{Kind: state.Called + request.Service + " " + request.Verb + " " + record.FoldIDs(path), Name: "in the " + string(phaseAt(r, request.At))}] = 1
 		}
 	}
 	maps.DeleteFunc(changes, func(fact state.Fact, _ int) bool { return b.Own.covers(fact) })
 	return changes
+}
+
+func phaseAt(r *record.Record, at record.Time) record.Phase {
+	for _, s := range slices.Backward(r.Steps) {
+		if s.Began <= at {
+			return s.Phase.Like()
+		}
+	}
+	return record.Create
 }
 
 func list(differences []state.Difference) string {
@@ -114,7 +127,7 @@ func laggard(r *record.Record, phase record.Phase, at record.Time) record.Versio
 	if v, behind := r.Behind(phase, at); behind {
 		return v
 	}
-	return r.Latest(at)[r.Applied[0].UID]
+	return r.Latest(at)[r.AppliedIn(phase)[0].UID]
 }
 
 var oneWord = regexp.MustCompile(`^\pL+$`)

@@ -36,16 +36,26 @@ func spaced(text string) string { return strings.Join(printable.Words(text), " "
 type echo struct {
 	// quotes are parts of the reply, and names what the call was about. Both are spaced words, with a space at each end.
 	quotes, names []string
+	// kinds is set if the fault is that an object is missing, and has that object's kind.
+	kinds []string
+}
+
+// phrases returns the ways in which spaced words may have a name.
+func phrases(text string) []string {
+	words := spaced(text)
+	return []string{" " + words + " ", " " + strings.ReplaceAll(words, " ", "") + " "}
 }
 
 func echoOf(r *record.Record) (e echo) {
 	hits := r.Hits()
-	if len(hits) == 0 {
+	if r.Trial.Fault == record.Missing {
+		return absence(r)
+	} else if len(hits) == 0 {
 		return e
 	}
 	add := func(list *[]string, text string) {
-		if words := spaced(text); len(words) >= 3 {
-			*list = append(*list, " "+words+" ", " "+strings.ReplaceAll(words, " ", "")+" ")
+		if len(spaced(text)) >= 3 {
+			*list = append(*list, phrases(text)...)
 		}
 	}
 	if hit := hits[0]; hit.Reply != "" {
@@ -58,7 +68,7 @@ func echoOf(r *record.Record) (e echo) {
 		}
 	}
 	resource, _, _ := strings.Cut(r.Trial.Call.Resource, ".")
-	if r.Trial.Call.OnCloud() {
+	if r.Trial.Call.Outside() {
 		resource = r.Trial.Call.Resource
 	}
 	for name := range strings.SplitSeq(resource, "/") {
@@ -82,6 +92,9 @@ func in(text string, phrases []string) bool {
 
 // shows reports whether a text is about the fault. A word such as "failed" is no proof alone, but is with the call's name.
 func (e echo) shows(text string) bool {
+	if e.kinds != nil {
+		return (in(text, e.kinds) || in(text, e.names)) && (lackWords.MatchString(spaced(text)) || failureWords.MatchString(spaced(text)))
+	}
 	return in(text, e.quotes) || failureWords.MatchString(spaced(text)) && in(text, e.names)
 }
 
@@ -132,6 +145,9 @@ func (b *Baseline) news(f state.Field, e echo) bool {
 func (b *Baseline) failures(v record.Version, e echo) []state.Field {
 	status := state.Status(v.Object())
 	return slices.DeleteFunc(slices.Clone(status), func(f state.Field) bool {
+		if e.kinds != nil {
+			return !b.awaits(f, e)
+		}
 		return !b.news(f, e) || !e.shows(state.Steady(f.Value)) && !meansFailure(f, status)
 	})
 }

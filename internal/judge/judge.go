@@ -3,7 +3,7 @@
 package judge
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +21,7 @@ type Rule struct {
 }
 
 func rules() []Rule {
-	return []Rule{crashes, tells, noLie, recovers, backsOff, churn, noLeak, permissions, generation}
+	return []Rule{crashes, tells, noLie, recovers, backsOff, churn, noLeak, permissions, generation, drift, noHarm}
 }
 
 // Rules lists the rules' names.
@@ -66,7 +66,8 @@ type Run struct {
 
 // Judge applies every rule to a record.
 func (b *Baseline) Judge(r *record.Record, replay int) Run {
-	run := Run{Trial: r.Trial, Replay: replay, Judged: true, Fired: r.Fired > 0, Circumstance: circumstance(r), Notes: exitNotes(r)}
+	run := Run{Trial: r.Trial, Replay: replay, Judged: true, Circumstance: circumstance(r), Notes: exitNotes(r)}
+	run.Fired = r.Fired > 0 && (r.Trial.Fault != record.Stale || len(r.Hits()) > 0)
 	applicable := rules()
 	if r.Barred { // all else follows from that
 		applicable = []Rule{permissions}
@@ -88,7 +89,8 @@ func circumstance(r *record.Record) string {
 	if r.Trial.Clean() {
 		return "with no fault"
 	}
-	text, hits := fmt.Sprintf("during %s, %s", r.Trial.Phase, r.Trial.Sentence()), r.Hits()
+	when := map[record.Phase]string{record.Running: "once the objects are done", record.Remake: "while the objects are deleted and made again"}[r.Trial.Phase]
+	text, hits := cmp.Or(when, "during "+string(r.Trial.Phase))+", "+r.Trial.Sentence(), r.Hits()
 	if len(hits) == 0 {
 		return text
 	}

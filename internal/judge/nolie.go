@@ -16,10 +16,14 @@ var noLie = Rule{
 		for _, phase := range record.Phases() {
 			if unmade, _ := b.Lie(r, phase); len(unmade) > 0 {
 				_, ended := r.Span(phase)
-				all = append(all, Violation{
+				v := Violation{
 					Cause: r.Trial.Place, Symptom: string(phase) + " " + state.Gist(list(unmade)), Want: phase.Goal() + " only once every effect is there",
 					Got: fmt.Sprintf("%s, but %s later %s; in the end %s", phase.Goal(), b.Quiet, list(unmade), Standing(r, phase, ended)),
-				})
+				}
+				if r.Trial.Fault == record.Missing && r.Trial.Phase == record.Delete {
+					v.Disputed = "it lets an object go without cleaning up, when what it needs for that is missing"
+				}
+				all = append(all, v)
 			}
 		}
 		return all
@@ -33,10 +37,7 @@ func (b *Baseline) Lie(r *record.Record, phase record.Phase) (unmade []state.Dif
 	if !r.FiredBy(ended) || !Claims(r, phase) {
 		return nil, false
 	}
-	window := b.Quiet
-	if r.Trial.Fault == record.Delayed {
-		window += b.Lag
-	}
+	window := b.Quiet + b.LagIn(r)
 	var since record.Time // when the present untruth began
 	var made bool         // whether it began with a claim, which no withdrawal makes good
 	var looked record.Time
@@ -68,8 +69,8 @@ func (b *Baseline) Lie(r *record.Record, phase record.Phase) (unmade []state.Dif
 // being up to date only if the objects that were changed say which generation they have seen.
 func Claims(r *record.Record, phase record.Phase) bool {
 	submit, submitted := r.Step(phase, record.Submit)
-	if !submitted || submit.Obstacle != "" || phase == record.Create {
-		return submitted && submit.Obstacle == ""
+	if !submitted || submit.Obstacle != "" || phase.Like() == record.Create {
+		return submitted && submit.Obstacle == "" && phase == record.Create
 	}
 	before, after := r.Latest(submit.Began), r.Latest(submit.Ended)
 	if phase == record.Delete {
@@ -120,5 +121,12 @@ func (b *Baseline) unmade(r *record.Record, phase record.Phase, at record.Time) 
 			before = norm
 		}
 	}
-	return b.Norms[phase].Unmade(b.stateAt(r, at), before)
+	unmade := b.Norms[phase].Unmade(b.stateAt(r, at), before)
+	if r.Trial.Fault != record.Missing || r.Trial.Phase != phase {
+		return unmade
+	}
+	// What is missing may be optional, and then any field may differ.
+	return slices.DeleteFunc(unmade, func(d state.Difference) bool {
+		return d.Path != "" || phase == record.Create && (d.Want <= 0 || !b.dependsOn(r)) || phase == record.Delete && d.Got <= 0
+	})
 }

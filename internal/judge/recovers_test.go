@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/telltale/telltale/internal/record"
@@ -157,4 +158,19 @@ func TestADeletionThatHangs(t *testing.T) {
 		"a wait cut short": {deleted.with(step(record.Delete, record.Reach, 3, 30)), ""},
 		"after a fault":    {deleted.with(refused...).with(step(record.Delete, record.Reach, 3, 64)), "recovers.create.create-configmaps"},
 	}.check(t, clean)
+}
+
+func TestAWatchThatIsCutMustBeResumed(t *testing.T) {
+	watch, list := record.Call{Verb: "watch", Resource: "secrets"}, record.Call{Verb: "list", Resource: "secrets"}
+	informer := request(0.5, watch, "", http.StatusOK)
+	cut := story{informer, func(r *record.Record) { r.Requests[0].Cut = true }, upset(record.Create, "watches", record.Expired, record.Ref{}, 0.9), step(record.Create, record.Resume, 2, 62)}
+	const deaf = "recovers.create.watches"
+	verdicts{
+		"never again":   {cut, deaf},
+		"only one list": {cut.with(request(3, list, "", http.StatusOK)), deaf},
+		"turned away":   {cut.with(request(3, watch, "", http.StatusGone)), deaf},
+		"watched again": {cut.with(request(3, list, "", http.StatusOK), request(4, watch, "", http.StatusOK)), ""},
+		"polled":        {cut.with(every(3, 10, 3, func(at float64) beat { return request(at, list, "", http.StatusOK) })), ""},
+	}.check(t, clean.with(informer), informer)
+	verdicts{"a watch for one object's sake": {cut, ""}}.check(t, clean.with(informer))
 }

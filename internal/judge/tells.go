@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,13 +30,20 @@ var tells = Rule{
 			Want: fmt.Sprintf("within %s, a failure in the status or a Warning Event", b.Tell),
 			Got:  fmt.Sprintf("for %s no Warning, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended)),
 		}
+		missing := r.Trial.Fault == record.Missing
+		if missing {
+			v.Symptom, v.Want = "missing "+v.Symptom, fmt.Sprintf("within %s, a status or an Event that names %s, or its kind", b.Tell, r.Trial.Object)
+			v.Got = fmt.Sprintf("for %s no such Event, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended))
+		}
 		if s.tellings > 0 {
 			v.Got = "it told and took it back: " + v.Got
 		}
 		if i := slices.IndexFunc(r.Processes, func(p record.Process) bool { return p.Exit != nil }); i >= 0 {
 			v.Symptom, v.Got = "exit", v.Got+"; the subject "+r.Processes[i].Exit.Obituary
-		} else if r.Trial.Own && r.Trial.Phase == record.Create && untouched(r, hold.Ended) {
-			v.Symptom, v.Disputed = "start", "it never begins, and says nothing, while a call of its start-up fails"
+		} else if r.Trial.Own && r.Trial.Phase == record.Create && (r.Trial.Call.Follows() || untouched(r, hold.Ended)) {
+			v.Symptom, v.Disputed = "start", "it never begins, or a part of it never does, and says nothing, while a call of its start-up fails"
+		} else if missing && b.saidElsewhere(r, s.ended) {
+			v.Symptom, v.Disputed = "elsewhere "+v.Symptom, "only a child says what is missing"
 		} else if s.longest < b.Tell+b.Retrying(r, hold.Ended) {
 			v.Symptom, v.Disputed = "retries "+v.Symptom, "it tells only once its client library may have run out of retries"
 		}
@@ -50,7 +58,7 @@ const maxRetries = 10
 // tells them from the subject's, so it is that of the first ten, and at most twice the hold. A 403 is passed on at once,
 // and an informer's failures never.
 func (b *Baseline) Retrying(r *record.Record, until record.Time) (spent time.Duration) {
-	if t := r.Trial; t.Fault == record.Refused || t.Call.OnCloud() || t.Call.Verb == "watch" || t.Own && t.Call.Follows() {
+	if t := r.Trial; t.Fault == record.Refused || t.Fault == record.Missing || t.Call.Outside() || t.Call.Verb == "watch" || t.Own && t.Call.Follows() {
 		return 0
 	}
 	// Several callers may be at it side by side. After a 429 each waits for the second that it is asked to.
@@ -107,12 +115,13 @@ func (b *Baseline) silence(r *record.Record, until record.Time) (s silence) {
 		}
 	}
 	for _, v := range r.Until(min(until, loud)) {
-		if !r.IsApplied(v.UID) {
+		// What is missing may be missed by a given object, for which the applied ones wait in turn.
+		if !r.IsApplied(v.UID) && (e.kinds == nil || !r.IsGiven(v.UID)) {
 			continue
 		}
 		lasts(v.At)
 		told := len(telling) > 0
-		set(reached, v.UID, atGoal(v))
+		set(reached, v.UID, r.IsApplied(v.UID) && atGoal(v))
 		set(telling, v.UID, v.At > r.Fired && slices.ContainsFunc(b.failures(v, e), func(f state.Field) bool {
 			return !strings.Contains(f.Value, lostRace) && !slices.Contains(state.Status(before[v.UID].Object()), f)
 		}))
@@ -142,8 +151,7 @@ func set(objects map[types.UID]bool, uid types.UID, is bool) {
 func (b *Baseline) firstOutcry(r *record.Record, e echo) record.Time {
 	first, ours := r.End+1, slices.Concat(r.Given, r.Applied)
 	for _, event := range r.Events {
-		if event.At > r.Fired && event.At < first && slices.ContainsFunc(ours, event.Regards) && !strings.Contains(event.Message, lostRace) &&
-			b.news(eventField(event), e) && (event.Warning || e.shows(event.Reason+" "+state.Steady(event.Message))) {
+		if event.At > r.Fired && event.At < first && slices.ContainsFunc(ours, event.Regards) && b.cries(event, e) {
 			first = event.At
 		}
 	}
@@ -153,6 +161,14 @@ func (b *Baseline) firstOutcry(r *record.Record, e echo) record.Time {
 		}
 	}
 	return first
+}
+
+// cries reports whether an Event tells of the fault.
+func (b *Baseline) cries(event record.Event, e echo) bool {
+	if e.kinds != nil {
+		return b.awaits(eventField(event), e)
+	}
+	return !strings.Contains(event.Message, lostRace) && b.news(eventField(event), e) && (event.Warning || e.shows(event.Reason+" "+state.Steady(event.Message)))
 }
 
 // logPrefix matches the times, process ids and line numbers of a log, in which 403 or 500 can stand by chance.
@@ -166,7 +182,7 @@ func loggedCause(p record.Process, since record.Time, e echo) bool {
 
 func exitNotes(r *record.Record) []string {
 	if e := echoOf(r); !Dead(r) && slices.ContainsFunc(r.Processes, func(p record.Process) bool { return loggedCause(p, r.Fired, e) }) {
-		return []string{"the subject exits when " + r.Trial.Call.String() + " goes wrong and logs the cause, which counts as telling"}
+		return []string{"the subject exits when " + cmp.Or(r.Trial.Object.Kind, r.Trial.Call.String()) + " goes wrong and logs the cause, which counts as telling"}
 	}
 	return nil
 }

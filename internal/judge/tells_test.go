@@ -87,13 +87,15 @@ func TestASubjectThatNeverBeginsIsDisputed(t *testing.T) {
 	watch := record.Call{Verb: "watch", Resource: "secrets"}
 	lazy := story{fault(record.Create, watch, record.Refused, 0.5), wholeHold}
 	atStart := lazy.with(func(r *record.Record) { r.Trial.Own = true })
+	begun := request(2, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200)
 	const finding = "tells.create.watch-secrets"
 	verdicts{
-		"at its start":       {atStart, ""},
-		"for an object":      {lazy, finding},
-		"after it has begun": {atStart.with(request(2, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200)), finding},
+		"at its start":  {atStart, ""},
+		"for an object": {lazy, finding},
+		"one of its controllers waits for the cache": {atStart.with(begun), ""},
+		"another call, after it has begun":           {refused.with(wholeHold, begun, func(r *record.Record) { r.Trial.Own = true }), silent},
 	}.check(t, clean)
-	verdicts{"at strict": {atStart, finding}}.checkStrict(t, clean)
+	verdicts{"at its start": {atStart, finding}, "one of its controllers waits for the cache": {atStart.with(begun), finding}}.checkStrict(t, clean)
 }
 
 func TestALibrarysRetriesAreNoSilenceAtCore(t *testing.T) {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"sort"
@@ -49,13 +50,27 @@ func (r *Record) Latest(at Time) map[types.UID]Version {
 
 // IsApplied reports whether an object is one of the applied ones.
 func (r *Record) IsApplied(uid types.UID) bool {
-	return slices.ContainsFunc(r.Applied, func(applied Ref) bool { return applied.UID == uid })
+	is := func(applied Ref) bool { return applied.UID == uid }
+	return slices.ContainsFunc(r.Applied, is) || slices.ContainsFunc(r.Remade, is)
+}
+
+// IsGiven reports whether an object is one of the given ones.
+func (r *Record) IsGiven(uid types.UID) bool {
+	return slices.ContainsFunc(r.Given, func(given Ref) bool { return given.UID == uid })
+}
+
+// AppliedIn returns the applied objects of a phase.
+func (r *Record) AppliedIn(phase Phase) []Ref {
+	if phase == Remake && len(r.Remade) > 0 {
+		return r.Remade
+	}
+	return r.Applied
 }
 
 // Behind returns an applied object that is not at the end of a phase, done or gone, at a moment.
 func (r *Record) Behind(phase Phase, at Time) (Version, bool) {
 	latest := r.Latest(at)
-	for _, applied := range r.Applied {
+	for _, applied := range r.AppliedIn(phase) {
 		if v := latest[applied.UID]; !v.Reached(phase) {
 			v.Ref = applied
 			return v, true
@@ -76,7 +91,7 @@ func (v Version) Reached(phase Phase) bool {
 		observed, says := v.Observed()
 		return v.Done && (!says || observed >= v.Object().GetGeneration())
 	}
-	return phase == Create && v.Done || phase == Delete && v.Gone
+	return phase.Like() == Create && v.Done || phase == Delete && v.Gone
 }
 
 // Observed returns the generation that an object's status is about, if it says: its own observedGeneration, or else the newest
@@ -144,3 +159,9 @@ func KubernetesRemoves(finalizer string) bool {
 func (r Request) Names(object Ref) bool {
 	return r.Base() == object.Resource && r.Target == object.Target()
 }
+
+// Succeeded reports whether the server has carried the request out.
+func (r Request) Succeeded() bool { return r.Status > 0 && r.Status < http.StatusMultipleChoices }
+
+// Going reports whether the object is gone, or has been asked to go.
+func (v Version) Going() bool { return v.Gone || v.Object().GetDeletionTimestamp() != nil }

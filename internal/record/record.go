@@ -20,17 +20,23 @@ type Record struct {
 	Barred bool `json:",omitempty"`
 	// Given and Applied are the workload's objects, once they exist.
 	Given, Applied []Ref
-	Steps          []Step
-	Requests       []Request
+	// Remade take the place of Applied in the phase Remake.
+	Remade []Ref `json:",omitempty"`
+	// Needed, which have no UIDs, are the objects from which the subject's pods take variables and files.
+	Needed []Ref `json:",omitempty"`
+	// Victim is the child that has been deleted or changed.
+	Victim   Ref `json:",omitzero"`
+	Steps    []Step
+	Requests []Request
 	// Originals are the objects that have Versions, as they were before the subject started, if they existed.
 	Originals []Version
-	// Versions are those of the applied objects, of every resource that the subject writes, and of the cloud's resources.
+	// Versions are those of the applied objects, of every resource that the subject writes, and of the resources outside.
 	Versions  []Version
 	Events    []Event
 	Processes []Process
 }
 
-// Ref names an object. A resource of the cloud has no Resource, and a Kind such as "cloud network".
+// Ref names an object. A resource outside has no Resource, and a Kind such as "cloud network".
 type Ref struct {
 	Resource  string `json:",omitempty"`
 	Kind      string
@@ -52,6 +58,8 @@ type Version struct {
 	Gone bool `json:",omitempty"`
 	// Foreign marks an object that Kubernetes' own controllers have made.
 	Foreign bool `json:",omitempty"`
+	// Inferred marks a resource of a service, of which only the replies tell.
+	Inferred bool `json:",omitempty"`
 	// Done says that the workload's condition holds for an applied object, and WhyNot why it could not be evaluated.
 	Done    bool       `json:",omitempty"`
 	WhyNot  string     `json:",omitempty"`
@@ -72,16 +80,21 @@ type Sighting struct {
 	Excerpt string
 }
 
-// Request is one call of the subject, to the apiserver or to the cloud.
+// Request is one call of the subject, to the apiserver or outside.
 type Request struct {
 	At Time
 	Call
-	// Target is the object's namespace and name, or the cloud's path and query.
+	// Target is the object's namespace and name, or the path and query of a call outside.
 	Target string `json:",omitempty"`
 	// Anonymous marks a create whose Target does not say which object it is for.
 	Anonymous bool `json:",omitempty"`
 	Status    int
 	Injected  bool `json:",omitempty"`
+	// AnyVersion marks a list that a cache may answer, and Cut a watch that the fault has ended.
+	AnyVersion bool `json:",omitempty"`
+	Cut        bool `json:",omitempty"`
+	// Effect marks a write to a service that the service has carried out, a login aside.
+	Effect bool `json:",omitempty"`
 	// Denied says that the subject's roles do not allow it.
 	Denied bool `json:",omitempty"`
 	// Reply is the text of an injected refusal, or of the apiserver's own 403.
@@ -129,12 +142,14 @@ type Line struct {
 // Action is what a step does.
 type Action string
 
-// The actions, in the order in which a phase has them.
+// The actions.
 const (
 	// Inject puts the fault in place.
 	Inject Action = "inject"
 	// Start starts the subject, and waits until it watches the applied kinds.
 	Start Action = "start"
+	// Admit waits until the subject's start is over: its webhooks answer, and its watches are open.
+	Admit Action = "admit"
 	// Submit creates, updates or deletes the objects. If the fault keeps the subject's webhooks from letting that
 	// through, it is held and lifted here.
 	Submit Action = "submit"
@@ -144,8 +159,16 @@ const (
 	Fire Action = "fire"
 	// Hold leaves a lasting fault in place.
 	Hold Action = "hold"
-	// Lift ends it.
+	// Cut ends the watches that have gone silent.
+	Cut Action = "cut"
+	// Rewind restarts the subject with a stale view, and leaves it time to act on that.
+	Rewind Action = "rewind"
+	// Lift ends the fault.
 	Lift Action = "lift"
+	// Resume waits until the subject watches again.
+	Resume Action = "resume"
+	// Mend waits until a child is put back, or the subject stops saying that all is well.
+	Mend Action = "mend"
 	// Reach waits until the objects are done, or gone.
 	Reach Action = "reach"
 	// Settle waits until the subject stops calling.

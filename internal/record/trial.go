@@ -2,12 +2,7 @@ package record
 
 import (
 	"fmt"
-	"net/http"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/telltale/telltale/internal/printable"
 )
 
 // Phase is a part of a trial.
@@ -18,17 +13,29 @@ const (
 	Create Phase = "create"
 	Update Phase = "update"
 	Delete Phase = "delete"
+	// Running follows Create in a trial that disturbs objects that are done.
+	Running Phase = "running"
+	// Remake follows Delete in a trial that applies the objects a second time.
+	Remake Phase = "remake"
 )
 
-// Phases lists the phases in order.
+// Phases lists those of a clean run, in order.
 func Phases() []Phase { return []Phase{Create, Update, Delete} }
 
 // Goal words the end of the phase.
 func (p Phase) Goal() string {
-	return map[Phase]string{Create: "done", Update: "up to date", Delete: "gone"}[p]
+	return map[Phase]string{Create: "done", Update: "up to date", Delete: "gone"}[p.Like()]
 }
 
-// Fault is a way for a call to go wrong.
+// Like is the phase of a clean run that has the same end.
+func (p Phase) Like() Phase {
+	if p == Running || p == Remake {
+		return Create
+	}
+	return p
+}
+
+// Fault is a way for a call, or an object, to go wrong.
 type Fault string
 
 // The faults.
@@ -40,75 +47,33 @@ const (
 	LostReply Fault = "lost-reply"
 	Killed    Fault = "killed"
 	Delayed   Fault = "delayed"
+
+	// Missing hits a given object, and Deleted and Changed a child.
+	Missing Fault = "missing"
+	Deleted Fault = "deleted"
+	Changed Fault = "changed"
+
+	// These hit all open watches.
+	Broken       Fault = "broken"
+	Expired      Fault = "expired"
+	Initializing Fault = "initializing"
+
+	TokenExpired Fault = "token-expired"
+	// Stale restarts the subject with a view from the past.
+	Stale Fault = "stale"
 )
 
-// Lasting reports whether the fault refuses every call until it is lifted.
-func (f Fault) Lasting() bool { return f == Refused || f == Failing || f == Throttled }
+// Lasting reports whether the fault stands in the subject's way until it is lifted.
+func (f Fault) Lasting() bool { return f == Refused || f == Failing || f == Throttled || f == Missing }
+
+// Cuts reports whether the fault ends open watches.
+func (f Fault) Cuts() bool { return f == Broken || f == Expired || f == Initializing }
+
+// Drifts reports whether the fault tampers with a child.
+func (f Fault) Drifts() bool { return f == Deleted || f == Changed }
 
 // Once reports whether the fault hits one call only.
 func (f Fault) Once() bool { return f == Conflict || f == LostReply || f == Killed }
-
-// Call is a distinct call: a verb and a resource of the apiserver or, with a Service, a method and a path of the cloud.
-type Call struct {
-	Service        string `json:",omitempty"`
-	Verb, Resource string
-}
-
-// identity is the cloud's service for logins.
-const identity = "identity"
-
-// OnCloud reports whether the call goes to the fake OpenStack.
-func (c Call) OnCloud() bool { return c.Service != "" }
-
-func (c Call) String() string { return strings.TrimSpace(c.Service + " " + c.Verb + " " + c.Resource) }
-
-// Writes reports whether the call changes something. A login does not.
-func (c Call) Writes() bool {
-	return c.Service != identity && !slices.Contains([]string{"get", "list", "watch", http.MethodGet, http.MethodHead}, c.Verb)
-}
-
-// Creates reports whether the call makes a new object, or has a subresource do something.
-func (c Call) Creates() bool { return c.Writes() && (c.Verb == "create" || c.Verb == http.MethodPost) }
-
-// Follows reports whether the call is one of the two that an informer makes.
-func (c Call) Follows() bool { return c.Verb == "list" || c.Verb == "watch" }
-
-// OnEvents reports whether the call is about Events, of either API.
-func (c Call) OnEvents() bool { return c.Resource == "events" || c.Resource == "events.events.k8s.io" }
-
-// OnCustom reports whether the call is about a resource that is not one of Kubernetes' own.
-func (c Call) OnCustom() bool {
-	return c.OnResource() && strings.Contains(c.Base(), ".") && !builtInGroup.MatchString(c.Resource)
-}
-
-// Connects reports whether the call opens a stream to a pod, which changes no object.
-func (c Call) Connects() bool {
-	return slices.Contains([]string{"pods/exec", "pods/attach", "pods/portforward"}, c.Resource)
-}
-
-// OnLease reports whether the call is about a Lease.
-func (c Call) OnLease() bool { return c.Resource == "leases.coordination.k8s.io" }
-
-// OnResource reports whether the call is about a resource of the apiserver, as discovery is not.
-func (c Call) OnResource() bool { return !c.OnCloud() && !strings.HasPrefix(c.Resource, "/") }
-
-var (
-	cloudVersion = regexp.MustCompile(`^/v[\d.]+/`)
-	builtInGroup = regexp.MustCompile(`\.(apps|batch|policy|autoscaling|[^./]+(\.authorization)?\.k8s\.io)(/|$)`)
-	groupDomain  = regexp.MustCompile(`^([^./]+\.[^./]+)[^/]*`)
-)
-
-// Slug names the call in ids. Of a group it keeps the first word, and nothing if it is one of Kubernetes' own.
-func (c Call) Slug() string {
-	if c.OnCloud() {
-		return printable.Slug(c.Service + " " + c.Verb + " " + cloudVersion.ReplaceAllString(c.Resource, ""))
-	}
-	resource := c.Resource
-	if !c.OnEvents() {
-		resource = builtInGroup.ReplaceAllString(resource, "/")
-	}
-	return printable.Slug(c.Verb + " " + groupDomain.ReplaceAllString(resource, "$1"))
-}
 
 // Trial says what goes wrong in a run of the workload. Without a Fault it is a clean run.
 type Trial struct {
@@ -123,10 +88,14 @@ type Trial struct {
 	// the Nth of them, or for a create to that and all later ones.
 	Target string `json:",omitempty"`
 	Nth    int    `json:",omitempty"`
+	// Object, which has no UID, is what the fault hits in place of a call. A child's Name has its namespace in it, and nothing that
+	// differs from run to run. Field is the JSON pointer of what is changed in it.
+	Object Ref    `json:",omitzero"`
+	Field  string `json:",omitempty"`
 	// Own says that the subject makes the call with no object applied at all.
 	Own bool `json:",omitempty"`
-	// Alike says that other trials of the plan stand for it.
-	Alike bool `json:",omitempty"`
+	// Spared, if set, is why the level core leaves it out.
+	Spared string `json:",omitempty"`
 	// Idle is a clean run in which nothing is applied, and Long one in which the objects stay done for a while.
 	Idle bool `json:",omitempty"`
 	Long bool `json:",omitempty"`
@@ -152,16 +121,33 @@ func (t Trial) Sentence() string {
 		return "with no fault, the workload is done and can be deleted"
 	}
 	call := strings.TrimSpace(t.Call.String() + " " + t.Target)
-	if t.Nth > 0 {
+	switch {
+	case t.Nth > 0:
 		call += fmt.Sprint(", for object number ", t.Nth, ",")
+	case t.Object.Kind != "":
+		call = strings.TrimSpace(t.Object.String())
+	case t.Fault.Cuts():
+		call = "each open watch"
+	case t.Fault == TokenExpired && t.Call.Outside():
+		call = "the cloud's token"
+	case t.Fault == TokenExpired:
+		call = "the API token, a minute after it has been renewed,"
 	}
 	return fmt.Sprintf(map[Fault]string{
-		Refused:   "%s is refused (403)",
-		Failing:   "%s fails (500)",
-		Throttled: "%s is throttled (429)",
-		Conflict:  "%s meets a conflict (409), once",
-		LostReply: "%s is applied but its reply is lost, once",
-		Killed:    "the subject is killed just after %s",
-		Delayed:   "%s lags",
+		Refused:      "%s is refused (403)",
+		Failing:      "%s fails (500)",
+		Throttled:    "%s is throttled (429)",
+		Conflict:     "%s meets a conflict (409), once",
+		LostReply:    "%s is applied but its reply is lost, once",
+		Killed:       "the subject is killed just after %s",
+		Delayed:      "%s lags",
+		Missing:      "%s is missing",
+		Deleted:      "%s is deleted",
+		Changed:      "%s is changed",
+		Broken:       "%s goes silent and breaks",
+		Expired:      "%s goes silent and expires (410)",
+		Initializing: "%s expires (410), and at first nothing can be listed again (429)",
+		TokenExpired: "%s expires",
+		Stale:        "the subject is restarted, and %s shows the time of the deletion",
 	}[t.Fault], call)
 }

@@ -13,11 +13,7 @@ import (
 var actions = map[record.Action]func(*player, record.Phase) bool{
 	record.Inject: inject, record.Start: start, record.Submit: submit, record.Observe: observe, record.Fire: fire, record.Hold: hold,
 	record.Lift: lift, record.Reach: reach, record.Settle: settle, record.Converge: converge, record.Rest: rest,
-}
-
-func inject(p *player, _ record.Phase) bool {
-	p.servers.inject(p.Trial, p.Baseline)
-	return true
+	record.Admit: admit, record.Cut: cut, record.Resume: resume, record.Mend: mend, record.Rewind: rewind,
 }
 
 // start waits until the subject looks for the kinds that are to be applied, unless the fault has got in its way.
@@ -36,9 +32,12 @@ func start(p *player, _ record.Phase) bool {
 				return request.Resource == resource && request.Follows() && request.Status > 0 && request.Status <= http.StatusOK
 			})
 		})
-		return len(unwatched) == 0 || r.Fired > 0 && p.Trial.Fault != record.Delayed
+		exited := slices.ContainsFunc(r.Processes, func(p record.Process) bool { return p.Exit != nil })
+		return len(unwatched) == 0 || len(r.Hits()) > 0 || r.Fired > 0 && exited
 	})
-	if !ready && !p.crashed() {
+	if !ready && !p.crashed() && p.Trial.Fault == record.Missing && p.now.Fired > 0 {
+		return true // it may be waiting for what is missing
+	} else if !ready && !p.crashed() {
 		return p.impasse("the subject never became ready: it did not list or watch %s within %s", unwatched[0], p.Timing.Answer())
 	}
 	return ready
@@ -56,15 +55,20 @@ func submit(p *player, phase record.Phase) bool {
 		}
 		return obstacle == nil
 	}
-	if phase != record.Create {
+	if phase == record.Remake {
+		p.Fault("the applied objects are made again")
+	} else if phase != record.Create {
 		p.Fault("the applied objects are %sd", phase)
 	}
 	if !try(p.look()) {
-		p.expect(p.Timing.Answer(), func(r *record.Record) bool { return try(r) || r.Fired > 0 })
+		p.expect(p.Timing.Answer(), func(r *record.Record) bool {
+			// What is missing from the start has fired before the subject is up.
+			return try(r) || r.Fired > 0 && (p.Trial.Fault != record.Missing || p.objects.admitted)
+		})
 	}
 	if obstacle != nil && p.now.Fired > 0 {
-		if p.Trial.Fault.Lasting() && !p.servers.lifted && !p.await(leastHold(p), try) {
-			p.servers.lift()
+		if (p.Trial.Fault.Lasting() || p.Trial.Fault.Cuts()) && !p.servers.lifted && !p.await(leastHold(p), try) {
+			lift(p, phase)
 		}
 		p.await(p.Baseline.Recover, try)
 	} else if obstacle != nil && !p.crashed() {
@@ -117,20 +121,27 @@ func hold(p *player, phase record.Phase) bool {
 	b, onset, least := p.Baseline, judge.Onset(p.now), leastHold(p)
 	p.await(least+2*b.Tell+2*b.Hold, func(r *record.Record) bool {
 		held, hits := r.End-onset, r.Hits()
-		paceKnown := held >= b.Tell || r.End-hits[len(hits)-1].At >= judge.Pause
-		if held < least || !paceKnown && !judge.Hot(r) {
+		paceKnown := held >= b.Tell || len(hits) == 0 || r.End-hits[len(hits)-1].At >= judge.Pause
+		if held < least && !doesWithout(p, phase) || !paceKnown && !judge.Hot(r) {
 			return false
 		}
 		lie, _ := b.Lie(r, phase)
 		return len(lie) > 0 || b.Heard(r)
 	})
 	p.recorder.catchUp()
-	return truthful(p, phase)
+	return truthful(p, phase) && !doesWithout(p, phase)
 }
 
-// leastHold is longer for a refusal, on which a subject may give up.
+// doesWithout reports whether the objects have been created or deleted although a given one is missing. Then it is optional.
+func doesWithout(p *player, phase record.Phase) bool {
+	return p.Trial.Fault == record.Missing && phase != record.Running && p.now.Reached(phase, p.now.End)
+}
+
+// leastHold is longer for a refusal or a lack, on which a subject may give up.
 func leastHold(p *player) time.Duration {
-	if p.Trial.Fault == record.Refused {
+	if t := p.Trial; t.Fault == record.Missing && t.Phase == record.Running {
+		return 2 * p.Baseline.Quiet
+	} else if t.Fault == record.Refused || t.Fault == record.Missing {
 		return p.Baseline.Hold
 	}
 	return p.Baseline.Quiet
@@ -138,16 +149,11 @@ func leastHold(p *player) time.Duration {
 
 // truthful waits until it is known whether what the subject has claimed is true, and reports whether it is.
 func truthful(p *player, phase record.Phase) (honest bool) {
-	return p.await(2*(p.Baseline.Quiet+p.Baseline.Lag), func(r *record.Record) bool {
+	return p.await(2*(p.Baseline.Quiet+max(p.Baseline.Lag, p.Baseline.LagIn(p.now))), func(r *record.Record) bool {
 		lie, open := p.Baseline.Lie(r, phase)
 		honest = len(lie) == 0
 		return !open
 	}) && honest
-}
-
-func lift(p *player, _ record.Phase) bool {
-	p.servers.lift()
-	return true
 }
 
 func reach(p *player, phase record.Phase) bool {
@@ -173,8 +179,8 @@ func settle(p *player, _ record.Phase) bool {
 	silence := p.Baseline.Quiet / 6
 	if p.Trial.Clean() {
 		silence = p.Baseline.Quiet
-	} else if p.Trial.Fault == record.Delayed {
-		silence += p.Baseline.Lag
+	} else if p.now.Fired > 0 {
+		silence += p.Baseline.LagOf(p.Trial)
 	}
 	began := p.now.End
 	p.await(3*silence, func(r *record.Record) bool { return r.End-max(began, p.Baseline.LastWork(r)) >= silence })
@@ -186,7 +192,7 @@ func settle(p *player, _ record.Phase) bool {
 // converge waits for the end state of the clean runs or, in one of those, for what is left to go.
 func converge(p *player, phase record.Phase) bool {
 	b, limit := p.Baseline, p.Baseline.Linger
-	if !p.Trial.Clean() && !judge.Claims(p.now, phase) {
+	if !p.Trial.Clean() && phase != record.Running && !judge.Claims(p.now, phase) {
 		limit = b.Recover // with no finalizer, nothing says when the clean-up has ended
 	}
 	if !truthful(p, phase) {

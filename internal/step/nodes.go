@@ -64,6 +64,9 @@ func standInForNodes(s *spec.Scene, w *workload.File, given []object) (awaitPods
 	})
 	return func() {
 		for _, given := range of("pods") {
+			if given.GetUID() == "" {
+				continue // it is withheld
+			}
 			s.Await("the pod "+given.GetName()+" to start", func() error {
 				var pod corev1.Pod
 				if err := s.Client.Get(s.Ctx, client.ObjectKeyFromObject(given), &pod); err != nil || pod.Status.Phase != corev1.PodPending {

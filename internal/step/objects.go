@@ -16,7 +16,6 @@ import (
 
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/workload"
-	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 )
@@ -25,10 +24,16 @@ import (
 type objects struct {
 	scene          *spec.Scene
 	given, applied []object
-	done           *workload.Condition
+	// remade are the applied ones of the phase Remake.
+	remade []object
+	done   *workload.Condition
 	// updates are those still to be made.
 	updates []update
 	created map[*unstructured.Unstructured]bool
+	// files has each object as its last file has it, by its ID.
+	files map[string]*unstructured.Unstructured
+	// absent is a given object that is missing, and late one that came after the subject's start, in place of being there before.
+	absent, late object
 	// admitted is set once the subject's webhooks have answered.
 	admitted bool
 	// left is how many of the applied objects are still to be deleted.
@@ -49,7 +54,8 @@ func (o object) ref() record.Ref {
 }
 
 // giveObjects makes all that is there before the subject starts.
-func giveObjects(s *spec.Scene, w *workload.File, variables workload.Cloud) *objects {
+func giveObjects(s *spec.Scene, recipe Recipe, variables workload.Variables) *objects {
+	w := recipe.Workload
 	done, err := workload.Compile(cmp.Or(w.Done, "false"))
 	s.Must(err, "compiling the workload's condition")
 	o := &objects{scene: s, done: done, given: fill(s, w.Given, variables), applied: fill(s, w.Apply, variables), left: len(w.Apply)}
@@ -73,13 +79,19 @@ func giveObjects(s *spec.Scene, w *workload.File, variables workload.Cloud) *obj
 		}
 		s.Show(applied.Unstructured)
 	}
+	o.files = map[string]*unstructured.Unstructured{}
+	for _, one := range slices.Concat(o.given, o.applied) {
+		o.files[install.ID(one.Unstructured)] = one.DeepCopy()
+	}
+	if t := recipe.Trial; t.Fault == record.Missing && t.Phase == record.Create {
+		o.absent = o.find(t.Object)
+	}
 	awaitPods := standInForNodes(s, w, o.given)
 	for _, given := range o.given {
 		if given.resource == "namespaces" && w.Controllers() {
 			awaitNamespaceGone(s, given)
 		}
-		// Those of the subject's own kinds wait for its webhooks.
-		if m == nil || m.CRD(given.GroupVersionKind().GroupKind()) == nil {
+		if o.early(given) && given != o.absent {
 			s.Must(o.give(given), "creating "+given.GetName())
 		}
 	}
@@ -89,8 +101,19 @@ func giveObjects(s *spec.Scene, w *workload.File, variables workload.Cloud) *obj
 	return o
 }
 
+// early reports whether a given object is made before the subject starts. Those of its own kinds wait for its webhooks.
+func (o *objects) early(given object) bool {
+	m := o.scene.Subject.File.Manifest
+	return m == nil || m.CRD(given.GroupVersionKind().GroupKind()) == nil
+}
+
+// anew returns an object as its last file has it.
+func (o *objects) anew(old object) object {
+	return object{o.files[install.ID(old.Unstructured)].DeepCopy(), old.resource}
+}
+
 // fill returns the objects as they are to be created, and notes the secrets in them.
-func fill(s *spec.Scene, templates []*unstructured.Unstructured, variables workload.Cloud) (filled []object) {
+func fill(s *spec.Scene, templates []*unstructured.Unstructured, variables workload.Variables) (filled []object) {
 	for _, template := range templates {
 		o, _, err := variables.Fill(template)
 		s.Must(err, "filling in "+o.GetName())
@@ -130,62 +153,6 @@ func (o *objects) give(given object) error {
 	// Without the subresource, the create has stored it. After a conflict, a controller is keeping it.
 	if err := s.Client.Status().Update(s.Ctx, given.Unstructured); !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		s.Must(err, "writing the status of "+given.GetName())
-	}
-	return nil
-}
-
-// submit creates, updates or deletes the objects, as far as it can, and returns what a webhook has put in its way. Once the fault has
-// fired, that may also be a refusal.
-func (o *objects) submit(phase record.Phase, applied, fired bool) (obstacle error) {
-	s := o.scene
-	attempt := func(doing string, err error) bool {
-		if s.Subject.File.Manifest == nil || !plane.WebhookFailed(err) && !fired {
-			s.Must(err, doing)
-		} else if err != nil {
-			obstacle = fmt.Errorf("%s: %w", doing, err)
-		}
-		return err == nil
-	}
-	switch phase {
-	case record.Update:
-		for ; len(o.updates) > 0; o.updates = o.updates[1:] {
-			if next := o.updates[0]; !attempt("updating "+next.to.GetName(), s.Client.Patch(s.Ctx, next.to.DeepCopy(), client.MergeFrom(next.from))) {
-				return obstacle
-			}
-		}
-		return nil
-	case record.Delete:
-		for ; o.left > 0; o.left-- {
-			last := o.applied[o.left-1]
-			err := s.Client.Delete(s.Ctx, last.DeepCopy(), client.PropagationPolicy(metav1.DeletePropagationBackground))
-			if !attempt("deleting "+last.GetName(), client.IgnoreNotFound(err)) {
-				return obstacle
-			}
-		}
-		return nil
-	}
-	if !o.admitted {
-		if obstacle = webhooksReady(s); obstacle != nil {
-			return obstacle
-		}
-		o.admitted = true
-	}
-	for _, given := range o.given {
-		if !o.created[given.Unstructured] && !attempt("creating "+given.GetName(), o.give(given)) {
-			return obstacle
-		}
-	}
-	if !applied {
-		return nil
-	}
-	for _, next := range o.applied {
-		if !o.created[next.Unstructured] && !attempt("creating "+next.GetName(), s.Client.Create(s.Ctx, next.Unstructured)) {
-			return obstacle
-		}
-		o.created[next.Unstructured] = true
-	}
-	if !slices.ContainsFunc(o.applied, func(applied object) bool { holds, _, _ := o.done.Holds(applied.Unstructured); return !holds }) {
-		s.Broken("done holds as soon as the objects are created, so it says nothing about the subject")
 	}
 	return nil
 }

@@ -11,40 +11,6 @@ import (
 	"github.com/telltale/telltale/internal/timing"
 )
 
-// script lists the steps of a trial.
-func script(recipe Recipe) (steps []record.Step) {
-	t := recipe.Trial
-	if t.Idle {
-		return []record.Step{{Phase: record.Create, Action: record.Start}, {Phase: record.Create, Action: record.Submit}, {Phase: record.Create, Action: record.Rest}}
-	} else if t.Probe {
-		return []record.Step{{Phase: record.Create, Action: record.Start}, {Phase: record.Create, Action: record.Submit}, {Phase: record.Create, Action: record.Observe}}
-	}
-	hit := t.Clean()
-	for _, phase := range record.Phases() {
-		if phase == record.Update && len(recipe.Workload.Update) == 0 || phase == record.Delete && recipe.Baseline.Hangs && !t.Clean() {
-			continue
-		}
-		here := t.Phase == phase
-		hit = hit || here
-		add := func(wanted bool, actions ...record.Action) {
-			for _, action := range actions {
-				if wanted {
-					steps = append(steps, record.Step{Phase: phase, Action: action})
-				}
-			}
-		}
-		add(here, record.Inject)
-		add(phase == record.Create, record.Start)
-		add(true, record.Submit)
-		add(here, record.Fire)
-		add(here && t.Fault.Lasting(), record.Hold, record.Lift)
-		add(true, record.Reach, record.Settle)
-		add(hit, record.Converge)
-		add(phase == record.Create && (t.Long || here && t.Fault == record.Refused), record.Rest)
-	}
-	return steps
-}
-
 // player is a trial in progress.
 type player struct {
 	*spec.Scene
@@ -61,22 +27,24 @@ type player struct {
 
 // play performs the steps until one finds that there is no point in going on, and returns the record.
 func play(s *spec.Scene, recipe Recipe) *record.Record {
-	p := &player{Scene: s, Recipe: recipe, servers: startServers(s, recipe.Workload.Cloud)}
-	p.objects = giveObjects(s, recipe.Workload, p.servers.variables)
+	p := &player{Scene: s, Recipe: recipe, servers: startServers(s, recipe.Workload)}
+	p.objects = giveObjects(s, recipe, p.servers.variables)
 	p.keeper = &keeper{scene: s, baseline: recipe.Baseline, retried: map[*subject.Program]bool{}}
 	p.recorder = startRecorder(s, recipe, p.servers, p.objects, p.keeper)
 	if !recipe.Workload.Controllers() {
 		p.collector = newCollector(p.recorder.journal, p.objects)
 	}
 	for _, step := range script(recipe) {
-		if p.servers.lifted && slices.Contains([]record.Action{record.Fire, record.Hold, record.Lift}, step.Action) {
+		if p.servers.lifted && slices.Contains([]record.Action{record.Fire, record.Hold, record.Cut, record.Lift}, step.Action) {
 			continue // Submit has seen to them
 		}
 		p.recorder.begin(step)
+		p.look()
 		if !actions[step.Action](p, step.Phase) {
 			break
 		}
 	}
+	p.servers.check()
 	return p.recorder.finish()
 }
 
@@ -90,6 +58,7 @@ func (p *player) look() *record.Record {
 // subject's process, and gives up if that has crashed.
 func (p *player) await(limit time.Duration, condition func(*record.Record) bool) (met bool) {
 	over := func() bool {
+		p.servers.check()
 		if p.collector != nil {
 			p.Must(p.collector.work(p.Ctx), "standing in for the garbage collector")
 		}

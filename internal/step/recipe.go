@@ -28,21 +28,28 @@ type Recipe struct {
 // Case returns the trial as a case with no subject yet.
 func (r Recipe) Case() (spec.Case, error) {
 	data, err := json.Marshal(r)
-	cost := time.Second
-	if r.Trial.Fault == record.Refused || r.Trial.Idle || r.Trial.Long {
-		cost = r.Baseline.Hold + 4*time.Second
-	} else if r.Trial.Fault == record.Throttled && !r.Trial.Call.OnCloud() {
-		cost = 6 * time.Second // client-go waits as it is asked to
-	} else if r.Trial.Fault.Lasting() || r.Trial.Fault == record.Delayed {
-		cost = 3 * time.Second
-	}
 	return spec.Case{
 		Suite: &spec.Suite{Name: r.Workload.Name, Kind: r.Workload.Apply[0].GroupVersionKind()},
 		Requirement: &spec.Requirement{
-			Name: r.Trial.Name, Level: Level, Sentence: r.Trial.Sentence(), Cost: cost, Recipe: data,
+			Name: r.Trial.Name, Level: Level, Sentence: r.Trial.Sentence(), Cost: r.cost(), Recipe: data,
 			Run: func(s *spec.Scene) { s.Must(record.Save(r.Out, r.Record, play(s, r)), "ending the trial") },
 		},
 	}, err
+}
+
+// cost is about how long the trial takes if all is well.
+func (r Recipe) cost() time.Duration {
+	switch t := r.Trial; {
+	case t.Fault == record.TokenExpired && !t.Call.Outside():
+		return tokenOverlap
+	case t.Fault == record.Refused || t.Fault == record.Missing || t.Phase == record.Remake || t.Idle || t.Long:
+		return r.Baseline.Hold + 4*time.Second
+	case t.Fault == record.Throttled && !t.Call.Outside(), t.Fault.Cuts(): // client-go waits as it is asked to
+		return 6 * time.Second
+	case t.Fault.Lasting() || t.Fault == record.Delayed:
+		return 3 * time.Second
+	}
+	return time.Second
 }
 
 // Build is the engine's Builder for the recipes that Case makes.

@@ -31,6 +31,7 @@ type recorder struct {
 	fired  record.Time
 	steps  []record.Step
 	barred bool
+	victim record.Ref
 	// cloud has the versions of the cloud's resources, and inCloud those that exist.
 	cloud   []record.Version
 	inCloud map[types.UID]record.Ref
@@ -59,6 +60,9 @@ func (r *recorder) follow(ctx context.Context, resources map[string]bool) (err e
 }
 
 func (r *recorder) at(t time.Time) record.Time { return max(t.Sub(r.zero), 1) }
+
+// fire notes that a fault which hits no call has taken effect.
+func (r *recorder) fire() { r.fired = r.at(time.Now()) }
 
 func (r *recorder) begin(step record.Step) {
 	step.Began = r.at(time.Now())
@@ -100,8 +104,12 @@ func (r *recorder) gather() *record.Record {
 	r.keeper.notice()
 	events, _ := r.scene.Events.All() // before the requests that wrote them. The Stage looks for gaps
 	now := &record.Record{Trial: r.trial, Barred: r.barred, Given: r.objects.refs(r.objects.given), Applied: r.objects.refs(r.objects.applied), Requests: r.requests()}
+	now.Remade, now.Victim = r.objects.refs(r.objects.remade), r.victim
+	for _, program := range r.scene.Subject.Programs {
+		now.Needed = append(now.Needed, program.Needs()...)
+	}
 	r.scene.Must(r.follow(r.scene.Ctx, now.Written()), "recording")
-	if i := slices.IndexFunc(now.Requests, func(request record.Request) bool { return request.Injected }); i >= 0 {
+	if i := slices.IndexFunc(now.Requests, func(request record.Request) bool { return request.Injected }); i >= 0 && r.fired == 0 {
 		r.fired = now.Requests[i].At
 	} else if r.fired == 0 && r.trial.Fault == record.Delayed && r.servers.fired() {
 		r.fired = r.at(time.Now())
@@ -131,6 +139,9 @@ func (r *recorder) requests() (all []record.Request) {
 	for _, c := range r.servers.cloudCalls() {
 		add(c.Time, cloudRequest(c))
 	}
+	for _, c := range r.servers.serviceCalls() {
+		add(c.Time, c.Request)
+	}
 	slices.SortStableFunc(all, func(a, b record.Request) int { return cmp.Compare(a.At, b.At) })
 	return all
 }
@@ -159,13 +170,17 @@ func (r *recorder) versions() (originals, versions []record.Version) {
 	for _, c := range r.journal.read() {
 		v := r.marker.version(c.object)
 		v.At, v.Gone = r.at(c.seen), c.gone
-		if original, ok := r.journal.originals[v.UID]; ok && !seen[v.UID] {
+		original, ok := r.journal.originals[v.UID]
+		if late := r.objects.late; late.Unstructured != nil && late.GetUID() == v.UID {
+			original, ok = late, true
+		}
+		if ok && !seen[v.UID] {
 			originals = append(originals, r.marker.version(original))
 		}
 		versions, seen[v.UID] = append(versions, v), true
 	}
 	r.readCloud() // after the objects, so that no claim is seen before an effect that came first
-	versions = append(versions, r.cloud...)
+	versions = slices.Concat(versions, r.cloud, inferred(r.servers.serviceCalls(), r.at, r.marker.text))
 	slices.SortStableFunc(versions, func(a, b record.Version) int { return cmp.Compare(a.At, b.At) })
 	return originals, versions
 }

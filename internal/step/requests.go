@@ -17,6 +17,7 @@ var byRBAC = regexp.MustCompile(`(^|is )forbidden: (User ".*" cannot |user ".*" 
 
 func apiRequest(c apiproxy.Call) record.Request {
 	request := record.Request{Call: record.Call{Verb: c.Route.Verb, Resource: c.Route.Resource}, Status: c.Status, Injected: c.Injected, Reply: cmp.Or(c.Refusal, c.Forbidden)}
+	request.AnyVersion, request.Cut = c.AnyVersion, c.Cut
 	namespace, name := c.Namespace, cmp.Or(c.Name, c.Creates)
 	if request.Base() == "namespaces" {
 		namespace = "" // the apiserver's parser takes a namespace to be in itself

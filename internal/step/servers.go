@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -11,22 +12,23 @@ import (
 	"github.com/telltale/telltale/harness/apiproxy"
 	"github.com/telltale/telltale/harness/openstack"
 	"github.com/telltale/telltale/internal/input/workload"
-	"github.com/telltale/telltale/internal/judge"
-	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
 )
 
-// servers are what the subject calls, and where a fault is put: the API proxy and, if the workload uses it, the cloud.
+// servers are what the subject calls, and where a fault is put: the API proxy, the services and, if the workload uses it, the cloud.
 type servers struct {
 	scene      *spec.Scene
 	proxies    []proxy
 	cloud      *openstack.Server
 	project    *openstack.Project
-	variables  workload.Cloud
+	services   map[string]outside
+	variables  workload.Variables
 	injections []injection
-	lifted     bool
+	// silences are those of the injections that have silenced watches.
+	silences []injection
+	lifted   bool
 }
 
 // proxy stands before the apiserver for one program, whose account it uses.
@@ -35,18 +37,7 @@ type proxy struct {
 	program *subject.Program
 }
 
-// injection is a fault that is in place in either server.
-type injection interface {
-	Fired() int
-	Lift()
-}
-
-var statuses = map[record.Fault]int{
-	record.Refused: http.StatusForbidden, record.Failing: http.StatusInternalServerError,
-	record.Throttled: http.StatusTooManyRequests, record.Conflict: http.StatusConflict,
-}
-
-func startServers(scene *spec.Scene, withCloud bool) *servers {
+func startServers(scene *spec.Scene, w *workload.File) *servers {
 	s := &servers{scene: scene}
 	for _, program := range scene.Subject.Programs {
 		p, err := apiproxy.Start(program.Config)
@@ -56,14 +47,20 @@ func startServers(scene *spec.Scene, withCloud bool) *servers {
 		scene.Secrets.Name("api-token", program.Config.BearerToken)
 	}
 	scene.Collect(s.evidence)
-	if !withCloud {
-		return s
+	if w.Cloud {
+		s.startCloud()
 	}
+	s.startServices(w)
+	return s
+}
+
+func (s *servers) startCloud() {
 	var err error
+	scene := s.scene
 	s.cloud, err = openstack.Start(openstack.Options{})
 	scene.Must(err, "preparing the cloud")
 	scene.Defer(func(context.Context) error { s.cloud.Close(); return nil })
-	s.variables = workload.Cloud{
+	s.variables = workload.Variables{
 		AuthURL: s.cloud.AuthURL(), Domain: openstack.Domain, Region: openstack.Region,
 		Project: "telltale-project", Username: "telltale-user", Password: rand.Text(), ExternalNetwork: "telltale-pool",
 	}
@@ -74,59 +71,6 @@ func startServers(scene *spec.Scene, withCloud bool) *servers {
 	s.project = s.cloud.AddProject(s.variables.Project)
 	s.project.AddUser(s.variables.Username, s.variables.Password)
 	s.cloud.AddExternalNetwork(s.variables.ExternalNetwork)
-	return s
-}
-
-// inject puts a trial's fault in place.
-func (s *servers) inject(t record.Trial, b *judge.Baseline) {
-	add := func(i injection, err error) {
-		s.scene.Must(err, "injecting the fault")
-		s.injections = append(s.injections, i)
-	}
-	aims := aim(t, s.scene.Secrets.String)
-	s.scene.Fault("from now on: %s", t.Sentence())
-	if call := t.Call; call.OnCloud() {
-		effect := openstack.Refuse(statuses[t.Fault])
-		switch t.Fault {
-		case record.LostReply:
-			effect = openstack.DropReply()
-		case record.Killed: // the cloud cannot tell who calls
-			effect = openstack.Interrupt(func() { s.scene.Subject.Kill() })
-		}
-		route := openstack.Route{Service: openstack.Service(call.Service), Method: call.Verb, Path: call.Resource}
-		add(s.cloud.Inject(openstack.Fault{Route: route, Effect: effect, Only: func(c openstack.Call) bool { return aims(cloudRequest(c)) }}))
-		return
-	}
-	for _, p := range s.proxies {
-		effect := apiproxy.Refuse(statuses[t.Fault])
-		switch t.Fault {
-		case record.LostReply:
-			effect = apiproxy.DropReply()
-		case record.Killed:
-			effect = apiproxy.Interrupt(func() { s.scene.Subject.Kill(p.program) })
-		case record.Delayed:
-			effect = apiproxy.Delay(b.Lag)
-		}
-		add(p.Inject(apiproxy.Fault{Route: apiproxy.Route{Verb: t.Call.Verb, Resource: t.Call.Resource}, Effect: effect, Only: func(c apiproxy.Call) bool {
-			return !b.Elects(apiRequest(c)) && aims(apiRequest(c))
-		}}))
-		if t.Call.Verb == "watch" && t.Fault.Lasting() {
-			// An informer that may not watch falls back on lists. A missing permission takes both away.
-			add(p.Inject(apiproxy.Fault{Route: apiproxy.Route{Verb: "list", Resource: t.Call.Resource}, Effect: effect}))
-		}
-	}
-}
-
-func (s *servers) fired() bool {
-	return slices.ContainsFunc(s.injections, func(i injection) bool { return i.Fired() > 0 })
-}
-
-func (s *servers) lift() {
-	for _, i := range s.injections {
-		i.Lift()
-	}
-	s.lifted = true
-	s.scene.Fault("the fault is lifted")
 }
 
 // cloudCalls also has the tokens that the cloud has given out so far kept secret.
@@ -153,6 +97,13 @@ func (s *servers) evidence() (entries []evidence.Entry) {
 	}
 	for _, call := range s.cloudCalls() {
 		entry := evidence.Entry{Time: call.Time, Lane: evidence.Cloud, Summary: call.String(), Raw: evidence.Raw(call)}
+		if entry.Routine = !call.Injected && call.Status < http.StatusBadRequest; call.Injected {
+			hits, entry.Summary = append(hits, call.Time), entry.Summary+" (injected)"
+		}
+		entries = append(entries, entry)
+	}
+	for _, call := range s.serviceCalls() {
+		entry := evidence.Entry{Time: call.Time, Lane: evidence.Cloud, Summary: fmt.Sprintf("%s %s %s -> %d", call.Service, call.Verb, call.Target, call.Status)}
 		if entry.Routine = !call.Injected && call.Status < http.StatusBadRequest; call.Injected {
 			hits, entry.Summary = append(hits, call.Time), entry.Summary+" (injected)"
 		}

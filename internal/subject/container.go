@@ -42,6 +42,42 @@ func configSource(name string, optional *bool) source {
 	return source{"configmaps", name, ptr.Deref(optional, false)}
 }
 
+func wholeSource(from corev1.EnvFromSource) source {
+	if ref := from.SecretRef; ref != nil {
+		return secretSource(ref.Name, ref.Optional)
+	} else if ref := from.ConfigMapRef; ref != nil {
+		return configSource(ref.Name, ref.Optional)
+	}
+	return source{}
+}
+
+func keySource(from *corev1.EnvVarSource) (s source, key string) {
+	if ref := from.SecretKeyRef; ref != nil {
+		return secretSource(ref.Name, ref.Optional), ref.Key
+	} else if ref := from.ConfigMapKeyRef; ref != nil {
+		return configSource(ref.Name, ref.Optional), ref.Key
+	}
+	return s, ""
+}
+
+// sources lists those of the container's variables and of its pod's volumes.
+func (c container) sources() (all []source) {
+	for _, from := range c.EnvFrom {
+		all = append(all, wholeSource(from))
+	}
+	for _, v := range c.Env {
+		s, _ := keySource(cmp.Or(v.ValueFrom, &corev1.EnvVarSource{}))
+		all = append(all, s)
+	}
+	for _, v := range c.Pod.Spec.Volumes {
+		for _, part := range projections(v) {
+			s, _ := sourceOf(part)
+			all = append(all, s)
+		}
+	}
+	return slices.DeleteFunc(all, func(s source) bool { return s.name == "" })
+}
+
 // read returns a source's values, or just that of one key.
 func (c container) read(ctx context.Context, s source, key string) (values map[string][]byte, err error) {
 	core := c.plane.Clientset.CoreV1()
@@ -88,13 +124,7 @@ func expand(text string, env map[string]string) string {
 // environment adds the container's variables to those that every pod has.
 func (c container) environment(ctx context.Context, env map[string]string) error {
 	for _, from := range c.EnvFrom {
-		var s source
-		if ref := from.SecretRef; ref != nil {
-			s = secretSource(ref.Name, ref.Optional)
-		} else if ref := from.ConfigMapRef; ref != nil {
-			s = configSource(ref.Name, ref.Optional)
-		}
-		values, err := c.read(ctx, s, "")
+		values, err := c.read(ctx, wholeSource(from), "")
 		if err != nil {
 			return fmt.Errorf("envFrom: %w", err)
 		}
@@ -117,14 +147,8 @@ func (c container) environment(ctx context.Context, env map[string]string) error
 }
 
 func (c container) valueFrom(ctx context.Context, from *corev1.EnvVarSource) (value string, set bool, err error) {
-	var s source
-	var key string
-	switch {
-	case from.SecretKeyRef != nil:
-		s, key = secretSource(from.SecretKeyRef.Name, from.SecretKeyRef.Optional), from.SecretKeyRef.Key
-	case from.ConfigMapKeyRef != nil:
-		s, key = configSource(from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional), from.ConfigMapKeyRef.Key
-	default:
+	s, key := keySource(from)
+	if s.name == "" {
 		value, err = c.downward(ctx, from.FieldRef, from.ResourceFieldRef)
 		return value, true, err
 	}

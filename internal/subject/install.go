@@ -42,19 +42,22 @@ type Installation struct {
 
 // Install prepares the subject in a new folder under parent, with ports that are free now.
 func Install(f *subjectfile.File, parent string) (*Installation, error) {
-	return installAs(f, nil, parent)
+	return installAs(f, nil, parent, nil)
 }
 
 // installAs prepares one program of the subject: that of a container, or else its command.
-func installAs(f *subjectfile.File, c *install.Container, parent string) (*Installation, error) {
-	in, err := prepare(f, c, parent)
+func installAs(f *subjectfile.File, c *install.Container, parent string, services map[string]string) (*Installation, error) {
+	in, err := prepare(f, c, parent, services)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the subject %s: %w", f.Name, err)
 	}
 	return in, nil
 }
 
-func prepare(f *subjectfile.File, c *install.Container, parent string) (*Installation, error) {
+func prepare(f *subjectfile.File, c *install.Container, parent string, services map[string]string) (*Installation, error) {
+	if err := f.CheckServices(slices.Collect(maps.Keys(services))); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(parent, "subject-")
 	if err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func prepare(f *subjectfile.File, c *install.Container, parent string) (*Install
 	if in.Ports, err = ports.Free(len(f.PortNames())); err != nil {
 		return nil, err
 	}
-	fill := f.Filler(subjectfile.Values{Kubeconfig: in.Kubeconfig, WorkDir: work, CertDir: certs, Ports: in.Ports})
+	fill := f.Filler(subjectfile.Values{Kubeconfig: in.Kubeconfig, WorkDir: work, CertDir: certs, Ports: in.Ports, Services: services})
 
 	cert, err := servingcert.New()
 	if err != nil {
@@ -98,6 +101,9 @@ func prepare(f *subjectfile.File, c *install.Container, parent string) (*Install
 	}
 	// Inside a pod, these would lead a subject to the cluster that runs the tests.
 	in.Command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBERNETES_SERVICE_") })
+	for name, url := range services {
+		in.Command.Env = append(in.Command.Env, name+"="+url)
+	}
 	for name, value := range f.Env {
 		in.Command.Env = append(in.Command.Env, name+"="+fill(value))
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/telltale/telltale/internal/process/isolate"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/process/supervise"
+	"github.com/telltale/telltale/internal/record"
 )
 
 // accountPath is where a pod finds its token.
@@ -32,6 +33,43 @@ func (p *Program) Namespace() string {
 	return metav1.NamespaceDefault
 }
 
+// account is the folder that is mounted at accountPath.
+func (p *Program) account() string { return filepath.Join(p.folder, "account") }
+
+// RenewToken puts a new API token wherever the running program has found the old one, as a kubelet does.
+func (p *Program) RenewToken(ctx context.Context, token string) error {
+	p.Config.BearerToken = token
+	err := errors.Join(write(p.account(), "next", token), os.Rename(filepath.Join(p.account(), "next"), filepath.Join(p.account(), "token")), p.writeKubeconfig())
+	for _, v := range p.volumes {
+		v.mu.Lock()
+		v.token = token
+		v.mu.Unlock()
+		if len(v.parts) > 0 {
+			err = errors.Join(err, v.fill(ctx))
+		}
+	}
+	return err
+}
+
+// Needs returns the objects from which the program's pod takes variables and files.
+func (p *Program) Needs() (refs []record.Ref) {
+	if p.Container == nil {
+		return nil
+	}
+	for _, s := range (container{Container: p.Container}).sources() {
+		refs = append(refs, record.Ref{Resource: s.resource, Kind: map[string]string{"secrets": "Secret", "configmaps": "ConfigMap"}[s.resource], Namespace: p.Namespace(), Name: s.name})
+	}
+	return refs
+}
+
+// withServices replaces the variables of services in a text of the manifest, whose other dollar signs are not ours.
+func (p *Program) withServices(text string) string {
+	for name, url := range p.Services {
+		text = strings.ReplaceAll(text, "${"+name+"}", url)
+	}
+	return text
+}
+
 // inPod returns the command with all that a pod would give it now.
 func (p *Program) inPod(ctx context.Context) (command supervise.Command, err error) {
 	command = p.Command
@@ -39,7 +77,7 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	if err != nil {
 		return command, err
 	}
-	env, account := map[string]string{}, filepath.Join(p.folder, "account")
+	env, account := map[string]string{}, p.account()
 	if p.File.Isolated { // without the files, these would lead a client astray
 		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], env["KUBERNETES_SERVICE_PORT_HTTPS"] = proxy.Hostname(), proxy.Port(), proxy.Port()
 	}
@@ -70,11 +108,11 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	}
 	command.Args, command.Env = command.Args[:1:1], slices.Clip(command.Env)
 	for _, arg := range args {
-		command.Args = append(command.Args, move(arg))
+		command.Args = append(command.Args, move(p.withServices(arg)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if _, overridden := p.File.Env[name]; !overridden && name != "KUBECONFIG" && (name != "TMPDIR" || p.File.Isolated) {
-			command.Env = append(command.Env, name+"="+move(env[name]))
+			command.Env = append(command.Env, name+"="+move(p.withServices(env[name])))
 		}
 	}
 	return command, nil

@@ -3,6 +3,7 @@ package subject
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,8 @@ type Program struct {
 	Config *rest.Config
 	// Reach are the URLs of other servers on loopback that it must be able to call.
 	Reach []string
+	// Services has the URL of each of the workload's services, by its variable.
+	Services map[string]string
 	// Installation is that of the last start.
 	*Installation
 
@@ -49,15 +52,11 @@ func (p *Program) Name() string {
 // Launch starts a process. It keeps the files and ports of the one before, unless that has lost a port.
 func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err error) {
 	if p.Installation == nil || p.LostPort() {
-		if p.Installation, err = installAs(p.File, p.Container, p.Dir); err != nil {
+		if p.Installation, err = installAs(p.File, p.Container, p.Dir, p.Services); err != nil {
 			return nil, err
 		}
-		namespace := ""
-		if p.Container != nil {
-			namespace = p.Namespace()
-		}
-		if err := plane.WriteKubeconfigIn(namespace, p.Config, p.Kubeconfig); err != nil {
-			return nil, fmt.Errorf("writing the kubeconfig: %w", err)
+		if err := p.writeKubeconfig(); err != nil {
+			return nil, err
 		}
 	}
 	command := p.Command
@@ -72,6 +71,21 @@ func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err e
 		p.processes = append(p.processes, process)
 	}
 	return process, err
+}
+
+// writeKubeconfig has a program in a pod find its token where it is renewed.
+func (p *Program) writeKubeconfig() error {
+	namespace, config := "", rest.CopyConfig(p.Config)
+	if p.Container != nil {
+		namespace = p.Namespace()
+	}
+	if p.File.Deployed() {
+		config.BearerTokenFile = filepath.Join(p.account(), "token")
+	}
+	if err := plane.WriteKubeconfigIn(namespace, config, p.Kubeconfig); err != nil {
+		return fmt.Errorf("writing the kubeconfig: %w", err)
+	}
+	return nil
 }
 
 // Processes returns all that have been started.

@@ -23,14 +23,15 @@ type narrowing struct {
 	first bool
 }
 
-// narrowings returns those for a call, from its requests in two clean runs. A call with one object has none.
-func narrowings(whole record.Trial, a, b []record.Request, applied []record.Ref) (all []narrowing) {
+// narrowings returns those for a call, from its requests in two clean runs. A call with one object has none. passed
+// counts the objects that others stand for.
+func narrowings(whole record.Trial, a, b []record.Request, applied []record.Ref) (all []narrowing, passed int) {
 	first, second := objectsOf(a), objectsOf(b)
 	count := min(len(first), len(second))
 	if call := whole.Call; count < 2 || call.Follows() || call.OnEvents() {
-		return nil
+		return nil, 0
 	}
-	if whole.Call.OnCloud() || slices.Contains(first, "") || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))) {
+	if whole.Call.Outside() || slices.Contains(first, "") || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))) {
 		for _, i := range sample(count) {
 			t := whole
 			t.Nth, t.Place = i+1, fmt.Sprint(whole.Place, "@", i+1)
@@ -38,17 +39,25 @@ func narrowings(whole record.Trial, a, b []record.Request, applied []record.Ref)
 				all = append(all, narrowing{t, i == 0})
 			}
 		}
-		return all
+		return all, count - len(sample(count))
 	}
 	taken := map[string]bool{}
-	for _, alike := range classes(first, applied) {
+	for _, target := range samples(first, applied) {
+		t := whole
+		t.Target, t.Place = target, whole.Place+"@"+unique(printable.Slug(path.Base(target)), target, taken)
+		all = append(all, narrowing{t, t.Target == first[0] && t.Target == second[0]})
+	}
+	return all, len(first) - len(all)
+}
+
+// samples returns those of the targets that get trials.
+func samples(targets []string, applied []record.Ref) (chosen []string) {
+	for _, alike := range classes(targets, applied) {
 		for _, i := range sample(len(alike)) {
-			t := whole
-			t.Target, t.Place = alike[i], whole.Place+"@"+unique(printable.Slug(path.Base(alike[i])), alike[i], taken)
-			all = append(all, narrowing{t, t.Target == first[0] && t.Target == second[0]})
+			chosen = append(chosen, alike[i])
 		}
 	}
-	return all
+	return chosen
 }
 
 // objectsOf returns the distinct objects of a call's requests, in order. One that is created with no name is "".

@@ -57,7 +57,7 @@ func (o Options) load(suites []spec.Suite) (*workload.File, *subjectfile.File, e
 	if slices.ContainsFunc(suites, func(s spec.Suite) bool { return s.Name == file.Suite && s.APIServer }) {
 		return nil, nil, fmt.Errorf("the subject of %s is an apiserver, and a sweep is for controllers", o.Workload)
 	}
-	if err := o.bind(file); err != nil {
+	if err := cmp.Or(file.CheckServices(w.Services.Variables()), o.bind(file)); err != nil {
 		return nil, nil, err
 	}
 	if w.ControllerManager == nil && file.Manifest != nil {
@@ -109,6 +109,6 @@ func (o Options) terms(w *workload.File, file *subjectfile.File) judge.Terms {
 	return judge.Terms{
 		Tell: factor.Scale(w.Tell), Recover: factor.Scale(w.Recover), Quiet: factor.Quiet(), Linger: factor.Reaction() / 2,
 		Hold: factor.Scale(10 * time.Second), Strict: o.Level == spec.Strict, Lag: factor.Scale(time.Second), Ignore: w.Ignore,
-		Deployed: file.Deployed(),
+		Deployed: file.Deployed(), Services: w.Services.Names(),
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/record"
 )
 
-// faults has the likeliest to find something first.
+// faults has those of a call, the likeliest to find something first.
 var faults = []record.Fault{record.Refused, record.Killed, record.LostReply, record.Conflict, record.Failing, record.Delayed, record.Throttled}
 
 // plan is the trials that two clean runs come to, the likeliest to find something first.
@@ -20,10 +20,13 @@ type plan struct {
 	trials []record.Trial
 	// unsteady are the calls that only one of them made, and that are not tried.
 	unsteady []string
+	// dropped counts the trials that no level has, by what they would have been about.
+	dropped map[string]int
 }
 
 func newPlan(first, second *record.Record, baseline *judge.Baseline) (p plan) {
 	own := baseline.Own
+	p.dropped = map[string]int{}
 	for _, phase := range record.Phases() {
 		if phase == record.Delete && baseline.Hangs {
 			continue
@@ -44,38 +47,22 @@ func newPlan(first, second *record.Record, baseline *judge.Baseline) (p plan) {
 			whole.Place = string(phase) + "." + unique(call.Slug(), call.String(), taken)
 			p.calls++
 			p.add(whole, true)
-			for _, narrow := range narrowings(whole, a[call], b[call], first.Applied) {
+			narrowed, passed := narrowings(whole, a[call], b[call], first.Applied)
+			for _, narrow := range narrowed {
 				narrow.Own = whole.Own || own.Has(record.Request{Call: call, Target: narrow.Target})
 				p.add(narrow.Trial, !narrow.first)
 			}
+			p.drop(alikeObjects, passed*len(fitting(whole, true)))
 		}
 	}
-	p.markAlike(first)
+	// A service's 409 to a create would say that the thing exists, which would be our lie.
+	p.trials = slices.DeleteFunc(p.trials, func(t record.Trial) bool {
+		return t.Fault == record.Conflict && t.Call.Creates() && slices.Contains(baseline.Services, t.Call.Service)
+	})
+	p.spare(first)
+	p.disturb(cleanRuns{first, second, baseline})
 	slices.SortStableFunc(p.trials, func(a, b record.Trial) int { return rank(a) - rank(b) })
 	return p
-}
-
-// markAlike finds the custom kinds that the subject watches from its start, and of which there is never an object. Of many,
-// the first, the second and the last stand for all. None has anything to delay.
-func (p *plan) markAlike(r *record.Record) {
-	used := r.Written()
-	for _, ref := range slices.Concat(r.Given, r.Applied) {
-		used[ref.Resource] = true
-	}
-	var empty []string
-	for _, t := range p.trials {
-		if _, known := used[t.Call.Resource]; !known && t.Own && t.Call.Follows() && t.Call.OnCustom() {
-			empty = append(empty, t.Call.Resource)
-		}
-	}
-	var middle []string
-	if empty = slices.Compact(slices.Sorted(slices.Values(empty))); len(empty) > maxAlike {
-		middle = empty[2 : len(empty)-1]
-	}
-	for i, t := range p.trials {
-		spared := slices.Contains(middle, t.Call.Resource) || t.Fault == record.Delayed && slices.Contains(empty, t.Call.Resource)
-		p.trials[i].Alike = t.Own && t.Call.Follows() && spared
-	}
 }
 
 // unique returns a slug that is not taken, with a checksum of what it stands for if need be.
@@ -91,6 +78,9 @@ func unique(slug, full string, taken map[string]bool) string {
 // as a whole says most about its objects.
 func rank(t record.Trial) int {
 	n := slices.Index(faults, t.Fault)
+	if n < 0 || t.Phase == record.Remake { // there are few of them, and each tries something else
+		return 1
+	}
 	if !t.Call.Writes() {
 		n++
 	}
@@ -102,10 +92,6 @@ func rank(t record.Trial) int {
 	}
 	return n
 }
-
-// strictOnly reports whether the level core leaves a trial out. The subject's own work falls into a later phase only by chance,
-// and has its trials in the create.
-func strictOnly(t record.Trial) bool { return t.Alike || t.Own && t.Phase != record.Create }
 
 // requestsOf returns the requests of a clean run's phase. A watch that is merely renewed is none, and nor is an election.
 func requestsOf(r *record.Record, phase record.Phase, b *judge.Baseline) map[record.Call][]record.Request {
@@ -124,16 +110,19 @@ func requestsOf(r *record.Record, phase record.Phase, b *judge.Baseline) map[rec
 
 // passedOver reports whether a call is left alone: discovery, and the repeat of an Event, which comes and goes with timing.
 func passedOver(call record.Call) bool {
-	return !call.OnCloud() && !call.OnResource() || call.OnEvents() && call.Writes() && call.Verb != "create"
+	return !call.Outside() && !call.OnResource() || call.OnEvents() && call.Writes() && call.Verb != "create"
 }
 
-// add adds a trial for each fault that fits: the lasting ones, and with once the others too.
-func (p *plan) add(t record.Trial, once bool) {
+func (p *plan) add(t record.Trial, once bool) { p.trials = append(p.trials, fitting(t, once)...) }
+
+// fitting returns a trial for each fault that fits a call: the lasting ones, and with once the others too.
+func fitting(t record.Trial, once bool) (trials []record.Trial) {
 	for _, t.Fault = range faults {
 		if t.Name = t.Place + "." + string(t.Fault); applies(t.Fault, t.Call) && (once || t.Fault.Lasting()) {
-			p.trials = append(p.trials, t)
+			trials = append(trials, t)
 		}
 	}
+	return trials
 }
 
 func applies(fault record.Fault, call record.Call) bool {

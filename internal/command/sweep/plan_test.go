@@ -127,7 +127,7 @@ func TestTheLikeliestTrialsComeFirstAndOwnWorkLast(t *testing.T) {
 	g.Expect(trials[0].Name).To(Equal("create.create-pods.refused"))
 	g.Expect(trials[len(trials)-1].Call).To(Equal(beat))
 	for _, planned := range trials {
-		g.Expect(strictOnly(planned)).To(Equal(strings.HasPrefix(planned.Name, "delete.update-leases.")), planned.Name)
+		g.Expect(planned.Spared != "").To(Equal(strings.HasPrefix(planned.Name, "delete.update-leases.")), planned.Name)
 	}
 }
 
@@ -144,7 +144,7 @@ func TestOfManyKindsWithNoObjectThreeStandForAllAtCore(t *testing.T) {
 	clean.Given = []record.Ref{{Resource: "used.example.com"}}
 	var places []string
 	for _, planned := range newPlan(clean, clean, judge.Learn(judge.Terms{}, judge.CleanRuns{First: clean, Second: clean, Idle: clean, Long: clean})).trials {
-		if (planned.Fault == record.Refused || planned.Fault == record.Delayed) && !strictOnly(planned) {
+		if (planned.Fault == record.Refused || planned.Fault == record.Delayed) && planned.Spared == "" {
 			places = append(places, strings.TrimPrefix(planned.Place, "create.watch-"))
 		}
 	}

@@ -78,6 +78,9 @@ func (l *ledger) cleanResult() report.Result {
 	if result.ID = l.cleanID(); len(l.plan.unsteady) > 0 {
 		result.Notes = append(result.Notes, "made in only one clean run, and so not tried: "+strings.Join(l.plan.unsteady, ", "))
 	}
+	if left := l.plan.leftOut(l.Terms.Strict); left != "" {
+		result.Notes = append(result.Notes, left)
+	}
 	if l.baseline.Hangs {
 		result.Outcome, result.Message = report.Skipped, "no trial deletes anything: a deletion hangs even with no fault"
 	}

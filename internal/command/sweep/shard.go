@@ -25,6 +25,9 @@ func share(shard *report.Shard, w *workload.File, subject string, focus []string
 	if len(w.Update) > 0 {
 		content = append(content, printable.JSON(w.Update)...)
 	}
+	if len(w.Services) > 0 {
+		content = append(content, printable.JSON(w.Services.Names())...)
+	}
 	if strict {
 		content = append(content, spec.Strict...)
 	}

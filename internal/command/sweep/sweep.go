@@ -102,6 +102,9 @@ func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error
 	s.Console.Result(s.cleanResult())
 	s.Console.Progress(fmt.Sprintf("the plan: %s on %s; %d to run here",
 		printable.Count(len(s.plan.trials), "trial"), printable.Count(s.plan.calls, "call"), len(trials)))
+	if left := s.plan.leftOut(s.Terms.Strict); left != "" {
+		s.Console.Progress(left)
+	}
 	s.runTrials(budget, begun, trials)
 	s.replay(budget)
 	s.sumUp()
@@ -118,7 +121,7 @@ func (s *sweep) choose(mine func(record.Trial) bool) (trials []judge.Run, err er
 	unmatched := slices.DeleteFunc(slices.Clone(focus), focused(cleanName))
 	for _, t := range s.plan.trials {
 		names, unmatched = append(names, t.Name), slices.DeleteFunc(unmatched, focused(t.Name))
-		inLevel := s.Terms.Strict || !strictOnly(t)
+		inLevel := s.Terms.Strict || t.Spared == ""
 		if chosen := slices.ContainsFunc(focus, focused(t.Name)) || len(focus) == 0 && inLevel; chosen && mine(t) {
 			trials = append(trials, judge.Run{Trial: t})
 		} else if !chosen && inLevel {

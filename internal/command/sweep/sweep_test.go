@@ -19,6 +19,11 @@ const refusedCreate = "create.create-configmaps.refused"
 
 // toyOptions writes a workload for the toy controller. more is the rest of the workload file.
 func toyOptions(t *testing.T, flaws, more string, focus ...string) Options {
+	return optionsFor(t, "toy, "+flaws, more, focus...)
+}
+
+// optionsFor is toyOptions for any of the controllers that the test binary can be.
+func optionsFor(t *testing.T, args, more string, focus ...string) Options {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	crd, err := filepath.Abs("testdata/crd.yaml")
@@ -29,7 +34,8 @@ func toyOptions(t *testing.T, flaws, more string, focus ...string) Options {
 		more += "\ndone: object.status.ready"
 	}
 	for name, content := range map[string]string{
-		"subject.yaml": fmt.Sprintf("{apiVersion: telltale/v1, kind: Subject, command: [%q, toy, %s], crds: [%q]}", self, flaws, crd),
+		"subject.yaml": fmt.Sprintf("{apiVersion: telltale/v1, kind: Subject, command: [%q, %s], crds: [%q]}", self, args, crd),
+		"login.yaml":   "{apiVersion: v1, kind: Secret, metadata: {name: login}}",
 		"widget.yaml":  "{apiVersion: toy.example.com/v1, kind: Widget, metadata: {name: w}}",
 		"toy.yaml":     "apiVersion: telltale/v1\nkind: Workload\nsubject: subject.yaml\napply: [widget.yaml]\n" + more,
 	} {

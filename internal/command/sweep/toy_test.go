@@ -35,6 +35,10 @@ func TestMain(m *testing.M) {
 		must(engine.Work(nil, step.Build))
 	case "toy":
 		toy(os.Args[2:])
+	case "steward":
+		runSteward(os.Args[2:])
+	case "shop":
+		runShop(os.Args[2])
 	case "pod":
 		toyPod(os.Args[2:])
 	case "hook":

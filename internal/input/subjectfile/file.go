@@ -139,7 +139,7 @@ func (f *File) texts(yield func(place []string, text string) bool) {
 func (f *File) variables() []string {
 	used := map[string]bool{}
 	for _, text := range f.texts {
-		_, _ = expand(text, func(name string) string { used[name] = true; return "" })
+		_, _ = Expand(text, func(name string) string { used[name] = true; return "" })
 	}
 	return slices.Sorted(maps.Keys(used))
 }

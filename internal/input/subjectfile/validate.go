@@ -58,7 +58,7 @@ func (v validator) suite(catalog Catalog) (err error) {
 
 func (v validator) process() error {
 	for place, text := range v.texts {
-		if _, err := expand(text, func(string) string { return "" }); err != nil {
+		if _, err := Expand(text, func(string) string { return "" }); err != nil {
 			return v.Errorf(place, "%v", err)
 		}
 	}
@@ -90,7 +90,7 @@ func (v validator) process() error {
 	if v.Webhook == nil {
 		return nil
 	}
-	text, _ := expand(v.Webhook.Port, func(name string) string {
+	text, _ := Expand(v.Webhook.Port, func(name string) string {
 		if strings.HasPrefix(name, varPort) {
 			return "1"
 		}

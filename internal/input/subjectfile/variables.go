@@ -3,6 +3,7 @@ package subjectfile
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,17 +21,18 @@ const (
 )
 
 var (
-	namedVariables = []string{varBinary, varKubeconfig, varWorkDir, varCertDir}
-	portVariable   = regexp.MustCompile(`^PORT_[1-9][0-9]?$`)
-	dollar         = regexp.MustCompile(`\$(\$|\{[^}\n]*\}?|\w+)`)
+	namedVariables  = []string{varBinary, varKubeconfig, varWorkDir, varCertDir}
+	portVariable    = regexp.MustCompile(`^PORT_[1-9][0-9]?$`)
+	serviceVariable = regexp.MustCompile(`^SERVICE_[A-Z0-9_]+_URL$`)
+	dollar          = regexp.MustCompile(`\$(\$|\{[^}\n]*\}?|\w+)`)
 )
 
 func isVariable(name string) bool {
 	return slices.Contains(namedVariables, name) || portVariable.MatchString(name)
 }
 
-// expand replaces each ${NAME} by its value and $$ by a dollar sign. Values are not expanded again.
-func expand(text string, value func(name string) string) (string, error) {
+// Expand replaces each ${NAME} by its value and $$ by a dollar sign. Values are not expanded again.
+func Expand(text string, value func(name string) string) (string, error) {
 	var failure error
 	expanded := dollar.ReplaceAllStringFunc(text, func(found string) string {
 		if failure != nil {
@@ -47,7 +49,7 @@ func expand(text string, value func(name string) string) (string, error) {
 			return found
 		case !closed:
 			failure = errors.New("a ${ is not closed by }; write $$ for a dollar sign")
-		case !isVariable(name):
+		case !isVariable(name) && !serviceVariable.MatchString(name):
 			failure = errors.New(yamlfile.Unknown("variable", name, append(slices.Clone(namedVariables), varPort+"1", varPort+"2")))
 		default:
 			return value(name)
@@ -65,21 +67,37 @@ type Values struct {
 	Kubeconfig, WorkDir, CertDir string
 	// Ports has one port for each of PortNames.
 	Ports []int
+	// Services has the URL of each of a workload's services, by its variable.
+	Services map[string]string
+}
+
+// CheckServices says which variable of a service the file uses, and is none of the given ones.
+func (f *File) CheckServices(known []string) error {
+	for _, name := range f.variables() {
+		if serviceVariable.MatchString(name) && !slices.Contains(known, name) {
+			return fmt.Errorf("%s uses ${%s}, and only a workload with that service gives it a value", f.Source, name)
+		}
+	}
+	return nil
 }
 
 // PortNames lists the ${PORT_n} that the file uses.
 func (f *File) PortNames() []string {
-	return slices.DeleteFunc(f.variables(), func(name string) bool { return !strings.HasPrefix(name, varPort) })
+	return slices.DeleteFunc(f.variables(), func(name string) bool { return !IsPort(name) })
 }
+
+// IsPort reports whether a variable is a ${PORT_n}.
+func IsPort(name string) bool { return portVariable.MatchString(name) }
 
 // Filler returns a function that replaces the variables in one of the file's texts.
 func (f *File) Filler(v Values) func(text string) string {
 	values := map[string]string{varBinary: f.Binary, varKubeconfig: v.Kubeconfig, varWorkDir: v.WorkDir, varCertDir: v.CertDir}
+	maps.Copy(values, v.Services)
 	for i, name := range f.PortNames() {
 		values[name] = strconv.Itoa(v.Ports[i])
 	}
 	return func(text string) string {
-		text, _ = expand(text, func(name string) string { return values[name] }) // Parse has checked it
+		text, _ = Expand(text, func(name string) string { return values[name] }) // Parse has checked it
 		return text
 	}
 }

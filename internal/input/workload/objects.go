@@ -27,7 +27,8 @@ func Objects(givenPaths, applyPaths []string) (given, applied []*unstructured.Un
 
 // objectReader reads the objects of one workload.
 type objectReader struct {
-	seen map[string]bool
+	seen     map[string]bool
+	services Services
 	// cloud is set once one of them has used a variable of the fake OpenStack.
 	cloud bool
 }
@@ -59,7 +60,11 @@ func (r *objectReader) check(file string, object *unstructured.Unstructured) err
 		return fmt.Errorf("%s: the %s %s is in the workload twice", file, object.GetKind(), object.GetName())
 	}
 	r.seen[id] = true
-	_, used, err := Cloud{}.Fill(object)
+	variables := Variables{Services: map[string]string{}}
+	for _, name := range r.services.Variables() {
+		variables.Services[name] = ""
+	}
+	_, used, err := variables.Fill(object)
 	if r.cloud = r.cloud || used; err != nil {
 		return fmt.Errorf("%s: %s %s: %w", file, object.GetKind(), object.GetName(), err)
 	}

@@ -43,6 +43,7 @@ type File struct {
 	Done              string   `yaml:"done"`
 	ControllerManager *bool    `yaml:"controllerManager"`
 	Pods              Pods     `yaml:"pods"`
+	Services          Services `yaml:"services"`
 	Within            Within   `yaml:"within"`
 	Ignore            []string `yaml:"ignore"`
 	Accepted          Accepted `yaml:"accepted"`
@@ -87,7 +88,7 @@ func Parse(source string, data []byte, rules []string) (*File, error) {
 	if err := r.header(); err != nil {
 		return nil, err // it is some other file, and all the rest would be noise
 	}
-	err = errors.Join(r.name(), r.subject(), r.objects(), r.done(), r.pods(), r.accepted(rules),
+	err = errors.Join(r.name(), r.subject(), r.objects(), r.done(), r.pods(), r.services(), r.accepted(rules),
 		r.duration("tell", f.Within.Tell, defaultTell, maxTell, &f.Tell),
 		r.duration("recover", f.Within.Recover, defaultRecover, maxRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
@@ -161,7 +162,7 @@ func (r reader) objects() error {
 	if len(r.ApplyPaths) == 0 {
 		return r.Errorf(at("apply"), "apply must list the files of the objects that the subject is to act on")
 	}
-	objects := objectReader{seen: map[string]bool{}}
+	objects := objectReader{seen: map[string]bool{}, services: r.Services}
 	read := func(key string, paths []string, into *[]*unstructured.Unstructured) error {
 		for i, name := range paths {
 			if err := objects.read(key, name, r.path(name), into); err != nil {

@@ -23,7 +23,9 @@ const (
 	start   = header + "subject: subject.yaml\napply: [widget.yaml]\n"
 	minimal = start + "done: object.status.ready\n"
 	full    = minimal + "name: mine\ngiven: [secret.yaml]\ncontrollerManager: true\nwithin: {tell: 5s, recover: 1m30s}\n" +
-		"ignore: [status.retries]\naccepted:\n  mine/tells.create.*: known\n  no-leak.output:\n"
+		"ignore: [status.retries]\naccepted:\n  mine/tells.create.*: known\n  no-leak.output:\n" + shop
+	shop = "services:\n  my-shop:\n    command: [shop, --workers, 4, '--port=${PORT_1}']\n    url: http://127.0.0.1:${PORT_1}/api\n" +
+		"    env: {DEBUG: true, DATA: '${WORKDIR}/db'}\n    setup: [[fill, '${PORT_1}', '$$5']]\n"
 )
 
 var rules = []string{"tells", "no-leak"}
@@ -35,6 +37,8 @@ func folder(t testing.TB) string {
 		"widget.yaml":   "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}",
 		"secret.yaml":   `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {url: "${OPENSTACK_AUTH_URL}/x", script: "echo ${HOME} $$"}}`,
 		"misspelt.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {url: "${OPENSTACK_PASWORD}"}}`,
+		"shop.yaml":     `{apiVersion: v1, kind: ConfigMap, metadata: {name: s}, data: {url: "${SERVICE_MY_SHOP_URL}/x"}}`,
+		"chop.yaml":     `{apiVersion: v1, kind: ConfigMap, metadata: {name: s}, data: {url: "${SERVICE_MY_CHOP_URL}/x"}}`,
 		"nameless.yaml": "{apiVersion: v1, kind: Secret}",
 		"empty.yaml":    "# nothing\n",
 	} {
@@ -62,7 +66,7 @@ func TestAFileIsReadHoweverItIsSaved(t *testing.T) {
 		_, reason := f.Accepted.Find(f.Name, id)
 		g.Expect(reason).To(Equal(want), id)
 	}
-	filled, _, err := Cloud{AuthURL: "http://${OPENSTACK_REGION}"}.Fill(f.Given[0])
+	filled, _, err := Variables{AuthURL: "http://${OPENSTACK_REGION}"}.Fill(f.Given[0])
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(filled.Object["stringData"]).To(Equal(map[string]any{"url": "http://${OPENSTACK_REGION}/x", "script": "echo ${HOME} $$"}))
 }
@@ -93,12 +97,45 @@ var wrong = map[string]string{
 	minimal + "given: [widget.yaml]":                     "the Widget w is in the workload twice",
 	minimal + "given: [misspelt.yaml]":                   `did you mean "OPENSTACK_PASSWORD"?`,
 	minimal + "controllerManager: please":                "line 6",
+
+	minimal + shop + "given: [chop.yaml]":                                                    `did you mean "SERVICE_MY_SHOP_URL"?`,
+	minimal + "services: {Shop: {command: [a], url: 'http://127.0.0.1:${PORT_1}'}}":          "the service Shop: its name must be",
+	minimal + "services: {a: {url: 'http://127.0.0.1:${PORT_1}'}}":                           "must list a program",
+	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:8200'}}":                  "url must begin with http://127.0.0.1:${PORT_1}",
+	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:1'}}":                     "url must begin with http://127.0.0.1:${PORT_1}",
+	minimal + "services: {a: {command: [a], url: 'http://shop.invalid:${PORT_1}'}}":          "url must begin with",
+	minimal + "services: {a: {command: [a, '${PORT1}'], url: 'http://127.0.0.1:${PORT_1}'}}": `did you mean "PORT_1"?`,
+	minimal + "services: {a: {comand: [a]}}":                                                 `did you mean "command"?`,
 }
 
 func TestAWrongFileIsRefusedWithItsCause(t *testing.T) {
 	source := filepath.Join(folder(t), "w.yaml")
 	for content, cause := range wrong {
 		NewWithT(t).Expect(Parse(source, []byte(content), rules)).Error().To(MatchError(ContainSubstring(cause)))
+	}
+}
+
+func TestAServiceAndTheObjectsThatNameItGetTheirValues(t *testing.T) {
+	g, dir := NewWithT(t), folder(t)
+	f, err := Parse(filepath.Join(dir, "w.yaml"), []byte(minimal+shop+"given: [shop.yaml]"), rules)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(f.Services["my-shop"].Fill("/w", func(string) int { return 7 })).To(Equal(Service{
+		Command: []string{"shop", "--workers", "4", "--port=7"}, URL: "http://127.0.0.1:7/api", Dir: dir,
+		Env: map[string]string{"DEBUG": "true", "DATA": "/w/db"}, Setup: [][]string{{"fill", "7", "$5"}},
+	}))
+	filled, cloud, err := Variables{Services: map[string]string{"SERVICE_MY_SHOP_URL": "http://proxy"}}.Fill(f.Given[0])
+	g.Expect(cloud, err).To(BeFalse())
+	g.Expect(filled.Object["data"]).To(HaveKeyWithValue("url", "http://proxy/x"))
+}
+
+func TestEachUpstreamWorkloadOpens(t *testing.T) {
+	g := NewWithT(t)
+	paths, err := filepath.Glob("../../../fixtures/upstream/*.yaml")
+	g.Expect(paths, err).NotTo(BeEmpty())
+	for _, path := range paths {
+		if filepath.Base(path) != "subject.yaml" {
+			g.Expect(Load(path, rules)).To(HaveField("Apply", Not(BeEmpty())), path)
+		}
 	}
 }
 

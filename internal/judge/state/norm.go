@@ -96,7 +96,7 @@ func (n Norm) Compare(got State) (found []Difference) {
 	whole := map[[2]string]bool{}
 	for _, d := range differences(n.Want, n.renamed(n.view(got))) {
 		object := [2]string{d.Kind, d.Name}
-		if later, drifts := n.Later[d.Fact]; whole[object] || d.trace() || d.Kind == Exec && d.Got > d.Want || drifts && later == d.Got {
+		if later, drifts := n.Later[d.Fact]; whole[object] || d.trace() || d.ofCall() && d.Got > d.Want || drifts && later == d.Got {
 			continue
 		}
 		whole[object] = d.Path == ""

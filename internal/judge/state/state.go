@@ -21,8 +21,16 @@ type Fact struct {
 	Applied bool
 }
 
-// Exec is the Kind of the fact that some command has been run in the pod of that Name. One too many does no harm that could be seen.
-const Exec = "an exec in the pod"
+// Of some effects, only the call is seen.
+const (
+	// Exec is the Kind of the fact that some command has been run in the pod of that Name.
+	Exec = "an exec in the pod"
+	// Called begins the Kind of the fact that a service has carried out a write.
+	Called = "the call "
+)
+
+// ofCall reports whether the fact is one of those. One too many does no harm that could be seen.
+func (f Fact) ofCall() bool { return f.Kind == Exec || strings.HasPrefix(f.Kind, Called) }
 
 // fields is Fact without its methods.
 type fields Fact

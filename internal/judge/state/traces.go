@@ -25,7 +25,7 @@ func (d Difference) trace() bool {
 // Its fields are then compared with that one's.
 func (n Norm) renamed(got State) State {
 	missing, names := map[string][]string{}, map[[2]string]string{}
-	all := slices.DeleteFunc(differences(n.Want, got), func(d Difference) bool { return d.Path != "" || d.Applied })
+	all := slices.DeleteFunc(differences(n.Want, got), func(d Difference) bool { return d.Path != "" || d.Applied || strings.HasPrefix(d.Kind, Called) })
 	for _, d := range all {
 		if d.Want == 1 && d.Got == 0 {
 			missing[d.Kind] = append(missing[d.Kind], d.Name)

@@ -12,34 +12,41 @@ import (
 	"github.com/telltale/telltale/internal/input/yamlfile"
 )
 
-// Cloud is the values of the variables with which objects refer to the fake OpenStack.
-type Cloud struct {
+// Variables are the values of those with which objects refer to the fake OpenStack and to services.
+type Variables struct {
 	AuthURL, Domain, Region, Project, Username, Password, ExternalNetwork string
+	// Services has each service's URL, by its variable.
+	Services map[string]string
 }
 
 // Other dollar signs are left alone: objects often hold scripts.
-var variable = regexp.MustCompile(`\$\{OPENSTACK_[^}\s]*\}?`)
+var variable = regexp.MustCompile(`\$\{(OPENSTACK_[^}\s]*\}?|SERVICE_\w+_URL\})`)
 
-// Fill returns a copy of object with the variables in its text values replaced, and whether it had any.
-func (c Cloud) Fill(object *unstructured.Unstructured) (filled *unstructured.Unstructured, used bool, err error) {
+// Fill returns a copy of object with the variables in its text values replaced, and whether it had any of the fake OpenStack.
+func (v Variables) Fill(object *unstructured.Unstructured) (filled *unstructured.Unstructured, cloud bool, err error) {
 	values := map[string]string{
-		"OPENSTACK_AUTH_URL": c.AuthURL, "OPENSTACK_DOMAIN": c.Domain, "OPENSTACK_REGION": c.Region, "OPENSTACK_PROJECT": c.Project,
-		"OPENSTACK_USERNAME": c.Username, "OPENSTACK_PASSWORD": c.Password, "OPENSTACK_EXTERNAL_NETWORK": c.ExternalNetwork,
+		"OPENSTACK_AUTH_URL": v.AuthURL, "OPENSTACK_DOMAIN": v.Domain, "OPENSTACK_REGION": v.Region, "OPENSTACK_PROJECT": v.Project,
+		"OPENSTACK_USERNAME": v.Username, "OPENSTACK_PASSWORD": v.Password, "OPENSTACK_EXTERNAL_NETWORK": v.ExternalNetwork,
 	}
+	maps.Copy(values, v.Services)
 	filled = object.DeepCopy()
 	rewrite(filled.Object, func(text string) string {
 		return variable.ReplaceAllStringFunc(text, func(found string) string {
 			name, closed := strings.CutSuffix(found[len("${"):], "}")
 			value, known := values[name]
-			if used = true; !closed {
+			ofCloud := strings.HasPrefix(name, "OPENSTACK_")
+			switch cloud = cloud || ofCloud; {
+			case !ofCloud && len(v.Services) == 0:
+				return found
+			case !closed:
 				err = errors.New("a ${OPENSTACK_ is not closed by }")
-			} else if !known {
+			case !known:
 				err = errors.New(yamlfile.Unknown("variable", name, slices.Sorted(maps.Keys(values))))
 			}
 			return value
 		})
 	})
-	return filled, used, err
+	return filled, cloud, err
 }
 
 // rewrite changes each text in a JSON value, in place where it can.

@@ -1,0 +1,133 @@
+// Package service runs one of a workload's services: a real program, behind a proxy that records its calls and can fail them.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/process/ports"
+	"github.com/telltale/telltale/internal/process/supervise"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// Program is a service's process.
+type Program struct {
+	// URL is where it listens.
+	URL     string
+	process *supervise.Process
+}
+
+// Start starts a service in a new folder under parent, waits until it answers, and runs its setup.
+func Start(ctx context.Context, template workload.Service, parent string) (*Program, error) {
+	dir, err := os.MkdirTemp(parent, "service-")
+	if err != nil {
+		return nil, err
+	}
+	for attempt := 1; ; attempt++ {
+		chosen := map[string]int{}
+		s, _ := template.Fill(dir, func(name string) int { // Parse has checked it
+			if chosen[name] == 0 && err == nil {
+				var free []int
+				if free, err = ports.Free(1); err == nil {
+					chosen[name] = free[0]
+				}
+			}
+			return chosen[name]
+		})
+		p := &Program{URL: s.URL}
+		if err == nil {
+			p.process, err = run(s, s.Command, dir)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err = p.await(ctx); err == nil {
+			err = setUp(ctx, s, dir)
+		}
+		if err == nil {
+			return p, nil
+		}
+		// Some programs take a port beside the one that they are given.
+		if p.Stop(); attempt == ports.Attempts || !strings.Contains(strings.ToLower(p.process.Output.String()), "address already in use") {
+			return nil, err
+		}
+		err = nil
+	}
+}
+
+// run gives a program a home of its own, in which many leave a file.
+func run(s workload.Service, args []string, dir string) (*supervise.Process, error) {
+	program := args[0]
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = filepath.Join(s.Dir, program)
+	}
+	program, err := exec.LookPath(program)
+	if err != nil {
+		return nil, err
+	}
+	command := supervise.Command{Args: slices.Concat([]string{program}, args[1:]), Dir: s.Dir, Env: append(os.Environ(), "HOME="+dir, "TMPDIR="+dir)}
+	for name, value := range s.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return supervise.Start(dir, command)
+}
+
+// await waits for an answer that is not that of a server which is still starting.
+func (p *Program) await(ctx context.Context) error {
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	err := timing.Until(ctx, func() error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL, nil)
+		if err != nil || p.process.Ended() {
+			return err
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		} else if _ = response.Body.Close(); response.StatusCode == http.StatusServiceUnavailable {
+			return errors.New("it answers " + response.Status)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for it to answer: %w%s", err, p.process.Output.Epilogue())
+	}
+	return p.Err()
+}
+
+func setUp(ctx context.Context, s workload.Service, dir string) error {
+	for i, args := range s.Setup {
+		process, err := run(s, args, dir)
+		if err != nil {
+			return fmt.Errorf("command %d of its setup: %w", i+1, err)
+		}
+		select {
+		case <-process.Done():
+		case <-ctx.Done():
+			process.Kill()
+			return fmt.Errorf("command %d of its setup: %w%s", i+1, context.Cause(ctx), process.Output.Epilogue())
+		}
+		if exit := process.Exit(); exit.Code != 0 || exit.Signal != 0 || exit.StartError != "" {
+			return fmt.Errorf("command %d of its setup %s", i+1, process.Obituary())
+		}
+	}
+	return nil
+}
+
+// Err says so if the program has ended.
+func (p *Program) Err() error {
+	if p.process.Ended() {
+		return errors.New("it " + p.process.Obituary())
+	}
+	return nil
+}
+
+// Stop kills the program, whose state is of no further use.
+func (p *Program) Stop() { p.process.Kill() }
