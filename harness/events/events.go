@@ -2,6 +2,7 @@ package events
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/onsi/gomega/types"
@@ -18,7 +19,7 @@ type Event struct {
 	Seen time.Time `json:"-"`
 }
 
-// Times is how often it happened: the count of its series, else its count, else once.
+// Times is how often it is known to have happened: the count of its series, else its count, else once.
 func (e Event) Times() int {
 	if e.Series != nil {
 		return int(max(e.Series.Count, 1))
@@ -26,11 +27,18 @@ func (e Event) Times() int {
 	return int(max(e.Count, 1))
 }
 
+// open reports whether it may have happened more often. The recorder of events.k8s.io writes a series when it begins, with the
+// count 2, and keeps the true count to itself until the series has rested for 6 minutes or lasted for 30.
+func (e Event) open() bool { return e.Series != nil && e.Series.Count == 2 }
+
 // String reads like "Warning FailedMaintenance x2 on NodeMaintenance m: no such node".
 func (e Event) String() string {
 	times := ""
 	if e.Times() > 1 {
 		times = fmt.Sprint(" x", e.Times())
+	}
+	if e.open() {
+		times += " or more"
 	}
 	return fmt.Sprintf("%s %s%s on %s %s: %s", e.Type, e.Reason, times, e.InvolvedObject.Kind, e.InvolvedObject.Name, e.Message)
 }
@@ -57,7 +65,7 @@ func (events Events) where(keep func(Event) bool) Events {
 	return kept
 }
 
-// Times is how often something with that reason happened, over repeats, series and separate objects alike.
+// Times is how often something with that reason is known to have happened, over repeats, series and separate objects alike.
 func (events Events) Times(reason string) (times int) {
 	for _, event := range events {
 		if event.Reason == reason {
@@ -83,9 +91,43 @@ func have(eventType, reason string) types.GomegaMatcher {
 }
 
 // HaveTimes matches Events in which that reason happened exactly so many times, which may be zero.
+//
+// A series of events.k8s.io says only "twice or more" for its first minutes. Where the answer depends on such a count, the matcher
+// returns an error, which fails a negated assertion too: use [HaveAtLeast].
 func HaveTimes(reason string, times int) types.GomegaMatcher {
-	return match.That(fmt.Sprintf("Event %s %d time(s)", reason, times), func(events Events) (bool, string) {
+	return counter(reason, fmt.Sprint(times), func(n int) bool { return n == times }, func(known int) bool { return known <= times })
+}
+
+// HaveAtLeast matches Events in which that reason happened so many times or more. Like [HaveTimes], it returns an error if a series
+// holds back the answer.
+func HaveAtLeast(reason string, times int) types.GomegaMatcher {
+	return counter(reason, fmt.Sprint("at least ", times), func(n int) bool { return n >= times }, func(known int) bool { return known < times })
+}
+
+// counter matches by a count. undecided says whether a higher one could change the answer.
+func counter(reason, want string, fits, undecided func(int) bool) types.GomegaMatcher {
+	unknown := func(events Events) bool {
+		return undecided(events.Times(reason)) && slices.ContainsFunc(events, func(e Event) bool { return e.Reason == reason && e.open() })
+	}
+	return doubting{unknown: unknown, Matcher: match.That(fmt.Sprintf("Event %s %s time(s)", reason, want), func(events Events) (bool, string) {
 		got := events.Times(reason)
-		return got == times, fmt.Sprintf("%d time(s), among: %s", got, events)
-	})
+		if unknown(events) {
+			return false, fmt.Sprintf("%d time(s) or more, as the recorder of a series holds back its count, among: %s", got, events)
+		}
+		return fits(got), fmt.Sprintf("%d time(s), among: %s", got, events)
+	})}
+}
+
+// doubting makes an error of a miss that may be none.
+type doubting struct {
+	match.Matcher
+	unknown func(Events) bool
+}
+
+func (d doubting) Match(actual any) (bool, error) {
+	ok, err := d.Matcher.Match(actual)
+	if err == nil && d.unknown(actual.(Events)) {
+		return false, fmt.Errorf("the count cannot be known yet:\n%s", d.Miss())
+	}
+	return ok, err
 }

@@ -43,8 +43,22 @@ func TestEachOccurrenceCountsOnce(t *testing.T) {
 		for _, event := range rapid.Permutation(append(versions, versions...)).Draw(t, "arrival") {
 			r.add(event)
 		}
-		NewWithT(t).Expect(r.events).To(And(HaveTimes("A", want["A"]), HaveTimes("B", want["B"]), HaveTimes("C", 0)))
+		NewWithT(t).Expect([]int{r.events.Times("A"), r.events.Times("B"), r.events.Times("C")}).To(Equal([]int{want["A"], want["B"], 0}))
 	})
+}
+
+func TestACountThatIsHeldBackDecidesOnlyWhatItCan(t *testing.T) {
+	g := NewWithT(t)
+	seen := Events{
+		{Event: corev1.Event{Reason: "Open", Series: &corev1.EventSeries{Count: 2}}},
+		{Event: corev1.Event{Reason: "Ended", Series: &corev1.EventSeries{Count: 5}}},
+		{Event: corev1.Event{Reason: "Old", Count: 2}},
+	}
+	g.Expect(seen).To(And(HaveAtLeast("Open", 2), Not(HaveTimes("Open", 1)), Not(HaveTimes("Open", 0)),
+		HaveTimes("Ended", 5), Not(HaveAtLeast("Ended", 6)), HaveTimes("Old", 2), Not(HaveTimes("Old", 3)), HaveTimes("None", 0)))
+	for _, undecided := range []OmegaMatcher{HaveTimes("Open", 2), HaveTimes("Open", 3), HaveAtLeast("Open", 3)} {
+		g.Expect(undecided.Match(seen)).Error().To(MatchError(ContainSubstring("got   2 time(s) or more")))
+	}
 }
 
 func TestAnEventRegardsItsObjectAndNoNamesake(t *testing.T) {

@@ -8,12 +8,10 @@ package lasterror
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/onsi/gomega/types"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/telltale/telltale/internal/match"
 )
@@ -26,23 +24,13 @@ type Error struct {
 
 // Of reads an object's status.lastError. It is nil if the field is absent, null or an empty string.
 func Of(object any) (*Error, error) {
-	if u, ok := object.(unstructured.Unstructured); ok {
-		object = u.Object // only the pointer encodes as the object that it holds
-	}
-	if value := reflect.ValueOf(object); !value.IsValid() || (value.Kind() == reflect.Pointer || value.Kind() == reflect.Map) && value.IsNil() {
-		return nil, fmt.Errorf("reading status.lastError: the object is a nil %T", object)
-	}
-	var fields struct {
+	fields, err := match.Fields[struct {
 		Status struct {
 			LastError json.RawMessage `json:"lastError"`
 		} `json:"status"`
-	}
-	data, err := json.Marshal(object)
-	if err == nil {
-		err = json.Unmarshal(data, &fields)
-	}
+	}](object)
 	if err != nil {
-		return nil, fmt.Errorf("reading status.lastError of a %T: %w", object, err)
+		return nil, fmt.Errorf("reading status.lastError: %w", err)
 	}
 
 	var found Error
@@ -109,17 +97,6 @@ func codesOf(e *Error) string {
 	return fmt.Sprintf("lastError.codes = %v", set(e.Codes))
 }
 
-// reader hands a matcher the object's error. What cannot be read is an error, so it fails a negated assertion too.
-type reader struct{ match.Matcher }
-
 func that(want string, check func(*Error) (bool, string)) types.GomegaMatcher {
-	return reader{match.That(want, check)}
-}
-
-func (r reader) Match(object any) (bool, error) {
-	found, err := Of(object)
-	if err != nil {
-		return false, err
-	}
-	return r.Matcher.Match(found)
+	return match.Part(Of, want, check)
 }
