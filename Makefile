@@ -17,6 +17,7 @@ COMMON_FLAGS = --out "$(OUT)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--shard "$(SHARD)") $(ARGS)
 SWEEP_FLAGS = --out "$(OUT)/$(1)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 SWEEP = bin/telltale sweep fixtures/workloads/$(1).yaml $(call SWEEP_FLAGS,$(1))
+CATCH = GITHUB_ACTIONS= GITHUB_STEP_SUMMARY= bin/telltale run --scenario examples/scenarios/$(1).yaml --defect $(2) $(call SWEEP_FLAGS,$(2)); test $$? = 1
 
 .DEFAULT_GOAL := help
 .PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*\#\#.*/\1/p' $(MAKEFILE_LIST))
@@ -57,8 +58,14 @@ sweep-quick: build ## A few trials of each reference, with every kind of fault
 		--focus '*.secret-*.missing' --focus 'create.cloud.*' $(ARGS)
 	$(call SWEEP,infra-update) --focus 'update.compute-post-*' $(ARGS)
 
-sweep-defects: build ## Prove that the sweep finds a deliberate bug against each of its rules
+sweep-defects: build ## Prove that the sweep finds a deliberate bug against each of its rules, and that its pin tells the two apart
 	bin/telltale sweep-defects fixtures/workloads/defects.yaml $(call SWEEP_FLAGS,defects) $(ARGS)
+
+scenarios: build ## Run the example scenarios on their references, and on a defect that each must catch (takes OUT, KUBERNETES)
+	bin/telltale run --scenario examples/scenarios/*.yaml --fail-on-partial $(call SWEEP_FLAGS,scenarios)
+	$(call CATCH,watch-cache,annotation-never-fires)
+	$(call CATCH,missing-node,missing-node-retried)
+	$(call CATCH,rejected-password,check-drops-code)
 
 merge: build ## Join the reports in the folders IN into OUT
 	bin/telltale merge $(IN) --out "$(OUT)"

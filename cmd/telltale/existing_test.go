@@ -78,6 +78,15 @@ func TestAnExistingClusterIsLeftAsItWasFound(t *testing.T) {
 	existing(1, "--fail-on-partial", "--suite=node-maintenance", "--focus=missing-node-fails", "--focus=missing-node-quiet")
 	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Passed: {"missing-node-fails"}, report.Skipped: {"missing-node-quiet"}}))
 
+	stories := map[string]story{
+		"fault":   {"fault: {verb: patch, resource: nodes, status: 403}\napply: m.yaml\nexpect: told\nlift: all\nexpect: done", report.Passed, ""},
+		"audit":   {"apply: m.yaml\nexpect: size(audit) > 0", report.Skipped, "the audit log"},
+		"cache":   {"fault: {effect: held-cache, resource: pods}\napply: m.yaml\nexpect: done", report.Skipped, "etcd"},
+		"foreign": {"apply: m.yaml\ndelete: Node production\nexpect: done", report.Error, "there is no Node production"},
+	}
+	existing(report.ExitError, "--scenario", s.scenario("own", stories))
+	s.expectStories(stories)
+
 	// Somebody's own object, which a subject started here would act on.
 	foreign := &unstructured.Unstructured{}
 	s.Expect(foreign.UnmarshalJSON([]byte(`{"apiVersion":"nodemaintenance.medik8s.io/v1beta1","kind":"NodeMaintenance",

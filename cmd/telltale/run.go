@@ -19,18 +19,25 @@ func newRunCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Check subjects against their requirements",
 		Long: `Run causes each requirement's fault for real and checks what the subject says about it. With no flags it checks
-the three built-in references at level core.
+the three built-in references at level core. With --scenario it checks requirements of your own.
 
 Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or nothing selected;
 3 the plane, a subject or a fault could not be set up; 130 interrupted.`,
 		Example: `  telltale run
   telltale run --subject gardener-openstack --binary ./extension
   telltale run --subject my-operator.yaml --level strict
+  telltale run --scenario scenarios/*.yaml --binary ./manager --install rendered.yaml
   telltale run --subject kubernetes --kubernetes 1.35
   telltale run --focus 'node-maintenance/missing-node-*' --keep
   telltale run --plane existing --kubeconfig ./kubeconfig --subject medik8s`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Args: func(command *cobra.Command, args []string) error {
+			if len(o.Scenarios) > 0 { // a shell makes a pattern into several words
+				return nil
+			}
+			return cobra.NoArgs(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			o.Scenarios = append(o.Scenarios, args...)
 			return exitWith(run.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
 		},
 	}
@@ -39,6 +46,10 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	suiteFlags(command, &o.Suites, &o.Focus)
 	flags.StringArrayVar(&o.Subjects, "subject", nil, "check this `preset or file` in place of its suite's reference (repeatable)")
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the one subject's program, its ${BINARY}")
+	flags.StringArrayVar(&o.Scenarios, "scenario", nil, "check the requirements in this `file`, and in any that follow, in place of the suites")
+	flags.StringArrayVar(&o.Install, "install", nil, "the rendered manifest of a scenario's subject: this `file` or folder (repeatable)")
+	flags.StringVar(&o.Defect, "defect", "", "run a scenario's reference with the deliberate bug of this `name`")
+	_ = flags.MarkHidden("defect")
 	flags.StringVar((*string)(&o.Level), "level", string(spec.Core), "core, or strict for both levels")
 	flags.StringVar((*string)(&o.Plane), "plane", string(plane.Envtest), "envtest, kind or existing")
 	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "the existing cluster's kubeconfig `file`")

@@ -1,6 +1,7 @@
 package apiproxy
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,12 +26,16 @@ type Fault struct {
 	Times  int
 	Effect Effect
 	// Only, if set, chooses among the calls that Route covers. It is asked for one at a time, and must not call the Proxy.
-	// For what a watch delivers, the Call has only the Route.
+	// For what a watch delivers, the Call has only the Route, the Namespace and the Name.
 	Only func(Call) bool
+	// Namespace and Name, if set, limit the fault to the calls for such objects. A create goes by the name in its body. A list or
+	// a watch is hit only if it asks for that namespace, or selects that name.
+	Namespace, Name string
 }
 
 func (f Fault) covers(call Call) bool {
-	return f.Route.Covers(call.Route) && (f.Only == nil || f.Only(call))
+	return f.Route.Covers(call.Route) && cmp.Or(f.Namespace, call.Namespace) == call.Namespace &&
+		(f.Name == "" || f.Name == cmp.Or(call.Name, call.Creates)) && (f.Only == nil || f.Only(call))
 }
 
 // Effect is what a Fault does to a call. It comes from [Refuse], [DropReply], [Interrupt], [Delay], [Break], [Expire] or [Stale].

@@ -62,7 +62,7 @@ func TestOnARealAPIServer(t *testing.T) {
 	for name, test := range map[string]func(scene){
 		"identity": keepsTheIdentity, "strangers": turnsStrangersAway, "routes": recordsRoutes, "refusals": refuses,
 		"lost reply": losesAReply, "delay": delays, "lift": letsGoWhenLifted, "close": closesWithAWatchHeld, "bad faults": rejectsBadFaults,
-		"one object": refusesOneObject, "other clients": suitsOtherClients,
+		"one object": refusesOneObject, "one name": refusesByName, "other clients": suitsOtherClients,
 		"broken watch": breaksAWatch, "expired watch": expiresAWatch, "stale list": servesAnOlderView, "token": letsATokenExpire,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -212,6 +212,20 @@ func refusesOneObject(s scene) {
 		refusal := create(metav1.ObjectMeta{Name: "second"})
 		s.Expect(refusal).To(MatchError(s.proxy.Calls()[3*i+2].Refusal))
 	}
+}
+
+func refusesByName(s scene) {
+	fault := s.inject(apiproxy.Fault{Route: apiproxy.Route{Resource: "configmaps"}, Namespace: "default", Name: "named", Effect: apiproxy.Refuse(http.StatusForbidden)})
+	here, ctx := s.via.CoreV1().ConfigMaps("default"), s.t.Context()
+	refused := func(_ any, err error) bool { return apierrors.IsForbidden(err) }
+	s.Expect(s.create(s.via, "named")).To(MatchError(apierrors.IsForbidden, "a 403"))
+	s.Expect(refused(here.Get(ctx, "named", metav1.GetOptions{}))).To(BeTrue())
+	s.Expect(refused(here.List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=named"}))).To(BeTrue())
+
+	s.Expect(s.create(s.via, "named-otherwise")).To(Succeed())
+	s.Expect(here.List(ctx, metav1.ListOptions{})).Error().NotTo(HaveOccurred())
+	s.Expect(s.via.CoreV1().ConfigMaps("kube-system").Get(ctx, "named", metav1.GetOptions{})).Error().To(MatchError(apierrors.IsNotFound, "a 404"))
+	s.Expect(fault.Fired()).To(Equal(3))
 }
 
 // Python's client writes the scheme in lower case, and strict ones refuse a certificate that is its own CA.

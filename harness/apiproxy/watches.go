@@ -54,7 +54,7 @@ func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) 
 	p.busy.Go(func() {
 		defer close(pieces)
 		for scanner.Scan() {
-			pieces <- p.time(s.call.Route, bytes.Clone(scanner.Bytes()))
+			pieces <- p.time(Call{Route: s.call.Route, Namespace: s.call.Namespace, Name: s.call.Name}, bytes.Clone(scanner.Bytes()))
 		}
 	})
 	p.busy.Go(func() {
@@ -122,8 +122,8 @@ func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *i
 	_ = writer.Close()
 }
 
-func (p *Proxy) time(route Route, data []byte) piece {
-	if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.delay > 0 && f.covers(Call{Route: route}) }); hit != nil {
+func (p *Proxy) time(watch Call, data []byte) piece {
+	if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.delay > 0 && f.covers(watch) }); hit != nil {
 		return piece{data, time.Now().Add(hit.Fault.Effect.delay), hit.Lifted()}
 	}
 	return piece{data: data}

@@ -56,6 +56,14 @@ type endpoint struct {
 	handle handler
 }
 
+// ServedRoutes lists every route that a Server serves.
+func ServedRoutes() (routes []Route) {
+	for _, e := range endpoints() {
+		routes = append(routes, e.Route)
+	}
+	return routes
+}
+
 func endpoints() []endpoint {
 	return slices.Concat(keystoneEndpoints(), neutronEndpoints(), novaEndpoints(), octaviaEndpoints(), manilaEndpoints())
 }

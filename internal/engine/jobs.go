@@ -46,7 +46,7 @@ func divide(groups [][]spec.Case, config spec.Config, procs int) (jobs []job) {
 		best, longest := -1, 2*planeCost
 		for i, group := range groups {
 			// A subject with fixed ports runs one process at a time, and on a shared cluster one would disturb the other.
-			divisible := len(group[0].Subject.FixedPorts) == 0 && config.Cluster == nil && parts[i] < len(group)
+			divisible := !bindsPorts(group[0].Subject) && config.Cluster == nil && parts[i] < len(group)
 			if each := cost(group...) / time.Duration(parts[i]); divisible && each > longest {
 				best, longest = i, each
 			}
@@ -88,9 +88,13 @@ func queue(groups [][]spec.Case, config spec.Config, procs int) (jobs []job, wor
 	for _, group := range groups {
 		jobs = append(jobs, job{Config: config, Cases: group})
 	}
-	// A manifest need not declare the ports that its programs bind.
-	if file := groups[0][0].Subject; len(file.FixedPorts) > 0 || file.Manifest != nil && !file.Isolated {
+	if bindsPorts(groups[0][0].Subject) {
 		return jobs, 1
 	}
 	return jobs, min(procs, 1+int(cost(slices.Concat(groups...)...)/(2*planeCost)))
+}
+
+// bindsPorts reports whether two processes of a subject may want the same port. A manifest need not declare those of its programs.
+func bindsPorts(file *subjectfile.File) bool {
+	return len(file.FixedPorts) > 0 || file.Manifest != nil && !file.Isolated
 }

@@ -30,6 +30,11 @@ func Provision(ctx context.Context, cases []spec.Case, kind plane.Kind, source b
 				return err
 			}
 		}
+		if slices.ContainsFunc(cases, func(c spec.Case) bool { return c.Suite.Controllers }) {
+			if config.ControllerManager, err = source.Stock(ctx, binaries.ControllerManager); err != nil {
+				return err
+			}
+		}
 	}
 	if kind == plane.KindNode {
 		source.OS = "linux"

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -40,29 +41,34 @@ func Select(suites []spec.Suite, choice Choice, kind plane.Kind) (*Selection, er
 	if err != nil {
 		return nil, err
 	}
-	selection := &Selection{}
-	unmatched := slices.Clone(choice.Focus)
-	var ids []string
+	var cases []spec.Case
 	for i := range suites {
-		for n, file := range files[suites[i].Name] {
-			for _, c := range suites[i].Cases(file) {
-				ids = append(ids, c.ID())
-				inLevel := choice.Level == spec.Strict || c.Requirement.Level == spec.Core
-				focused := func(glob string) bool { return Matches(glob, c.ID()) || Matches(glob, c.Requirement.Name) }
-				unmatched = slices.DeleteFunc(unmatched, focused)
-				if c.Evidence = path.Join(report.EvidenceDir, c.ID()); n > 0 {
-					c.Evidence += fmt.Sprint(".", n+1)
-				}
-				if slices.ContainsFunc(choice.Focus, focused) || len(choice.Focus) == 0 && inLevel {
-					selection.Cases = append(selection.Cases, c)
-				} else if inLevel && n == 0 {
-					selection.NotRun = append(selection.NotRun, c.ID())
-				}
-			}
+		for _, file := range files[suites[i].Name] {
+			cases = append(cases, suites[i].Cases(file)...)
+		}
+	}
+	return Pick(cases, choice)
+}
+
+// Pick returns the cases that a choice's level and focus leave, and gives each a folder for its evidence.
+func Pick(cases []spec.Case, choice Choice) (*Selection, error) {
+	selection, unmatched, times := &Selection{}, slices.Clone(choice.Focus), map[string]int{}
+	for _, c := range cases {
+		times[c.ID()]++
+		inLevel := choice.Level == spec.Strict || c.Requirement.Level == spec.Core
+		focused := func(glob string) bool { return Matches(glob, c.ID()) || Matches(glob, c.Requirement.Name) }
+		unmatched = slices.DeleteFunc(unmatched, focused)
+		if c.Evidence = path.Join(report.EvidenceDir, c.ID()); times[c.ID()] > 1 {
+			c.Evidence += fmt.Sprint(".", times[c.ID()])
+		}
+		if slices.ContainsFunc(choice.Focus, focused) || len(choice.Focus) == 0 && inLevel {
+			selection.Cases = append(selection.Cases, c)
+		} else if inLevel && times[c.ID()] == 1 {
+			selection.NotRun = append(selection.NotRun, c.ID())
 		}
 	}
 	if len(unmatched) > 0 {
-		return nil, fmt.Errorf("--focus matches nothing in the selected suites: %s", yamlfile.Unknown("requirement id", unmatched[0], ids))
+		return nil, fmt.Errorf("--focus matches nothing in the selected suites: %s", yamlfile.Unknown("requirement id", unmatched[0], slices.Sorted(maps.Keys(times))))
 	}
 	return selection, nil
 }
@@ -96,7 +102,7 @@ func loadSubjects(suites []spec.Suite, choice Choice, kind plane.Kind) (map[stri
 		}
 		switch {
 		case file.Deployed():
-			return nil, fmt.Errorf("%s: install and inCluster are for telltale sweep; a suite needs a command", source)
+			return nil, fmt.Errorf("%s: install and inCluster are for sweeps and scenarios; a suite needs a command", source)
 		case file.Suite == "":
 			return nil, fmt.Errorf("%s: the key suite is missing; it must be one of %s", source, strings.Join(names, ", "))
 		case len(choice.Suites) > 0 && !slices.Contains(choice.Suites, file.Suite):

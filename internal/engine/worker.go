@@ -115,7 +115,7 @@ func Work(suites []spec.Suite, build Builder) error {
 }
 
 // isTrial reports whether a case is a sweep's. Those of one command have one subject, and need no Ginkgo.
-func isTrial(c spec.Case) bool { return c.Requirement.Recipe != nil }
+func isTrial(c spec.Case) bool { return c.Requirement.Trial }
 
 // runSpecs checks requirements as Ginkgo specs, which a process can do only once.
 func runSpecs(cases []spec.Case, check func(index int) report.Result) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telltale/telltale/internal/judge/state"
 	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/timing"
 )
 
 // Terms are what a subject is held to. The times are scaled by the timeout factor already.
@@ -26,6 +27,14 @@ type Terms struct {
 	Services []string `json:",omitempty"`
 	// Ignore are the fields that may differ from the clean end state.
 	Ignore []string
+}
+
+// NewTerms returns the terms with the given times for telling and recovering, and the usual others.
+func NewTerms(factor timing.Factor, tell, recovery time.Duration) Terms {
+	return Terms{
+		Tell: factor.Scale(tell), Recover: factor.Scale(recovery), Quiet: factor.Quiet(), Linger: factor.Reaction() / 2,
+		Hold: factor.Scale(10 * time.Second), Lag: factor.Scale(time.Second),
+	}
 }
 
 // CleanRuns are the runs with no fault: two alike, one in which nothing is applied, and one that stays done for a while.

@@ -1,12 +1,14 @@
 package judge
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/go-openapi/jsonpointer"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telltale/telltale/internal/judge/state"
@@ -22,7 +24,7 @@ var drift = Rule{
 		}
 		v := Violation{
 			Cause: r.Trial.Place, Symptom: string(r.Trial.Fault) + " " + r.Victim.Kind, Want: fmt.Sprintf("within %s, %s is put back, or the status tells", b.Recover, r.Victim),
-			Got: fmt.Sprintf("it is not, and %s", Standing(r, record.Running, mend.Ended)),
+			Got: fmt.Sprintf("it is not, and %s", Standing(r, record.Running, mend.Ended)), Lapse: Lapse{Kind: Unmended, Phase: record.Running},
 		}
 		if r.Trial.Fault == record.Changed {
 			v.Cause, v.Disputed = v.Cause+".changed", "it leaves a change to a child in place"
@@ -40,9 +42,10 @@ func (b *Baseline) Mended(r *record.Record, at record.Time) bool {
 	if victim := now[r.Victim.UID]; !victim.Gone {
 		return r.Trial.Fault == record.Deleted || reflect.DeepEqual(FieldOf(victim.Content, r.Trial.Field), FieldOf(before[r.Victim.UID].Content, r.Trial.Field))
 	}
+	// One that the subject has made since stands in for it, whatever its name.
 	return slices.ContainsFunc(slices.Collect(maps.Values(now)), func(v record.Version) bool {
-		return v.Kind == r.Victim.Kind && !v.Gone && before[v.UID].UID == types.UID("") && (v.Name == r.Victim.Name || !v.Foreign)
-	})
+		return v.Kind == r.Victim.Kind && v.Target() == r.Victim.Target() && !v.Gone
+	}) || slices.ContainsFunc(b.Children(r, at), func(v record.Version) bool { return v.Kind == r.Victim.Kind && before[v.UID].UID == types.UID("") })
 }
 
 // AllWell reports whether, at a moment, all applied objects are done and show no failure.
@@ -79,6 +82,24 @@ func Changeable(first, second record.Version) string {
 		}
 	}
 	return ""
+}
+
+// Replacement is an operation of a JSON patch.
+type Replacement struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// Tampering gives a child's field another value.
+func Tampering(child *unstructured.Unstructured, pointer string) Replacement {
+	change := Replacement{"replace", pointer, "changed"}
+	if number, ok := FieldOf(child.Object, pointer).(int64); ok {
+		change.Value = number ^ 2
+	} else if child.GetKind() == "Secret" {
+		change.Value = base64.StdEncoding.EncodeToString([]byte("changed"))
+	}
+	return change
 }
 
 // FieldOf returns the value at a JSON pointer, or nil.

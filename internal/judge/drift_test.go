@@ -35,6 +35,8 @@ func TestDrift(t *testing.T) {
 	verdicts{
 		"left gone":               {deleted, left},
 		"another kind is made":    {deleted.with(owned(5, record.Ref{Resource: "secrets", Kind: "Secret", Name: "c", UID: "s"}, "")), left},
+		"somebody else's changes": {deleted.with(object(5, configMap("theirs"), "", "")), left},
+		"under another name":      {deleted.with(child(5, "c-2", "")), ""},
 		"put back, and lost":      {deleted.with(object(5, successor(c), "", ""), gone(6, "c2")), left},
 		"not ready, and ready":    {deleted.with(widget(5, "phase: Pending"), ready(6)), left},
 		"put back":                {deleted.with(object(50, successor(c), "", "")), ""},

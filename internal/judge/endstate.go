@@ -15,8 +15,16 @@ import (
 
 // WrongEnd says what is wrong, at a moment, with the end state of a phase.
 func (b *Baseline) WrongEnd(r *record.Record, phase record.Phase, at record.Time) (all []Violation) {
-	if stale := b.stale(r, phase, at); stale != "" {
-		all = append(all, Violation{Cause: "stale-error", Want: "no failure in the status once it is done", Got: stale})
+	latest := r.Latest(at)
+	for _, applied := range r.AppliedIn(phase) {
+		v := latest[applied.UID]
+		if stale := b.lingering(r, v); v.Done && !v.Gone && len(stale) > 0 {
+			all = append(all, Violation{
+				Cause: "stale-error", Want: "no failure in the status once it is done", Lapse: Lapse{Kind: StaleFailure, Phase: phase, Names: []string{stale[0].Path}},
+				Got: fmt.Sprintf("%s %s is done, and has %s = %s", v.Kind, v.Name, stale[0].Path, printable.Cut(stale[0].Value, 400)),
+			})
+			break
+		}
 	}
 	switch {
 	case r.Trial.Fault.Drifts():
@@ -29,7 +37,7 @@ func (b *Baseline) WrongEnd(r *record.Record, phase record.Phase, at record.Time
 		return all
 	}
 	for _, left := range byKind(b.leftovers(r, at)) {
-		all = append(all, Violation{Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: list(left)})
+		all = append(all, Violation{Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: list(left), Lapse: Lapse{Kind: WrongState, Phase: phase, Differences: left}})
 	}
 	return all
 }
@@ -58,6 +66,7 @@ func (b *Baseline) differences(r *record.Record, phase record.Phase, at record.T
 	for _, group := range byKind(b.Norms[phase.Like()].Compare(b.stateAt(r, at))) {
 		what := printable.Slug(group[0].Kind + " " + group[0].Path)
 		v := Violation{Cause: string(phase) + "d." + what, Want: "the end state of a clean " + string(phase.Like()), Got: list(group)}
+		v.Lapse = Lapse{Kind: WrongState, Phase: phase, Differences: group}
 		if phase == record.Running {
 			v.Cause, v.Disputed = "restored."+what, "things are not as they were once a given object has gone and come back"
 		} else if phase != record.Delete && !slices.ContainsFunc(group, other) {
@@ -85,7 +94,8 @@ func (b *Baseline) unremade(r *record.Record, at record.Time) (all []Violation) 
 		if second[kind] < first[kind] {
 			all = append(all, Violation{
 				Cause: "remade." + printable.Slug(kind), Want: fmt.Sprintf("%d of the kind %s, as the first objects had", first[kind], kind),
-				Got: fmt.Sprintf("%d, and %s", second[kind], Standing(r, record.Remake, at)),
+				Got:   fmt.Sprintf("%d, and %s", second[kind], Standing(r, record.Remake, at)),
+				Lapse: Lapse{Kind: WrongState, Phase: record.Remake, Differences: []state.Difference{{Fact: state.Fact{Kind: kind, Name: "*"}, Want: first[kind], Got: second[kind]}}},
 			})
 		}
 	}
@@ -97,27 +107,18 @@ func (b *Baseline) Converged(r *record.Record, phase record.Phase) bool {
 	return r.Trial.Clean() || phase != phase.Like() || !slices.ContainsFunc(b.differences(r, phase, r.End), func(v Violation) bool { return v.Disputed == "" })
 }
 
-// stale returns a failure that the status of an object that is done still shows. A word such as "failed" is enough here for a
-// text that is left from before it was done.
-func (b *Baseline) stale(r *record.Record, phase record.Phase, at record.Time) string {
-	latest, e := r.Latest(at), echoOf(r)
-	for _, applied := range r.AppliedIn(phase) {
-		v := latest[applied.UID]
-		if v.Gone || !v.Done {
-			continue
+// lingering returns the texts in a status that would be stale failures once the object is done. A word such as "failed" is enough here
+// for a text that is left from before it was.
+func (b *Baseline) lingering(r *record.Record, v record.Version) []state.Field {
+	e := echoOf(r)
+	failures := b.failures(v, e)
+	return slices.DeleteFunc(state.Status(v.Object()), func(f state.Field) bool {
+		left := func(earlier record.Version) bool {
+			return earlier.UID == v.UID && !earlier.Done && slices.Contains(state.Status(earlier.Object()), f)
 		}
-		failures := b.failures(v, e)
-		for _, f := range state.Status(v.Object()) {
-			left := func(earlier record.Version) bool {
-				return earlier.UID == v.UID && !earlier.Done && slices.Contains(state.Status(earlier.Object()), f)
-			}
-			shows := slices.Contains(failures, f) || b.news(f, e) && failureWords.MatchString(spaced(f.Value)) && slices.ContainsFunc(r.Versions, left)
-			if f.Text && (strings.Contains(f.Value, lostRace) || shows && !r.Trial.Clean()) && !(state.Norm{Ignore: b.Ignore}).Ignores(f.Path) {
-				return fmt.Sprintf("%s %s is done, and has %s = %s", v.Kind, v.Name, f.Path, printable.Cut(f.Value, 400))
-			}
-		}
-	}
-	return ""
+		shows := slices.Contains(failures, f) || b.news(f, e) && failureWords.MatchString(spaced(f.Value)) && slices.ContainsFunc(r.Versions, left)
+		return !f.Text || !strings.Contains(f.Value, lostRace) && (!shows || r.Trial.Clean()) || (state.Norm{Ignore: b.Ignore}).Ignores(f.Path)
+	})
 }
 
 // leftovers returns what a clean run made for the applied objects and has not removed. What the subject made before they

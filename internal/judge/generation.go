@@ -17,7 +17,8 @@ var generation = Rule{
 		observed, _ := v.Observed()
 		return []Violation{{
 			Cause: b.blame(r, "generation", v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
-			Got: fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, b.Tell, observed),
+			Got:   fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, b.Tell, observed),
+			Lapse: Lapse{Kind: Stuck, Phase: record.Update},
 		}}
 	},
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/judge/state"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -44,7 +45,36 @@ type Violation struct {
 	Want, Got string
 	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
 	Disputed string
+	Lapse    Lapse
 }
+
+// Lapse is what a violation comes to, in the terms in which a scenario can ask for it. It is zero if the record alone shows the
+// violation, with no clean run to compare.
+type Lapse struct {
+	Kind LapseKind
+	// Phase is that in which it shows.
+	Phase record.Phase
+	// Differences are those of a Lie or a WrongState.
+	Differences []state.Difference
+	// Names are the resources of a subject that is Deaf, or the field of a StaleFailure.
+	Names []string
+	// Withdrawn says that what is Untold was told for a while.
+	Withdrawn bool
+}
+
+// LapseKind is a kind of Lapse.
+type LapseKind int
+
+// The kinds. Stuck also stands for objects that cannot be submitted, and for a subject that keeps exiting.
+const (
+	Untold LapseKind = iota + 1
+	Lie
+	Stuck
+	Deaf
+	WrongState
+	StaleFailure
+	Unmended
+)
 
 // ID is the id of the violation's finding, without the workload's name.
 func (v Violation) ID() string { return v.Rule.Name + "." + v.Cause }

@@ -18,7 +18,8 @@ var noLie = Rule{
 				_, ended := r.Span(phase)
 				v := Violation{
 					Cause: r.Trial.Place, Symptom: string(phase) + " " + state.Gist(list(unmade)), Want: phase.Goal() + " only once every effect is there",
-					Got: fmt.Sprintf("%s, but %s later %s; in the end %s", phase.Goal(), b.Quiet, list(unmade), Standing(r, phase, ended)),
+					Got:   fmt.Sprintf("%s, but %s later %s; in the end %s", phase.Goal(), b.Quiet, list(unmade), Standing(r, phase, ended)),
+					Lapse: Lapse{Kind: Lie, Phase: phase, Differences: unmade},
 				}
 				if r.Trial.Fault == record.Missing && r.Trial.Phase == record.Delete {
 					v.Disputed = "it lets an object go without cleaning up, when what it needs for that is missing"

@@ -18,19 +18,20 @@ var recovers = Rule{
 		if last, givenUp := keepsExiting(r); givenUp && !fatal(last) {
 			return []Violation{{
 				Cause: r.Trial.Place, Symptom: "keeps exiting", Want: "the subject runs again after the fault",
-				Got: fmt.Sprintf("started %d times, %s %s", maxStarts, cmp.Or(last.Program, "it"), last.Exit.Obituary),
+				Got: fmt.Sprintf("started %d times, %s %s", maxStarts, cmp.Or(last.Program, "it"), last.Exit.Obituary), Lapse: Lapse{Kind: Stuck, Phase: r.Steps[len(r.Steps)-1].Phase},
 			}}
 		}
 		if b.hangs(r) {
 			all = append(all, Violation{
 				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", b.Recover), Got: Standing(r, record.Delete, r.End) + refusals(r),
+				Lapse: Lapse{Kind: Stuck, Phase: record.Delete},
 			})
 		}
 		for _, s := range r.Steps {
 			switch waited := s.Ended - s.Began; {
 			case s.Obstacle != "" && waited >= b.Recover && r.FiredBy(s.Ended):
 				all = append(all, Violation{
-					Cause: r.Trial.Place, Symptom: "shut " + state.Gist(s.Obstacle),
+					Cause: r.Trial.Place, Symptom: "shut " + state.Gist(s.Obstacle), Lapse: Lapse{Kind: Stuck, Phase: s.Phase},
 					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", b.Recover), Got: s.Obstacle,
 				})
 			case s.Action == record.Reach && waited >= b.Recover && r.FiredBy(s.Ended) && !r.Reached(s.Phase, s.Ended) && !b.LeftBehind(r, s.Ended):
@@ -39,6 +40,7 @@ var recovers = Rule{
 				lost := strings.Join(b.Unresumed(r), ", ")
 				all = append(all, Violation{
 					Cause: r.Trial.Place, Symptom: "deaf " + lost, Want: fmt.Sprintf("it watches again within %s", b.Recover), Got: "it no longer watches " + lost,
+					Lapse: Lapse{Kind: Deaf, Phase: s.Phase, Names: b.Unresumed(r)},
 				})
 			case s.Action == record.Converge && waited >= b.Linger:
 				all = append(all, b.WrongEnd(r, s.Phase, s.Ended)...)
@@ -68,7 +70,7 @@ func refusals(r *record.Record) string {
 
 func (b *Baseline) stuck(r *record.Record, s record.Step) Violation {
 	v := Violation{
-		Cause: r.Trial.Place, Symptom: posture(r, s.Phase, s.Ended),
+		Cause: r.Trial.Place, Symptom: posture(r, s.Phase, s.Ended), Lapse: Lapse{Kind: Stuck, Phase: s.Phase},
 		Want: fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), b.Recover), Got: Standing(r, s.Phase, s.Ended),
 	}
 	final := r.Trial.Call.Outside() && (r.Trial.Fault == record.Refused || r.Trial.Fault == record.Conflict) && s.Phase == r.Trial.Phase

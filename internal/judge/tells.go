@@ -26,7 +26,7 @@ var tells = Rule{
 			return nil
 		}
 		v := Violation{
-			Cause: r.Trial.Place, Symptom: posture(r, r.Trial.Phase, s.ended),
+			Cause: r.Trial.Place, Symptom: posture(r, r.Trial.Phase, s.ended), Lapse: Lapse{Kind: Untold, Phase: r.Trial.Phase},
 			Want: fmt.Sprintf("within %s, a failure in the status or a Warning Event", b.Tell),
 			Got:  fmt.Sprintf("for %s no Warning, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended)),
 		}
@@ -36,7 +36,7 @@ var tells = Rule{
 			v.Got = fmt.Sprintf("for %s no such Event, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended))
 		}
 		if s.tellings > 0 {
-			v.Got = "it told and took it back: " + v.Got
+			v.Got, v.Lapse.Withdrawn = "it told and took it back: "+v.Got, true
 		}
 		if i := slices.IndexFunc(r.Processes, func(p record.Process) bool { return p.Exit != nil }); i >= 0 {
 			v.Symptom, v.Got = "exit", v.Got+"; the subject "+r.Processes[i].Exit.Obituary
@@ -92,6 +92,8 @@ type silence struct {
 	ongoing bool
 	// tellings counts how often the status began to tell.
 	tellings int
+	// told says that in the end something does.
+	told bool
 }
 
 func (b *Baseline) silence(r *record.Record, until record.Time) (s silence) {
@@ -135,7 +137,7 @@ func (b *Baseline) silence(r *record.Record, until record.Time) (s silence) {
 		s.ongoing = silent
 	}
 	lasts(min(until, loud))
-	s.ongoing = s.ongoing && loud > until
+	s.ongoing, s.told = s.ongoing && loud > until, len(telling) > 0 || loud <= until
 	return s
 }
 

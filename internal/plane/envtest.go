@@ -15,6 +15,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -42,6 +43,9 @@ type Options struct {
 	// ControllerManager, if set, is run beside the plane.
 	ControllerManager string
 	CRDs              []*apiextensionsv1.CustomResourceDefinition
+	// Webhooks, if set, are installed as envtest does, and Scheme says which kinds they convert.
+	Webhooks *envtest.WebhookInstallOptions
+	Scheme   *runtime.Scheme
 	// HoldFromStart, if set, is a resource whose watch cache is held before the apiserver starts.
 	HoldFromStart schema.GroupResource
 	// Network has the apiserver reach Services and kubelets through Plane.Network.
@@ -127,7 +131,8 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	if err := p.launch(ctx, etcd, apiserver, o.Untrusted); err != nil {
 		return err
 	}
-	admin, err := (&envtest.ControlPlane{APIServer: apiserver}).AddUser(envtest.User{Name: "telltale", Groups: []string{"system:masters"}}, nil)
+	p.Users = &envtest.ControlPlane{APIServer: apiserver}
+	admin, err := p.Users.AddUser(envtest.User{Name: "telltale", Groups: []string{"system:masters"}}, nil)
 	if err != nil {
 		return err
 	}
@@ -142,13 +147,15 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 			return err
 		}
 	}
-	if err := p.InstallCRDs(ctx, o.CRDs); err != nil {
-		return err
+	if o.Webhooks != nil {
+		err = p.installWebhooks(ctx, o, dir.Path)
+	} else {
+		err = p.InstallCRDs(ctx, o.CRDs)
 	}
-	if o.ControllerManager != "" {
+	if err == nil && o.ControllerManager != "" {
 		return p.startControllerManager(ctx, o.ControllerManager, dir.Path, apiserver.CertDir)
 	}
-	return nil
+	return err
 }
 
 // own ties a process to the plane: Stop kills it, and its end is the plane's. A throwaway plane needs no graceful stop.

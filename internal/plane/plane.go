@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/plane/etcdproxy"
@@ -50,6 +51,7 @@ const (
 	Loopback    Capability = "an apiserver that can reach this machine's loopback address"
 	Controllers Capability = "the real kube-controller-manager"
 	Kubelets    Capability = "worker nodes with real kubelets that may be drained"
+	PodNetwork  Capability = "the stand-in for a cluster's network, as a manifest, inCluster and pods do"
 	Disposable  Capability = "a cluster that is thrown away afterwards"
 )
 
@@ -65,11 +67,14 @@ type Plane struct {
 	Dynamic   *dynamic.DynamicClient
 	// AuditPath is empty without the capability AuditLog.
 	AuditPath string
-	// Proxy, Etcd and APIServer are nil unless the kind is Envtest.
+	// Users, Proxy, Etcd and APIServer are nil unless the kind is Envtest.
+	Users           *envtest.ControlPlane
 	Proxy           *etcdproxy.Proxy
 	Etcd, APIServer *supervise.Process
 	// Network is nil unless Options.Network asked for it.
 	Network *network.Network
+	// Webhooks is Options.Webhooks, with the address and the certificate filled in.
+	Webhooks envtest.WebhookInstallOptions
 	// FirstHold is the hold that Options.HoldFromStart asked for.
 	FirstHold *etcdproxy.Hold
 
@@ -110,6 +115,8 @@ func (p *Plane) Has(c Capability) bool {
 		return p.AuditPath != ""
 	case EtcdProxy, Loopback:
 		return p.Kind == Envtest
+	case PodNetwork:
+		return p.Network != nil
 	case Controllers:
 		return p.controllers
 	case Kubelets:

@@ -23,6 +23,11 @@ func (c Call) Outside() bool { return c.Service != "" }
 
 func (c Call) String() string { return strings.TrimSpace(c.Service + " " + c.Verb + " " + c.Resource) }
 
+// Covers reports whether other is this call, where an empty verb or resource stands for any.
+func (c Call) Covers(other Call) bool {
+	return c.Service == other.Service && (c.Verb == "" || c.Verb == other.Verb) && (c.Resource == "" || c.Resource == other.Resource)
+}
+
 // Writes reports whether the call changes something. A login does not.
 func (c Call) Writes() bool {
 	return c.Service != Identity && !slices.Contains([]string{"get", "list", "watch", http.MethodGet, http.MethodHead}, c.Verb)
@@ -41,6 +46,9 @@ func (c Call) OnEvents() bool { return c.Resource == "events" || c.Resource == "
 func (c Call) OnCustom() bool {
 	return c.OnResource() && strings.Contains(c.Base(), ".") && !builtInGroup.MatchString(c.Resource)
 }
+
+// CustomGroup reports whether an API group is not one of Kubernetes' own.
+func CustomGroup(group string) bool { return group != "" && Call{Resource: "any." + group}.OnCustom() }
 
 // Connects reports whether the call opens a stream to a pod, which changes no object.
 func (c Call) Connects() bool {

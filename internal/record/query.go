@@ -160,6 +160,16 @@ func (r Request) Names(object Ref) bool {
 	return r.Base() == object.Resource && r.Target == object.Target()
 }
 
+// Object returns the namespace and the name in the Target of a request to the apiserver.
+func (r Request) Object() (namespace, name string) {
+	if namespace, name, both := strings.Cut(r.Target, "/"); both {
+		return namespace, name
+	} else if r.Anonymous || r.Follows() || r.Verb == "deletecollection" {
+		return r.Target, ""
+	}
+	return "", r.Target
+}
+
 // Succeeded reports whether the server has carried the request out.
 func (r Request) Succeeded() bool { return r.Status > 0 && r.Status < http.StatusMultipleChoices }
 

@@ -109,7 +109,9 @@ type Event struct {
 	About           Ref
 	Warning         bool `json:",omitempty"`
 	Reason, Message string
-	Secrets         []Sighting `json:",omitempty"`
+	// Repeats is how many more times than once it has happened.
+	Repeats int        `json:",omitempty"`
+	Secrets []Sighting `json:",omitempty"`
 }
 
 // Process is one start of the subject.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 )
 
@@ -61,10 +62,17 @@ const (
 	TokenExpired Fault = "token-expired"
 	// Stale restarts the subject with a view from the past.
 	Stale Fault = "stale"
+	// HeldCache keeps the apiserver's watch cache of a resource from initializing. Only scenarios have it.
+	HeldCache Fault = "held-cache"
 )
 
 // Lasting reports whether the fault stands in the subject's way until it is lifted.
 func (f Fault) Lasting() bool { return f == Refused || f == Failing || f == Throttled || f == Missing }
+
+// Status is that with which the fault answers a call, if it does.
+func (f Fault) Status() int {
+	return map[Fault]int{Refused: http.StatusForbidden, Failing: http.StatusInternalServerError, Throttled: http.StatusTooManyRequests, Conflict: http.StatusConflict}[f]
+}
 
 // Cuts reports whether the fault ends open watches.
 func (f Fault) Cuts() bool { return f == Broken || f == Expired || f == Initializing }

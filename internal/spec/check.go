@@ -106,7 +106,7 @@ func (st *Stage) lack(c Case) string {
 // perform runs a requirement on a plane that is up.
 func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor, result *report.Result) {
 	begun := time.Now()
-	limit := st.Timing.Requirement()
+	limit := st.Timing.Requirement() + st.Timing.Scale(c.Requirement.Patience)
 	ctx, cancel := context.WithTimeoutCause(run, limit, fmt.Errorf("the requirement did not end within %s", limit))
 	defer cancel()
 	ctx, unbind := st.plane.Bind(ctx)
@@ -165,7 +165,9 @@ func (st *Stage) begin(s *Scene) error {
 	if s.suite.APIServer {
 		return nil
 	}
-	if !s.Subject.Own() {
+	if s.suite.Kind.Empty() { // a scenario that applies no custom object
+		return s.Subject.begin()
+	} else if !s.Subject.Own() {
 		if _, err := s.Client.RESTMapper().RESTMapping(s.suite.Kind.GroupKind(), s.suite.Kind.Version); err != nil {
 			return fmt.Errorf("no controller for %s seems to be deployed: %w", s.suite.Kind.Kind, err)
 		}
@@ -186,7 +188,7 @@ func (st *Stage) store(c Case, entries []evidence.Entry, result *report.Result) 
 			result.Evidence = c.Evidence
 		}
 	}
-	if result.Outcome.NeedsExplaining() || c.Requirement.Recipe != nil { // a trial is judged later
+	if result.Outcome.NeedsExplaining() || c.Requirement.Trial {
 		result.Timeline = evidence.Short(entries)
 	}
 }

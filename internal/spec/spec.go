@@ -52,13 +52,15 @@ type Suite struct {
 	// Kind is what the controller acts on.
 	Kind schema.GroupVersionKind
 	// Canary creates an object that any working subject touches, and returns a test of whether it has. It is called
-	// before the subject starts, and what it creates is gone before the requirement begins. Without one, each
-	// requirement starts the subject itself, with Subject.Launch.
+	// before the subject starts, and what it creates is gone before the requirement begins.
 	Canary func(s *Scene) (answered func() bool)
 	// Describe, if set, words the status of an object of Kind for the timeline.
 	Describe func(object *unstructured.Unstructured) string
 	// AddToScheme, if set, teaches the Scene's client the suite's own types.
 	AddToScheme func(*runtime.Scheme) error
+	// Stepped is set for a sweep or a scenario. Its requirements start the subject themselves, with Subject.Launch, and an envtest
+	// plane gets the stand-in for a network. Controllers gives it the real controller manager too.
+	Stepped, Controllers bool
 	// Needs are those of every requirement.
 	Needs        []plane.Capability
 	Requirements []Requirement
@@ -83,7 +85,11 @@ type Requirement struct {
 	Starting func(s *Scene)
 	// Cost is about how long it takes against the reference, to balance workers. Zero means half a second.
 	Cost time.Duration
-	Run  func(s *Scene)
+	// Patience is added to the time that a requirement may take.
+	Patience time.Duration
+	Run      func(s *Scene)
+	// Trial is set for a sweep's, which is judged later.
+	Trial bool
 	// Recipe is set in a requirement that is in no catalog, and is what a worker builds it again from.
 	Recipe json.RawMessage
 }

@@ -25,8 +25,6 @@ type Config struct {
 	// Cluster, if set, is attached to. Otherwise envtest starts the stock binaries below.
 	Cluster                            *plane.Cluster
 	Etcd, APIServer, ControllerManager string
-	// Network gives an envtest plane the stand-in for its cluster's network.
-	Network bool
 	// Version, if set, is the Kubernetes version that a stock apiserver must have.
 	Version string
 	Timing  timing.Factor
@@ -96,9 +94,9 @@ func (st *Stage) tenantOf(suite *Suite, file *subjectfile.File) *subjectfile.Fil
 }
 
 func (st *Stage) options(suite *Suite, file *subjectfile.File) (plane.Options, error) {
-	options := plane.Options{
-		Etcd: st.Etcd, APIServer: supervise.Command{Args: []string{st.APIServer}}, ControllerManager: st.ControllerManager, Timing: st.Timing,
-		Network: st.Network,
+	options := plane.Options{Etcd: st.Etcd, APIServer: supervise.Command{Args: []string{st.APIServer}}, Timing: st.Timing, Network: suite.Stepped && !suite.APIServer}
+	if suite.Controllers {
+		options.ControllerManager = st.ControllerManager
 	}
 	if st.tenantOf(suite, file) == nil {
 		options.Stock = !suite.APIServer
@@ -129,7 +127,7 @@ func (st *Stage) ready(ctx context.Context, c Case) (err error) {
 	if err := st.dropPlane(); err != nil {
 		return err
 	}
-	crds, err := crdsOf(c)
+	crds, err := c.CRDs()
 	if err != nil {
 		return err
 	}
@@ -169,8 +167,8 @@ func (st *Stage) startEnvtest(ctx context.Context, c Case, crds []*apiextensions
 	return subject.Furnish(ctx, st.plane, c.Subject.Manifest)
 }
 
-// crdsOf returns the subject's CRDs, or else the suite's. A deployed controller has its own in the cluster already.
-func crdsOf(c Case) (crds []*apiextensionsv1.CustomResourceDefinition, err error) {
+// CRDs returns the subject's CRDs, or else the suite's. A deployed controller has its own in the cluster already.
+func (c Case) CRDs() (crds []*apiextensionsv1.CustomResourceDefinition, err error) {
 	if !c.Subject.Starts() {
 		return nil, nil
 	} else if crds := subject.CRDs(c.Subject); len(crds) > 0 {

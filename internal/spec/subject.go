@@ -152,7 +152,7 @@ func (s *Subject) begin() error {
 			program.User, program.Config = account.User, account.Config
 		}
 	}
-	if scene.suite.Canary == nil {
+	if scene.suite.Stepped {
 		return nil
 	}
 	return s.start()

@@ -33,7 +33,9 @@ func start(p *player, _ record.Phase) bool {
 			})
 		})
 		exited := slices.ContainsFunc(r.Processes, func(p record.Process) bool { return p.Exit != nil })
-		return len(unwatched) == 0 || len(r.Hits()) > 0 || r.Fired > 0 && exited
+		// A scenario may apply objects that are only ever read, and asks for itself whether a permission is missing.
+		enough := p.Scenario != nil && (len(unwatched) < len(p.objects.applied) || p.deniedAt() > 0)
+		return enough || len(unwatched) == 0 || len(r.Hits()) > 0 || r.Fired > 0 && exited
 	})
 	if !ready && !p.crashed() && p.Trial.Fault == record.Missing && p.now.Fired > 0 {
 		return true // it may be waiting for what is missing

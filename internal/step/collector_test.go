@@ -43,7 +43,7 @@ func newCluster(t *testing.T, withControllers bool, resources ...string) cluster
 	g.Expect(err).NotTo(HaveOccurred())
 	c := cluster{g, t, newJournal(p, now.ResourceVersion), map[string]*unstructured.Unstructured{}}
 	t.Cleanup(func() {
-		_ = c.journal.close(t.Context(), p.Track()) // the context has ended, and the plane goes too
+		_ = c.journal.close(t.Context(), p.Track(), func(object) bool { return true }) // the context has ended, and the plane goes too
 		g.Expect(p.Stop()).To(Succeed())
 	})
 	for _, resource := range resources {

@@ -28,7 +28,8 @@ func inject(p *player, phase record.Phase) bool {
 		p.Fault("the old token expires")
 		expire()
 	default:
-		if p.servers.inject(t, p.Baseline); !t.Fault.Cuts() && t.Phase != record.Remake {
+		p.Fault("from now on: %s", t.Sentence())
+		if p.servers.inject(hazardOf(t, p.Baseline), p.Baseline); !t.Fault.Cuts() && t.Phase != record.Remake {
 			return true
 		} else if t.Fault.Cuts() && !p.servers.fired() {
 			return false

@@ -36,7 +36,7 @@ func (p *player) impasse(format string, args ...any) bool {
 
 // giveUp is impasse for a reason that has the subject's output in it already.
 func (p *player) giveUp(why string) {
-	p.recorder.barred = p.deniedAt() > 0
+	p.recorder.barred = p.Scenario == nil && p.deniedAt() > 0
 	if !p.recorder.barred {
 		p.Broken("%s%s", why, p.clues())
 	}

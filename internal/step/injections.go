@@ -20,83 +20,94 @@ type injection interface {
 	Lift()
 }
 
-var statuses = map[record.Fault]int{
-	record.Refused: http.StatusForbidden, record.Failing: http.StatusInternalServerError,
-	record.Throttled: http.StatusTooManyRequests, record.Conflict: http.StatusConflict,
-}
-
 func (s *servers) add(i injection, err error) {
 	s.scene.Must(err, "injecting the fault")
 	s.injections = append(s.injections, i)
 }
 
-// inject puts a trial's fault in place.
-func (s *servers) inject(t record.Trial, b *judge.Baseline) {
-	aims := aim(t, s.scene.Secrets.String)
-	s.scene.Fault("from now on: %s", t.Sentence())
-	switch outside, isService := s.services[t.Call.Service]; {
-	case t.Fault.Cuts():
-		s.silence(t.Fault)
+// hazard is a fault as the servers take it: a trial's, with the details that a scenario can choose.
+type hazard struct {
+	record.Trial
+	status, times         int
+	lag                   time.Duration
+	namespace, name, body string
+}
+
+func hazardOf(t record.Trial, b *judge.Baseline) hazard {
+	return hazard{Trial: t, status: t.Fault.Status(), lag: b.LagOf(t)}
+}
+
+// inject puts a fault in place.
+func (s *servers) inject(h hazard, b *judge.Baseline) {
+	aims := aim(h.Trial, h.times, s.scene.Secrets.String)
+	switch outside, isService := s.services[h.Call.Service]; {
+	case h.Fault.Cuts():
+		s.silence(h)
 	case isService:
-		f := service.Fault{Status: statuses[t.Fault], Only: func(r record.Request) bool { return r.Call == t.Call && aims(r) }}
-		if t.Fault == record.LostReply {
+		f := service.Fault{Status: h.status, Body: h.body, Only: func(r record.Request) bool { return h.Call.Covers(r.Call) && aims(r) }}
+		if h.Fault == record.LostReply {
 			f.Meanwhile = func() {}
-		} else if t.Fault == record.Killed {
+		} else if h.Fault == record.Killed {
 			f.Meanwhile = func() { s.scene.Subject.Kill() }
 		}
 		s.add(outside.Faults.Inject(f, 0))
-	case t.Call.Outside():
-		s.add(s.cloud.Inject(s.cloudFault(t, aims)))
+	case h.Call.Outside():
+		s.add(s.cloud.Inject(s.cloudFault(h, aims)))
 	default:
 		for _, p := range s.proxies {
-			s.injectAPI(p, t, b, aims)
+			s.injectAPI(p, h, b, aims)
 		}
 	}
 }
 
-func (s *servers) cloudFault(t record.Trial, aims func(record.Request) bool) openstack.Fault {
-	effect := openstack.Refuse(statuses[t.Fault])
-	switch t.Fault {
-	case record.LostReply:
+func (s *servers) cloudFault(h hazard, aims func(record.Request) bool) openstack.Fault {
+	effect := openstack.Refuse(h.status)
+	switch {
+	case h.body != "":
+		effect = openstack.Respond(h.status, service.Fault{Body: h.body}.ContentType(), h.body)
+	case h.Fault == record.LostReply:
 		effect = openstack.DropReply()
-	case record.Killed: // the cloud cannot tell who calls
+	case h.Fault == record.Killed: // the cloud cannot tell who calls
 		effect = openstack.Interrupt(func() { s.scene.Subject.Kill() })
-	case record.TokenExpired:
+	case h.Fault == record.TokenExpired:
 		return openstack.Fault{Project: s.project, Times: 1, Effect: openstack.ExpireToken(), Only: func(c openstack.Call) bool { return cloudRequest(c).Service != record.Identity }}
 	}
-	route := openstack.Route{Service: openstack.Service(t.Call.Service), Method: t.Call.Verb, Path: t.Call.Resource}
+	route := openstack.Route{Service: openstack.Service(h.Call.Service), Method: h.Call.Verb, Path: h.Call.Resource}
 	return openstack.Fault{Route: route, Effect: effect, Only: func(c openstack.Call) bool { return aims(cloudRequest(c)) }}
 }
 
-func (s *servers) injectAPI(p proxy, t record.Trial, b *judge.Baseline, aims func(record.Request) bool) {
-	effect := apiproxy.Refuse(statuses[t.Fault])
-	switch t.Fault {
+// onAPI is the hazard's reach on the apiserver, for a verb.
+func (h hazard) onAPI(verb string, effect apiproxy.Effect, only func(apiproxy.Call) bool) apiproxy.Fault {
+	return apiproxy.Fault{Route: apiproxy.Route{Verb: verb, Resource: h.Call.Resource}, Namespace: h.namespace, Name: h.name, Effect: effect, Only: only}
+}
+
+func (s *servers) injectAPI(p proxy, h hazard, b *judge.Baseline, aims func(record.Request) bool) {
+	effect := apiproxy.Refuse(h.status)
+	switch h.Fault {
 	case record.LostReply:
 		effect = apiproxy.DropReply()
 	case record.Killed:
 		effect = apiproxy.Interrupt(func() { s.scene.Subject.Kill(p.program) })
 	case record.Delayed:
-		effect = apiproxy.Delay(b.LagOf(t))
+		effect = apiproxy.Delay(h.lag)
 	}
-	s.add(p.Inject(apiproxy.Fault{Route: apiproxy.Route{Verb: t.Call.Verb, Resource: t.Call.Resource}, Effect: effect, Only: func(c apiproxy.Call) bool {
-		return !b.Elects(apiRequest(c)) && aims(apiRequest(c))
-	}}))
-	if t.Call.Verb == "watch" && t.Fault.Lasting() {
+	s.add(p.Inject(h.onAPI(h.Call.Verb, effect, func(c apiproxy.Call) bool { return !b.Elects(apiRequest(c)) && aims(apiRequest(c)) })))
+	if h.Call.Verb == "watch" && h.Fault.Lasting() && h.times == 0 {
 		// An informer that may not watch falls back on lists. A missing permission takes both away.
-		s.add(p.Inject(apiproxy.Fault{Route: apiproxy.Route{Verb: "list", Resource: t.Call.Resource}, Effect: effect}))
+		s.add(p.Inject(h.onAPI("list", effect, nil)))
 	}
 }
 
-// silence has all open watches go silent. A watch cache that is initializing also turns lists and watches away.
-func (s *servers) silence(fault record.Fault) {
+// silence has the open watches go silent. A watch cache that is initializing also turns lists and watches away.
+func (s *servers) silence(h hazard) {
 	effect := apiproxy.Expire()
-	if fault == record.Broken {
+	if h.Fault == record.Broken {
 		effect = apiproxy.Break()
 	}
 	for _, p := range s.proxies {
-		s.add(p.Inject(apiproxy.Fault{Effect: effect}))
-		if s.silences = append(s.silences, s.injections[len(s.injections)-1]); fault == record.Initializing {
-			s.add(p.Inject(apiproxy.Fault{Effect: apiproxy.Refuse(http.StatusTooManyRequests), Only: func(c apiproxy.Call) bool { return apiRequest(c).Follows() }}))
+		s.add(p.Inject(h.onAPI("", effect, nil)))
+		if s.silences = append(s.silences, s.injections[len(s.injections)-1]); h.Fault == record.Initializing {
+			s.add(p.Inject(h.onAPI("", apiproxy.Refuse(http.StatusTooManyRequests), func(c apiproxy.Call) bool { return apiRequest(c).Follows() })))
 		}
 	}
 }

@@ -163,15 +163,15 @@ func (j *journal) read() []change {
 	return slices.Clone(j.changes)
 }
 
-// close has what is new removed, so that the next trial finds the plane as this one did.
-func (j *journal) close(ctx context.Context, tracker *plane.Tracker) error {
+// close has what is new and ours removed, so that the next trial finds the plane as this one did.
+func (j *journal) close(ctx context.Context, tracker *plane.Tracker, ours func(object) bool) error {
 	err := j.catchUp(ctx)
 	for _, w := range j.watches {
 		w.Stop()
 	}
 	for _, namespaces := range []bool{true, false} { // the first to be adopted is the last to go
 		for uid, c := range j.newest {
-			if _, old := j.originals[uid]; !old && !c.gone && (c.resource == "namespaces") == namespaces {
+			if _, old := j.originals[uid]; !old && !c.gone && (c.resource == "namespaces") == namespaces && ours(c.object) {
 				tracker.Adopt(c.GroupVersionKind(), c)
 			}
 		}

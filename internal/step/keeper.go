@@ -26,6 +26,8 @@ type keeper struct {
 	lives    []*life
 	// starting is set until the subject is ready.
 	starting bool
+	// resting keeps a subject down that a step has killed.
+	resting bool
 	// retried has the programs that have been started again after an end of their own.
 	retried map[*subject.Program]bool
 }
@@ -72,7 +74,7 @@ func (k *keeper) notice() {
 // then only when the fault is lifted. It returns a process that has ended with no fault at work.
 func (k *keeper) tend(r *record.Record, lifted bool) *life {
 	for _, l := range k.present() {
-		if l.ended.IsZero() {
+		if l.ended.IsZero() || k.resting {
 			continue
 		}
 		if l.ownEnd {

@@ -38,9 +38,11 @@ func newMarker(s *spec.Scene, key string, objects *objects) *marker {
 	}
 }
 
-func (m *marker) finish() {
-	*m = *newMarker(m.scene, m.key, m.objects)
-	m.final = true
+// finish returns a marker for the whole record.
+func (m *marker) finish() *marker {
+	last := newMarker(m.scene, m.key, m.objects)
+	last.final = true
+	return last
 }
 
 func once[K comparable, V any](made map[K]V, key K, build func(K) V) V {

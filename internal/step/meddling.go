@@ -1,7 +1,6 @@
 package step
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 
@@ -61,29 +60,13 @@ func (o *objects) tamper(child *unstructured.Unstructured, pointer string) bool 
 	if pointer == "" {
 		err = s.Client.Delete(s.Ctx, child.DeepCopy(), inBackground)
 	} else {
-		patch, _ := json.Marshal([]replacement{{"replace", pointer, otherValue(child, pointer)}})
+		patch, _ := json.Marshal([]judge.Replacement{judge.Tampering(child, pointer)})
 		err = s.Client.Patch(s.Ctx, child.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
 	}
 	if !turnedDown(err) && !apierrors.IsNotFound(err) {
 		s.Must(err, "tampering with "+child.GetName())
 	}
 	return err == nil
-}
-
-// replacement is an operation of a JSON patch.
-type replacement struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
-
-func otherValue(child *unstructured.Unstructured, pointer string) any {
-	if number, ok := judge.FieldOf(child.Object, pointer).(int64); ok {
-		return number ^ 2
-	} else if child.GetKind() == "Secret" {
-		return base64.StdEncoding.EncodeToString([]byte("changed"))
-	}
-	return "changed"
 }
 
 // turnedDown reports whether admission has refused a change.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/telltale/telltale/internal/input/manifest"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/follow"
 	"github.com/telltale/telltale/internal/plane/nodes"
 	"github.com/telltale/telltale/internal/spec"
@@ -33,7 +34,7 @@ func standInForNodes(s *spec.Scene, w *workload.File, given []object) (awaitPods
 		names = append(names, node.GetName())
 	}
 	// On the nodes of a workload that asks for no more, pods only run.
-	lifelike := s.Subject.File.Deployed() || len(w.Pods) > 0 || len(names) == 0 && w.Controllers()
+	lifelike := s.Subject.File.Deployed() || len(w.Pods) > 0 || len(names) == 0 && w.Controllers() && s.Plane.Has(plane.PodNetwork)
 	var ending nodes.Ending
 	if lifelike {
 		ending = func(pod *corev1.Pod) (bool, time.Duration, int) {
@@ -55,13 +56,9 @@ func standInForNodes(s *spec.Scene, w *workload.File, given []object) (awaitPods
 		kubelet := nodes.StartLifelikeKubelet(s.Plane.Client, name, ending)
 		s.Defer(func(context.Context) error { kubelet.Stop(); return nil })
 	}
-	attend(s, "pods", "spec.nodeName=", func(pod *unstructured.Unstructured) {
-		// One that cannot be bound has gone, or will be tried again when it changes.
-		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.GetName()}, Target: corev1.ObjectReference{Kind: "Node", Name: names[0]}}
-		if s.Plane.Clientset.CoreV1().Pods(pod.GetNamespace()).Bind(s.Ctx, binding, metav1.CreateOptions{}) == nil {
-			s.Client.Adopt(pod.GroupVersionKind(), pod) // once the trial is over, no kubelet would let it go
-		}
-	})
+	if s.Plane.Kind == plane.Envtest { // any other has a scheduler, and pods that are not ours
+		schedule(s, names[0])
+	}
 	return func() {
 		for _, given := range of("pods") {
 			if given.GetUID() == "" {
@@ -76,6 +73,17 @@ func standInForNodes(s *spec.Scene, w *workload.File, given []object) (awaitPods
 			})
 		}
 	}
+}
+
+// schedule puts every pod on one node.
+func schedule(s *spec.Scene, node string) {
+	attend(s, "pods", "spec.nodeName=", func(pod *unstructured.Unstructured) {
+		// One that cannot be bound has gone, or will be tried again when it changes.
+		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.GetName()}, Target: corev1.ObjectReference{Kind: "Node", Name: node}}
+		if s.Plane.Clientset.CoreV1().Pods(pod.GetNamespace()).Bind(s.Ctx, binding, metav1.CreateOptions{}) == nil {
+			s.Client.Adopt(pod.GroupVersionKind(), pod) // once the trial is over, no kubelet would let it go
+		}
+	})
 }
 
 func defaultNode() *corev1.Node {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 )
@@ -73,10 +74,7 @@ func giveObjects(s *spec.Scene, recipe Recipe, variables workload.Variables) *ob
 		o.given = lastingNamespaces(s, o.given, o.applied)
 	}
 	for _, applied := range o.applied {
-		if annotations := maps.Clone(s.Subject.File.ObjectAnnotations); len(annotations) > 0 {
-			maps.Copy(annotations, applied.GetAnnotations())
-			applied.SetAnnotations(annotations)
-		}
+		annotate(s, applied)
 		s.Show(applied.Unstructured)
 	}
 	o.files = map[string]*unstructured.Unstructured{}
@@ -88,7 +86,7 @@ func giveObjects(s *spec.Scene, recipe Recipe, variables workload.Variables) *ob
 	}
 	awaitPods := standInForNodes(s, w, o.given)
 	for _, given := range o.given {
-		if given.resource == "namespaces" && w.Controllers() {
+		if given.resource == "namespaces" && s.Plane.Has(plane.Controllers) {
 			awaitNamespaceGone(s, given)
 		}
 		if o.early(given) && given != o.absent {
@@ -99,6 +97,14 @@ func giveObjects(s *spec.Scene, recipe Recipe, variables workload.Variables) *ob
 		deploy(s, m, o.given)
 	}
 	return o
+}
+
+// annotate gives an applied object the annotations that the subject file asks for.
+func annotate(s *spec.Scene, applied object) {
+	if annotations := maps.Clone(s.Subject.File.ObjectAnnotations); len(annotations) > 0 {
+		maps.Copy(annotations, applied.GetAnnotations())
+		applied.SetAnnotations(annotations)
+	}
 }
 
 // early reports whether a given object is made before the subject starts. Those of its own kinds wait for its webhooks.
@@ -156,6 +162,9 @@ func (o *objects) give(given object) error {
 	}
 	return nil
 }
+
+// all returns the given and the applied objects.
+func (o *objects) all() []object { return slices.Concat(o.given, o.applied, o.remade) }
 
 // refs names those of the objects that have been created.
 func (o *objects) refs(objects []object) (all []record.Ref) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/internal/judge"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
@@ -19,21 +20,27 @@ type player struct {
 	objects  *objects
 	keeper   *keeper
 	recorder *recorder
-	// collector is nil where the real one runs.
+	// collector is nil where the real one runs, and on a cluster that is not ours.
 	collector *collector
 	// now is the record as it was at the last look.
 	now *record.Record
 }
 
-// play performs the steps until one finds that there is no point in going on, and returns the record.
-func play(s *spec.Scene, recipe Recipe) *record.Record {
+// newPlayer makes all that is there before the subject starts.
+func newPlayer(s *spec.Scene, recipe Recipe) *player {
 	p := &player{Scene: s, Recipe: recipe, servers: startServers(s, recipe.Workload)}
 	p.objects = giveObjects(s, recipe, p.servers.variables)
 	p.keeper = &keeper{scene: s, baseline: recipe.Baseline, retried: map[*subject.Program]bool{}}
 	p.recorder = startRecorder(s, recipe, p.servers, p.objects, p.keeper)
-	if !recipe.Workload.Controllers() {
+	if !s.Plane.Has(plane.Controllers) && s.Plane.Has(plane.Disposable) {
 		p.collector = newCollector(p.recorder.journal, p.objects)
 	}
+	return p
+}
+
+// play performs a trial's steps until one finds that there is no point in going on, and returns the record.
+func play(s *spec.Scene, recipe Recipe) *record.Record {
+	p := newPlayer(s, recipe)
 	for _, step := range script(recipe) {
 		if p.servers.lifted && slices.Contains([]record.Action{record.Fire, record.Hold, record.Cut, record.Lift}, step.Action) {
 			continue // Submit has seen to them
@@ -45,7 +52,7 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 		}
 	}
 	p.servers.check()
-	return p.recorder.finish()
+	return p.recorder.whole()
 }
 
 // look brings the record up to the present, which so far is the end of the step.
@@ -62,7 +69,9 @@ func (p *player) await(limit time.Duration, condition func(*record.Record) bool)
 		if p.collector != nil {
 			p.Must(p.collector.work(p.Ctx), "standing in for the garbage collector")
 		}
-		if l := p.keeper.tend(p.look(), p.servers.lifted); l != nil {
+		if l := p.keeper.tend(p.look(), p.servers.lifted); l != nil && p.Scenario != nil && (!p.keeper.starting || p.deniedAt() > 0) {
+			p.Fail("the subject keeps running while no fault is at work", l.title()+" "+l.Obituary())
+		} else if l != nil {
 			p.giveUp("with no fault at work, " + l.title() + " " + l.Obituary())
 		}
 		met = !p.crashed() && condition(p.now)
@@ -81,7 +90,7 @@ func (p *player) await(limit time.Duration, condition func(*record.Record) bool)
 func (p *player) expect(limit time.Duration, condition func(*record.Record) bool) (met bool) {
 	p.await(limit, func(r *record.Record) bool {
 		met = condition(r)
-		if met || !p.Trial.Clean() {
+		if met || !p.Trial.Clean() || p.Scenario != nil {
 			return met
 		}
 		denied := p.deniedAt()

@@ -1,4 +1,4 @@
-// Package step runs a trial of a sweep: it performs a list of steps on a plane, and saves the record of what happened.
+// Package step runs a trial of a sweep, or a requirement of a scenario: it performs a list of steps on a plane, and records what happens.
 package step
 
 import (
@@ -19,22 +19,31 @@ type Recipe struct {
 	Workload *workload.File
 	Baseline *judge.Baseline
 	Trial    record.Trial
+	// Scenario is set for a scenario's requirement, whose steps take the place of a trial's.
+	Scenario *Scenario `json:",omitempty"`
 	// Out and Record are the output folder, and the name under which the record is saved there.
 	Out, Record string
 	// Key makes the digests of Secrets' values the same in all of a sweep's records, and useless without it. It is not saved.
 	Key string
 }
 
-// Case returns the trial as a case with no subject yet.
+// Case returns the trial, or the scenario's requirement, as a case with no subject yet.
 func (r Recipe) Case() (spec.Case, error) {
 	data, err := json.Marshal(r)
-	return spec.Case{
-		Suite: &spec.Suite{Name: r.Workload.Name, Kind: r.Workload.Apply[0].GroupVersionKind()},
-		Requirement: &spec.Requirement{
-			Name: r.Trial.Name, Level: Level, Sentence: r.Trial.Sentence(), Cost: r.cost(), Recipe: data,
+	c := spec.Case{Suite: &spec.Suite{Name: r.Workload.Name, Stepped: true, Controllers: r.Workload.Controllers()}}
+	if len(r.Workload.Apply) > 0 {
+		c.Suite.Kind = r.Workload.Apply[0].GroupVersionKind()
+	}
+	if r.Scenario != nil {
+		c.Requirement = r.requirement(c.Suite)
+	} else {
+		c.Requirement = &spec.Requirement{
+			Name: r.Trial.Name, Level: Level, Sentence: r.Trial.Sentence(), Cost: r.cost(), Trial: true,
 			Run: func(s *spec.Scene) { s.Must(record.Save(r.Out, r.Record, play(s, r)), "ending the trial") },
-		},
-	}, err
+		}
+	}
+	c.Requirement.Recipe = data
+	return c, err
 }
 
 // cost is about how long the trial takes if all is well.

@@ -27,11 +27,12 @@ type recorder struct {
 	journal *journal
 	marker  *marker
 
-	zero   time.Time
-	fired  record.Time
-	steps  []record.Step
-	barred bool
-	victim record.Ref
+	zero time.Time
+	// fired is when the fault first hit, and injected when it was put in place, if earlier ones have been.
+	fired, injected record.Time
+	steps           []record.Step
+	barred          bool
+	victim          record.Ref
 	// cloud has the versions of the cloud's resources, and inCloud those that exist.
 	cloud   []record.Version
 	inCloud map[types.UID]record.Ref
@@ -43,7 +44,7 @@ func startRecorder(s *spec.Scene, recipe Recipe, servers *servers, objects *obje
 		journal: newJournal(s.Plane, revision(s)), marker: newMarker(s, recipe.Key, objects),
 	}
 	s.Defer(func(ctx context.Context) error {
-		return errors.Join(r.follow(ctx, (&record.Record{Requests: r.requests()}).Written()), r.journal.close(ctx, s.Client))
+		return errors.Join(r.follow(ctx, (&record.Record{Requests: r.requests()}).Written()), r.journal.close(ctx, s.Client, r.ownership()))
 	})
 	for _, applied := range objects.applied {
 		s.Must(r.journal.follow(s.Ctx, applied.resource), "recording")
@@ -90,11 +91,14 @@ func (r *recorder) snapshot() *record.Record {
 	return now
 }
 
-// finish returns the whole record. All of it is marked again, since a secret may have become known after it was first seen.
-func (r *recorder) finish() *record.Record {
+// whole returns the record with all that a snapshot does without. All of it is marked again, since a secret may have become known
+// after it was first seen.
+func (r *recorder) whole() *record.Record {
 	r.catchUp()
 	r.gather() // for the last Secrets
-	r.marker.finish()
+	running := r.marker
+	defer func() { r.marker = running }()
+	r.marker = running.finish()
 	whole := r.gather()
 	whole.Steps = r.steps
 	return whole
@@ -109,7 +113,7 @@ func (r *recorder) gather() *record.Record {
 		now.Needed = append(now.Needed, program.Needs()...)
 	}
 	r.scene.Must(r.follow(r.scene.Ctx, now.Written()), "recording")
-	if i := slices.IndexFunc(now.Requests, func(request record.Request) bool { return request.Injected }); i >= 0 && r.fired == 0 {
+	if i := slices.IndexFunc(now.Requests, func(request record.Request) bool { return request.Injected && request.At >= r.injected }); i >= 0 && r.fired == 0 {
 		r.fired = now.Requests[i].At
 	} else if r.fired == 0 && r.trial.Fault == record.Delayed && r.servers.fired() {
 		r.fired = r.at(time.Now())
@@ -146,7 +150,7 @@ func (r *recorder) requests() (all []record.Request) {
 	return all
 }
 
-// events keeps those that the subject wrote.
+// events keeps those that the subject wrote or, if its calls are not seen, those about our objects.
 func (r *recorder) events(all events.Events, requests []record.Request) (own []record.Event) {
 	written, anonymous := map[string]bool{}, false
 	for _, request := range requests {
@@ -154,12 +158,18 @@ func (r *recorder) events(all events.Events, requests []record.Request) (own []r
 			written[request.Target], anonymous = true, anonymous || request.Anonymous
 		}
 	}
+	var ours []record.Ref
+	if len(r.servers.proxies) == 0 {
+		ours = r.objects.refs(r.objects.all())
+	}
 	for _, e := range all {
-		if about := e.InvolvedObject; written[r.marker.text(path.Join(e.Namespace, e.Name))] || anonymous && e.GenerateName != "" {
-			own = append(own, r.marker.event(e, record.Event{
-				At: r.at(e.Seen), Warning: e.Type == corev1.EventTypeWarning,
-				About: record.Ref{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name, UID: about.UID},
-			}))
+		about := e.InvolvedObject
+		event := record.Event{
+			At: r.at(e.Seen), Warning: e.Type == corev1.EventTypeWarning, Repeats: e.Times() - 1,
+			About: record.Ref{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name, UID: about.UID},
+		}
+		if written[r.marker.text(path.Join(e.Namespace, e.Name))] || anonymous && e.GenerateName != "" || slices.ContainsFunc(ours, event.Regards) {
+			own = append(own, r.marker.event(e, event))
 		}
 	}
 	return own

@@ -37,8 +37,8 @@ func cloudRequest(c openstack.Call) record.Request {
 }
 
 // aim returns a function that is shown each request of a trial's call, by any proxy, and says whether the fault is to hit it.
-// mark makes a target into what a record has.
-func aim(t record.Trial, mark func(string) string) func(record.Request) bool {
+// It is hit at most so many times, or with zero as often as its kind has it. mark makes a target into what a record has.
+func aim(t record.Trial, times int, mark func(string) string) func(record.Request) bool {
 	var mu sync.Mutex
 	var objects []string
 	meant := func(request record.Request) bool {
@@ -52,12 +52,17 @@ func aim(t record.Trial, mark func(string) string) func(record.Request) bool {
 		}
 		return n == t.Nth || n > t.Nth && t.Call.Creates() // whose second try may have another name
 	}
-	spent := false
+	if times == 0 && t.Fault.Once() {
+		times = 1
+	}
+	hits := 0
 	return func(request record.Request) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		hit := !spent && meant(request)
-		spent = spent || hit && t.Fault.Once()
-		return hit
+		if times > 0 && hits == times || !meant(request) {
+			return false
+		}
+		hits++
+		return true
 	}
 }

@@ -22,7 +22,7 @@ func TestAFaultAimsAtItsObject(t *testing.T) {
 		{record.Trial{Call: create, Nth: 2}, "abca", ".bc."},
 		{record.Trial{Call: create, Nth: 3}, "----", "..--"},
 	} {
-		aims := aim(c.trial, func(target string) string { return target })
+		aims := aim(c.trial, 0, func(target string) string { return target })
 		got := strings.Map(func(name rune) rune {
 			if aims(record.Request{Target: string(name), Anonymous: name == '-'}) {
 				return name

@@ -40,6 +40,9 @@ type proxy struct {
 func startServers(scene *spec.Scene, w *workload.File) *servers {
 	s := &servers{scene: scene}
 	for _, program := range scene.Subject.Programs {
+		if program.Config == nil { // it is an apiserver, or deployed already
+			continue
+		}
 		p, err := apiproxy.Start(program.Config)
 		scene.Must(err, "routing the subject")
 		scene.Defer(func(context.Context) error { p.Close(); return nil })

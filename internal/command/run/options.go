@@ -19,6 +19,9 @@ type Options struct {
 	Plane                           plane.Kind
 	Kubeconfig, AuditLog, KindImage string
 	Shard                           string
+	// Scenarios are files to run in place of the suites. Install and Defect are for their subject.
+	Scenarios, Install []string
+	Defect             string
 	// Shuffle, if not zero, seeds a random order.
 	Shuffle             uint64
 	Keep, FailOnPartial bool
@@ -55,13 +58,17 @@ func (o Options) cluster() *plane.Cluster {
 	return &plane.Cluster{Kind: plane.Existing, Kubeconfig: o.Kubeconfig, AuditLog: o.AuditLog}
 }
 
-// rerun is the command that checks one case alone.
-func (o Options) rerun(c spec.Case) []string {
-	args := []string{engine.Program(), "run"}
+func (o Options) build() engine.Build {
+	return engine.Build{Binary: o.Binary, Install: o.Install, Defect: o.Defect}
+}
+
+// rerun is the command that checks one case alone, which may be of a scenario.
+func (o Options) rerun(c spec.Case, scenario string) []string {
+	args := engine.AppendFlag([]string{engine.Program(), "run"}, "--scenario", scenario, "")
 	if len(o.Subjects) > 0 {
 		args = append(args, "--subject", c.Subject.Source)
 	}
-	args = engine.AppendFlag(args, "--binary", o.Binary, "")
+	args = append(args, o.build().RerunFlags()...)
 	args = engine.AppendFlag(args, "--plane", string(o.Plane), string(plane.Envtest))
 	args = engine.AppendFlag(args, "--kubeconfig", o.Kubeconfig, "")
 	args = engine.AppendFlag(args, "--audit-log", o.AuditLog, "")

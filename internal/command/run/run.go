@@ -1,4 +1,4 @@
-// Package run is telltale run: it checks subjects against the requirements of their suites.
+// Package run is telltale run: it checks subjects against the requirements of their suites, or of scenarios.
 package run
 
 import (
@@ -20,7 +20,9 @@ import (
 type session struct {
 	*engine.Engine
 	options Options
-	results map[spec.Case]report.Result
+	// scenarios has the path of each, by its name.
+	scenarios map[string]string
+	results   map[spec.Case]report.Result
 }
 
 // Run is telltale run. It returns the exit status, and an error if the run could not even begin.
@@ -29,7 +31,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if err = errors.Join(err, o.check()); err != nil {
 		return report.ExitUsage, err
 	}
-	selection, err := engine.Select(suites, o.Choice, o.Plane)
+	selection, err := o.Select(suites)
 	if err != nil {
 		return report.ExitUsage, err
 	}
@@ -37,11 +39,14 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if len(cases) == 0 {
 		return report.ExitUsage, fmt.Errorf("nothing is selected: %d requirement(s) leave none for shard %s", len(selection.Cases), o.Shard)
 	}
-	s := &session{options: o, results: map[spec.Case]report.Result{}}
+	s := &session{options: o, scenarios: selection.files, results: map[spec.Case]report.Result{}}
 	if s.Engine, err = engine.Start(o.Common, o.Plane, stdout); err != nil {
 		return report.ExitError, err
 	}
 	s.Report.Shard, s.Report.NotRun, s.Report.FailOnPartial, s.Config.Keep = shard, selection.NotRun, o.FailOnPartial, o.Keep
+	for _, note := range selection.Notes {
+		s.Console.Progress(note)
+	}
 	s.Console.Expect(len(cases))
 	if err := s.execute(ctx, slices.Clone(cases)); err != nil {
 		s.abandon(cases, err)
@@ -82,7 +87,7 @@ func (s *session) abandon(cases []spec.Case, err error) {
 
 func (s *session) record(c spec.Case, result report.Result) {
 	if result.Outcome.NeedsExplaining() {
-		result.Rerun = s.options.rerun(c)
+		result.Rerun = s.options.rerun(c, s.scenarios[c.Suite.Name])
 	}
 	s.results[c] = result
 	s.Console.Result(result)

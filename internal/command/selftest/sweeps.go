@@ -2,10 +2,12 @@ package selftest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +15,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/telltale/telltale/internal/command/pin"
+	"github.com/telltale/telltale/internal/command/run"
 	"github.com/telltale/telltale/internal/command/sweep"
 	"github.com/telltale/telltale/internal/input/yamlfile"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
 )
@@ -31,7 +36,8 @@ func loadDefects(path string) ([]Defect, error) {
 	return list.Defects, err
 }
 
-// Sweeps sweeps the references with each listed defect, or just the named ones, and fails unless each gives its findings.
+// Sweeps sweeps the references with each listed defect, or just the named ones, and fails unless each gives its findings,
+// and the first of them, once pinned, fails with the defect and passes without.
 // With whole it runs the whole plan, and not just the trials that the list names.
 func Sweeps(ctx context.Context, suites []spec.Suite, o sweep.Options, list string, names []string, whole bool, stdout io.Writer) (int, error) {
 	defects, err := loadDefects(list)
@@ -79,17 +85,36 @@ func Sweeps(ctx context.Context, suites []spec.Suite, o sweep.Options, list stri
 func (d Defect) prove(ctx context.Context, suites []spec.Suite, o sweep.Options) (status int, line string) {
 	var output bytes.Buffer
 	status, err := sweep.Run(ctx, suites, o, &output)
-	ids := strings.Join(d.CaughtBy, " ")
+	ids, verdict := strings.Join(d.CaughtBy, " "), "NOT FOUND "
 	if err == nil && status == report.ExitFailed {
 		var r *report.Report
 		if r, err = report.Read(o.Out); err == nil && len(d.CaughtBy) > 0 && !slices.ContainsFunc(d.CaughtBy, func(id string) bool {
 			return !slices.ContainsFunc(r.Results, func(result report.Result) bool { return result.ID == id && result.Catches() })
 		}) {
-			return report.ExitOK, fmt.Sprintf("found      %-28s %s", d.Name, ids)
+			output.Reset()
+			if err = d.provePin(ctx, suites, o, &output); err == nil {
+				return report.ExitOK, fmt.Sprintf("found      %-28s %s", d.Name, ids)
+			}
+			verdict = "NOT PINNED"
 		}
 	}
 	if err != nil {
 		output.WriteString(err.Error())
 	}
-	return max(status, report.ExitFailed), fmt.Sprintf("NOT FOUND  %-28s %s%s", d.Name, ids, strings.ReplaceAll("\n"+output.String(), "\n", "\n    "))
+	return max(status, report.ExitFailed), fmt.Sprintf("%s %-28s %s%s", verdict, d.Name, ids, strings.ReplaceAll("\n"+output.String(), "\n", "\n    "))
+}
+
+func (d Defect) provePin(ctx context.Context, suites []spec.Suite, o sweep.Options, output *bytes.Buffer) error {
+	scenario := filepath.Join(o.Out, "pinned.yaml")
+	if err := cmp.Or(pin.Print(pin.Options{Sweep: o.Out, Finding: d.CaughtBy[0]}, output), os.WriteFile(scenario, output.Bytes(), 0o600)); err != nil {
+		return err
+	}
+	for defect, want := range map[string]int{d.Name: report.ExitFailed, "": report.ExitOK} {
+		options := run.Options{Common: o.Common, Plane: plane.Envtest, Scenarios: []string{scenario}, Defect: defect, FailOnPartial: defect == ""}
+		options.Level, options.Out = spec.Core, filepath.Join(o.Out, "pinned-"+cmp.Or(defect, "fixed"))
+		if status, err := run.Run(ctx, suites, options, output); err != nil || status != want {
+			return errors.Join(fmt.Errorf("with the defect %q, the scenario ended with %d and not with %d", defect, status, want), err)
+		}
+	}
+	return nil
 }

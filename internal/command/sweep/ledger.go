@@ -23,9 +23,11 @@ type index struct {
 	// Header is the report without its results.
 	Header   *report.Report
 	Workload string
-	Accepted workload.Accepted
-	Terms    judge.Terms
-	Rerun    []string
+	// File is the workload's, and Done its condition or the one that was chosen. They are for telltale pin.
+	File, Done string
+	Accepted   workload.Accepted
+	Terms      judge.Terms
+	Rerun      []string
 	// Notes are about the whole sweep.
 	Notes []string `json:",omitempty"`
 	// Entries are the clean runs, then the trials in the order of the plan, then their replays.
@@ -116,9 +118,8 @@ func (l *ledger) findings() []*judge.Finding {
 	})
 }
 
-// Judge judges the sweep in dir again, copies its records and evidence to out, and returns the report to write there.
-// If it cannot, it changes nothing.
-func Judge(dir, out string) (*report.Report, error) {
+// reopen judges the sweep in dir again.
+func reopen(dir string) (*ledger, error) {
 	saved, err := record.Load[index](dir, indexName)
 	if _, noReport := report.Read(dir); errors.Is(err, fs.ErrNotExist) && noReport == nil {
 		return nil, fmt.Errorf("%s has a report but no records to judge: it is of run or merge, or of a sweep by a release that saved none; sweep again", dir)
@@ -132,6 +133,16 @@ func Judge(dir, out string) (*report.Report, error) {
 		if err := l.hear(dir, e); err != nil {
 			return nil, err
 		}
+	}
+	return l, nil
+}
+
+// Judge judges the sweep in dir again, copies its records and evidence to out, and returns the report to write there.
+// If it cannot, it changes nothing.
+func Judge(dir, out string) (*report.Report, error) {
+	l, err := reopen(dir)
+	if err != nil {
+		return nil, err
 	}
 	l.Header.Results = l.results()
 	if err := report.Copy(dir, out); err != nil {

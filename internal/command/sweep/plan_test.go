@@ -66,7 +66,7 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 }
 
 func TestEachTrialIsInOneShard(t *testing.T) {
-	g, w := NewWithT(t), &workload.File{Done: "true"}
+	g, w := NewWithT(t), &workload.File{Setting: workload.Setting{Done: "true"}}
 	for count := 1; count <= 7; count++ {
 		owners := make([]int, 200)
 		for index := 1; index <= count; index++ {
@@ -81,7 +81,7 @@ func TestEachTrialIsInOneShard(t *testing.T) {
 	}
 	a, b := &report.Shard{Index: 1, Count: 2}, &report.Shard{Index: 2, Count: 2}
 	share(a, w, "s", nil, false)
-	share(b, &workload.File{Done: "false"}, "s", nil, false)
+	share(b, &workload.File{Setting: workload.Setting{Done: "false"}}, "s", nil, false)
 	g.Expect(a.Selection).NotTo(Equal(b.Selection))
 }
 

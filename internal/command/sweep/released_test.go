@@ -18,7 +18,7 @@ func sweepReleased(t *testing.T, shard string) (dir string, r *report.Report) {
 	self, err := os.Executable()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	o := Options{
-		Common: engine.Common{Procs: 1, Factor: 0.5, Out: t.TempDir()}, Workload: "testdata/released/workload.yaml", Binary: self,
+		Common: engine.Common{Procs: 1, Factor: 0.5, Out: t.TempDir()}, Workload: "testdata/released/workload.yaml", Build: engine.Build{Binary: self},
 		Shard: shard, Focus: []string{refusedCreate, "*-configmaps.failing", "*-configmaps.killed", "*-configmaps.lost-reply"},
 	}
 	return o.Out, expect(t, o, report.ExitOK, nil)

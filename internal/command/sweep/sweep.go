@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,6 @@ import (
 	"github.com/telltale/telltale/internal/input/yamlfile"
 	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
@@ -52,6 +52,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	}
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
 	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun()})
+	s.File, _ = filepath.Abs(o.Workload) // it has been read
 	mine := share(shard, w, file.Name, o.Focus, s.Terms.Strict)
 	if failure := s.provision(ctx); failure != nil {
 		s.Error(failure.Error())
@@ -61,6 +62,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if s.Close(ctx); err != nil {
 		return report.ExitUsage, err
 	}
+	s.Done = w.Done
 	if err := record.Save(o.Out, indexName, &s.index); err != nil {
 		s.Error(err.Error())
 	}
@@ -69,15 +71,12 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 }
 
 func (s *sweep) provision(ctx context.Context) error {
-	s.Config.Network = true
-	err := s.deploy()
-	if err == nil {
-		err = s.Provision(ctx, []spec.Case{{Suite: &spec.Suite{}, Subject: s.subject}})
+	if err := engine.Deploy(s.subject, s.note); err != nil {
+		return err
+	} else if m := s.subject.Manifest; m != nil {
+		s.fit(s.recipe.Workload, m)
 	}
-	if err == nil && s.recipe.Workload.Controllers() {
-		s.Config.ControllerManager, err = s.Source.Stock(ctx, binaries.ControllerManager)
-	}
-	return err
+	return s.Provision(ctx, []spec.Case{{Suite: &spec.Suite{Controllers: s.recipe.Workload.Controllers()}, Subject: s.subject}})
 }
 
 // explore does the sweep. It returns an error if the focus selects nothing.

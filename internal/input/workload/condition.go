@@ -16,46 +16,66 @@ const (
 	maxNesting = 32
 )
 
-// Condition is a compiled CEL expression about the variable object.
-type Condition struct{ program cel.Program }
+// Condition is a compiled CEL expression that is true or false.
+type Condition struct {
+	// AST is the checked expression.
+	AST *cel.Ast
+
+	key     string
+	program cel.Program
+}
 
 // Compile compiles a workload's done.
 func Compile(expression string) (*Condition, error) {
-	env, err := cel.NewEnv(cel.Variable("object", cel.MapType(cel.StringType, cel.DynType)), cel.OptionalTypes(),
-		cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxLength), cel.ParserRecursionLimit(maxNesting))
+	return CompileWith("done", expression, nil, cel.Variable("object", cel.MapType(cel.StringType, cel.DynType)))
+}
+
+// CompileWith compiles the expression of a key, with its own variables. explain, if set, may improve a message of CEL's.
+func CompileWith(key, expression string, explain func(string) string, declarations ...cel.EnvOption) (*Condition, error) {
+	env, err := cel.NewEnv(append([]cel.EnvOption{
+		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxLength), cel.ParserRecursionLimit(maxNesting),
+	}, declarations...)...)
 	if err != nil {
 		return nil, err
 	}
 	ast, issues := env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		if first.Location.Line() < 1 {
-			return nil, fmt.Errorf("done: %s", first.Message)
+		if explain != nil {
+			first.Message = explain(first.Message)
 		}
-		return nil, fmt.Errorf("done, at its line %d, column %d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
+		if first.Location.Line() < 1 {
+			return nil, fmt.Errorf("%s: %s", key, first.Message)
+		}
+		return nil, fmt.Errorf("%s, at its line %d, column %d: %s", key, first.Location.Line(), first.Location.Column()+1, first.Message)
 	}
 	if out := ast.OutputType(); !out.IsExactType(cel.BoolType) && !out.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("done must be true or false, but is of type %s", out)
+		return nil, fmt.Errorf("%s must be true or false, but is of type %s", key, out)
 	}
 	program, err := env.Program(ast, cel.CostLimit(maxCost))
 	if err != nil {
-		return nil, fmt.Errorf("done: %w", err)
+		return nil, fmt.Errorf("%s: %w", key, err)
 	}
-	return &Condition{program}, nil
+	return &Condition{ast, key, program}, nil
 }
 
-// Holds evaluates the condition. One that cannot be evaluated yet, as for want of a field, does not hold, and whyNot
-// says so. An error means that it is of no use on this object.
+// Holds evaluates a done on an object.
 func (c *Condition) Holds(object *unstructured.Unstructured) (holds bool, whyNot string, err error) {
-	value, _, err := c.program.Eval(map[string]any{"object": object.Object})
+	return c.Eval(map[string]any{"object": object.Object})
+}
+
+// Eval evaluates the condition. One that cannot be evaluated yet, as for want of a field, does not hold, and whyNot
+// says so. An error means that it is of no use on these values.
+func (c *Condition) Eval(variables map[string]any) (holds bool, whyNot string, err error) {
+	value, _, err := c.program.Eval(variables)
 	if errors.As(err, &interpreter.EvalCancelledError{}) {
-		return false, "", fmt.Errorf("done costs more than the limit of %d", maxCost)
+		return false, "", fmt.Errorf("%s costs more than the limit of %d", c.key, maxCost)
 	} else if err != nil {
 		return false, err.Error(), nil
 	}
 	holds, ok := value.Value().(bool)
 	if !ok {
-		return false, "", fmt.Errorf("done must be true or false, but is of type %s", value.Type().TypeName())
+		return false, "", fmt.Errorf("%s must be true or false, but is of type %s", c.key, value.Type().TypeName())
 	}
 	return holds, "", nil
 }

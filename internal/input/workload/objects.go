@@ -15,7 +15,7 @@ const maxObjects = 100
 
 // Objects reads files as those of a workload's given and apply.
 func Objects(givenPaths, applyPaths []string) (given, applied []*unstructured.Unstructured, err error) {
-	r := objectReader{seen: map[string]bool{}}
+	r := newObjectReader(nil, nil)
 	for _, path := range givenPaths {
 		err = cmp.Or(err, r.read("given", path, path, &given))
 	}
@@ -31,6 +31,14 @@ type objectReader struct {
 	services Services
 	// cloud is set once one of them has used a variable of the fake OpenStack.
 	cloud bool
+}
+
+func newObjectReader(services Services, earlier []*unstructured.Unstructured) *objectReader {
+	r := &objectReader{seen: map[string]bool{}, services: services}
+	for _, o := range earlier {
+		r.seen[install.ID(o)] = true
+	}
+	return r
 }
 
 // read adds the objects of a file to those of a key. name is the path as the user wrote it.

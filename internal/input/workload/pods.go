@@ -14,19 +14,19 @@ import (
 // Pod says how the pods with a name behave. Nothing runs in them.
 type Pod struct {
 	// Name is a pattern, in which * stands for anything. An empty one takes all.
-	Name     string `yaml:"name"`
-	ExitCode *int   `yaml:"exitCode"`
+	Name     string `yaml:"name,omitempty"`
+	ExitCode *int   `yaml:"exitCode,omitempty"`
 	// After is how long it runs, or Never.
-	After string `yaml:"after"`
-	Exec  []Exec `yaml:"exec"`
+	After string `yaml:"after,omitempty"`
+	Exec  []Exec `yaml:"exec,omitempty"`
 }
 
 // Exec is the answer to the commands that match a pattern, their words joined by spaces.
 type Exec struct {
-	Command  string `yaml:"command"`
-	Stdout   string `yaml:"stdout"`
-	Stderr   string `yaml:"stderr"`
-	ExitCode int    `yaml:"exitCode"`
+	Command  string `yaml:"command,omitempty"`
+	Stdout   string `yaml:"stdout,omitempty"`
+	Stderr   string `yaml:"stderr,omitempty"`
+	ExitCode int    `yaml:"exitCode,omitempty"`
 }
 
 // Never is the After of a pod that runs until it is deleted.
@@ -64,7 +64,7 @@ func (all Pods) Answer(name string, command []string) Exec {
 	return Exec{}
 }
 
-func (r reader) pods() error {
+func (r Reader) pods() error {
 	for i, p := range r.Pods {
 		if after, err := time.ParseDuration(cmp.Or(p.After, "0s")); p.After != Never && (err != nil || after < 0 || after > maxTell) {
 			return r.Errorf(at("pods", fmt.Sprint(i), "after"), "after must be %s or a time of up to %.0fs, such as 2s, not %q", Never, maxTell.Seconds(), p.After)

@@ -23,13 +23,13 @@ const (
 
 // Service is a program that serves HTTP, and is started anew for each trial.
 type Service struct {
-	Command []string          `yaml:"command"`
-	Env     map[string]string `yaml:"env"`
+	Command []string          `yaml:"command,flow"`
+	Env     map[string]string `yaml:"env,omitempty,flow"`
 	URL     string            `yaml:"url"`
 	// Setup are commands that run once it answers.
-	Setup [][]string `yaml:"setup"`
-	// Dir is the workload's folder, in which all of them run.
-	Dir string `yaml:"-"`
+	Setup [][]string `yaml:"setup,omitempty,flow"`
+	// Dir is the folder in which all of them run, by default that of the file. Read makes it absolute.
+	Dir string `yaml:"dir,omitempty"`
 }
 
 // Services are a workload's, by name.
@@ -83,14 +83,14 @@ func (s Service) Fill(dir string, port func(name string) int) (filled Service, e
 
 var serviceName = regexp.MustCompile(`^[a-z][a-z0-9]{0,30}(-[a-z0-9]{1,30}){0,3}$`)
 
-func (r reader) services() error {
+func (r Reader) services() error {
 	if len(r.Services) > maxServices {
 		return r.Errorf(at("services"), "services has more than the limit of %d", maxServices)
 	}
-	dir, err := filepath.Abs(filepath.Dir(r.source))
+	source, err := filepath.Abs(r.Source)
 	for _, name := range r.Services.Names() {
 		s := r.Services[name]
-		s.Dir = dir
+		s.Dir = Beside(source, s.Dir)
 		r.Services[name] = s
 		if failure := s.check(name); failure != nil {
 			err = errors.Join(err, r.Errorf(at("services", name), "the service %s: %v", name, failure))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,52 +14,35 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/telltale/telltale/fixtures"
 	"github.com/telltale/telltale/internal/input/install"
-	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/yamlfile"
-	"github.com/telltale/telltale/internal/printable"
 )
 
 // The stated times, unless a file has others.
 const (
-	defaultTell = 15 * time.Second
-	// defaultRecover leaves room for a back-off that has grown throughout defaultTell.
-	defaultRecover = time.Minute
+	DefaultTell = 15 * time.Second
+	// DefaultRecover leaves room for a back-off that has grown throughout DefaultTell.
+	DefaultRecover = time.Minute
 	maxTell        = time.Minute
 	maxRecover     = 90 * time.Second
 )
 
 // File is a workload file, with what it refers to read in. docs/sweep.md describes its keys.
 type File struct {
-	APIVersion        string   `yaml:"apiVersion"`
-	Kind              string   `yaml:"kind"`
-	Name              string   `yaml:"name"`
-	Subject           string   `yaml:"subject"` // a preset, or a path that Parse has made relative to the working directory
-	GivenPaths        []string `yaml:"given"`
-	ApplyPaths        []string `yaml:"apply"`
-	UpdatePaths       []string `yaml:"update"`
-	Done              string   `yaml:"done"`
-	ControllerManager *bool    `yaml:"controllerManager"`
-	Pods              Pods     `yaml:"pods"`
-	Services          Services `yaml:"services"`
-	Within            Within   `yaml:"within"`
-	Ignore            []string `yaml:"ignore"`
-	Accepted          Accepted `yaml:"accepted"`
+	Setting     `yaml:",inline"`
+	ApplyPaths  []string `yaml:"apply"`
+	UpdatePaths []string `yaml:"update"`
+	Within      Within   `yaml:"within"`
+	Ignore      []string `yaml:"ignore"`
+	Accepted    Accepted `yaml:"accepted"`
 
-	// Given, Apply and Update are the objects of those paths, with their variables still in place.
-	Given  []*unstructured.Unstructured `yaml:"-"`
+	// Apply and Update are the objects of those paths, with their variables still in place.
 	Apply  []*unstructured.Unstructured `yaml:"-"`
 	Update []*unstructured.Unstructured `yaml:"-"`
 	// Tell and Recover are those of Within, or the defaults.
 	Tell    time.Duration `yaml:"-"`
 	Recover time.Duration `yaml:"-"`
-	// Cloud is set if an object uses a variable of the fake OpenStack.
-	Cloud bool `yaml:"-"`
 }
-
-// Controllers reports whether the real controller manager runs.
-func (f *File) Controllers() bool { return f.ControllerManager != nil && *f.ControllerManager }
 
 // Within is how long the subject has, as it is written in the file.
 type Within struct {
@@ -84,13 +66,13 @@ func Parse(source string, data []byte, rules []string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{f, document, source}
-	if err := r.header(); err != nil {
-		return nil, err // it is some other file, and all the rest would be noise
+	r := reader{f, Reader{&f.Setting, document, source}}
+	if err := r.Header("Workload"); err != nil {
+		return nil, err
 	}
-	err = errors.Join(r.name(), r.subject(), r.objects(), r.done(), r.pods(), r.services(), r.accepted(rules),
-		r.duration("tell", f.Within.Tell, defaultTell, maxTell, &f.Tell),
-		r.duration("recover", f.Within.Recover, defaultRecover, maxRecover, &f.Recover))
+	err = errors.Join(r.Read(), r.objects(), r.accepted(rules),
+		r.duration("tell", f.Within.Tell, DefaultTell, maxTell, &f.Tell),
+		r.duration("recover", f.Within.Recover, DefaultRecover, maxRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
 		err = errors.Join(err, r.Errorf(at("ignore", fmt.Sprint(i)), "an item of ignore must be the path of a field, such as status.retries"))
 	}
@@ -113,73 +95,27 @@ func (a Accepted) Find(workload, id string) (entry, reason string) {
 	return "", ""
 }
 
-// reader checks a decoded file, and reads in the files that it names.
+// reader checks what only a workload has.
 type reader struct {
-	*File
-	*yamlfile.Document
-	source string
+	file *File
+	Reader
 }
 
-func at(path ...string) []string { return path }
-
-func (r reader) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(filepath.Dir(r.source), name)
-}
-
-func (r reader) header() (err error) {
-	if r.APIVersion != subjectfile.APIVersion {
-		err = r.Errorf(at("apiVersion"), "apiVersion must be %s, not %q", subjectfile.APIVersion, r.APIVersion)
-	}
-	if r.Kind != "Workload" {
-		err = errors.Join(err, r.Errorf(at("kind"), "kind must be Workload, not %q", r.Kind))
-	}
-	return err
-}
-
-func (r reader) name() error {
-	if r.Name == "" {
-		r.Name = cmp.Or(printable.Slug(strings.TrimSuffix(filepath.Base(r.source), filepath.Ext(r.source))), "workload")
-	} else if r.Name != printable.Slug(r.Name) {
-		return r.Errorf(at("name"), "name must be up to 100 lower-case letters, digits and single dashes, not %q", r.Name)
-	}
-	return nil
-}
-
-func (r reader) subject() error {
-	if r.Subject == "" {
-		return r.Errorf(at("subject"), "the key subject is missing: name a subject file or a preset")
-	}
-	if !slices.Contains(fixtures.Presets(), r.Subject) {
-		r.Subject = r.path(r.Subject)
-	}
-	return nil
-}
-
-func (r reader) objects() error {
-	if len(r.ApplyPaths) == 0 {
+func (r reader) objects() (err error) {
+	f := r.file
+	if len(f.ApplyPaths) == 0 {
 		return r.Errorf(at("apply"), "apply must list the files of the objects that the subject is to act on")
 	}
-	objects := objectReader{seen: map[string]bool{}, services: r.Services}
-	read := func(key string, paths []string, into *[]*unstructured.Unstructured) error {
-		for i, name := range paths {
-			if err := objects.read(key, name, r.path(name), into); err != nil {
-				return r.Errorf(at(key, fmt.Sprint(i)), "%v", err)
-			}
-		}
-		return nil
+	if f.Apply, err = r.list("apply", f.ApplyPaths, f.Given); err != nil {
+		return err
 	}
-	err := cmp.Or(read("given", r.GivenPaths, &r.Given), read("apply", r.ApplyPaths, &r.Apply))
 	before := map[string]*unstructured.Unstructured{}
-	for _, o := range slices.Concat(r.Given, r.Apply) {
+	for _, o := range slices.Concat(f.Given, f.Apply) {
 		before[install.ID(o)] = o
 	}
-	clear(objects.seen)
-	err = cmp.Or(err, read("update", r.UpdatePaths, &r.Update))
-	changes := len(r.Update) == 0
-	for _, o := range r.Update {
+	f.Update, err = r.list("update", f.UpdatePaths, nil)
+	changes := len(f.Update) == 0
+	for _, o := range f.Update {
 		if old := before[install.ID(o)]; old == nil {
 			err = cmp.Or(err, r.Errorf(at("update"), "update has the %s %s, which is neither given nor applied", o.GetKind(), o.GetName()))
 		} else if old.GetAPIVersion() != o.GetAPIVersion() {
@@ -187,21 +123,10 @@ func (r reader) objects() error {
 		}
 		changes = changes || !reflect.DeepEqual(before[install.ID(o)], o)
 	}
-	if r.Cloud = objects.cloud; !changes {
+	if !changes {
 		err = cmp.Or(err, r.Errorf(at("update"), "update changes nothing: its objects are as they are made"))
 	}
 	return err
-}
-
-func (r reader) done() error {
-	if strings.TrimSpace(r.Done) == "" {
-		r.Done = ""
-		return nil
-	}
-	if _, err := Compile(r.Done); err != nil {
-		return r.Errorf(at("done"), "%v", err)
-	}
-	return nil
 }
 
 func (r reader) duration(key, text string, usual, limit time.Duration, into *time.Duration) (err error) {
@@ -212,7 +137,7 @@ func (r reader) duration(key, text string, usual, limit time.Duration, into *tim
 }
 
 func (r reader) accepted(rules []string) error {
-	for _, glob := range slices.Sorted(maps.Keys(r.Accepted)) {
+	for _, glob := range slices.Sorted(maps.Keys(r.file.Accepted)) {
 		rule, _, hasCause := strings.Cut(strings.TrimPrefix(glob, r.Name+"/"), ".")
 		if !slices.Contains(rules, rule) {
 			return r.Errorf(at("accepted", glob), "a finding's id begins with its rule: %s", yamlfile.Unknown("rule", rule, rules))

@@ -45,13 +45,14 @@ func Read(path string, limit int) ([]byte, error) {
 // Document is a decoded file, which can place an error.
 type Document struct {
 	name  string
+	lines []string
 	root  *yaml.Node
 	nodes int
 }
 
 // Decode fills the struct that into points to from a file with one document. name is for messages.
 func Decode[T any](name string, data []byte, into *T) (*Document, error) {
-	d := &Document{name: name}
+	d := &Document{name: name, lines: strings.Split(string(data), "\n")}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -78,11 +79,21 @@ func Decode[T any](name string, data []byte, into *T) (*Document, error) {
 	return d, nil
 }
 
-// Explain adds the usual causes to the one error of YAML's parsers that names none. The line is not quoted, since it may
-// hold a secret.
+// causes are the usual ones of the errors of YAML's parsers that name none.
+var causes = map[string]string{
+	"cannot start any token":                      "a tab in the indentation, or an unquoted value that begins with @, % or `",
+	"are not allowed in this context":             `a wrong indentation, or an unquoted value with ": " in it`,
+	"alphabetic or numeric character":             "an unquoted value that begins with !, & or *",
+	"did not find expected comment or line break": "an unquoted value that begins with !, | or >",
+	"did not find expected key":                   "a wrong indentation, or a value that begins with a quote or a bracket and is not quoted as a whole",
+}
+
+// Explain adds the usual causes to such an error. The line is not quoted, since it may hold a secret.
 func Explain(err error) error {
-	if strings.HasSuffix(err.Error(), "cannot start any token") {
-		return fmt.Errorf("%w: a tab in the indentation, or an unquoted value that begins with @, %% or `", err)
+	for end, cause := range causes {
+		if strings.HasSuffix(err.Error(), end) {
+			return fmt.Errorf("%w: %s", err, cause)
+		}
 	}
 	return err
 }
@@ -93,7 +104,25 @@ func (d *Document) at(node *yaml.Node, format string, args ...any) error {
 
 // Errorf returns an error placed at a path of keys and list indexes, or as near to it as the file goes.
 func (d *Document) Errorf(path []string, format string, args ...any) error {
-	node, place := d.root, d.root
+	_, place := d.find(path)
+	return d.at(place, format, args...)
+}
+
+// Tagged reports whether the text at a path begins with a ! that is not quoted. YAML drops that, with the word after it.
+func (d *Document) Tagged(path []string) bool {
+	node, key := d.find(path)
+	if node.Kind != yaml.ScalarNode || key.Value != path[len(path)-1] {
+		return false
+	} else if node.Style&yaml.TaggedStyle != 0 {
+		return node.Tag != "!!str"
+	}
+	line := []rune(d.lines[min(node.Line, len(d.lines))-1]) // of a ! alone, the parser keeps only the place
+	return strings.HasPrefix(string(line[min(node.Column-1, len(line)):]), "! ")
+}
+
+// find returns the value at a path, or the last on the way there, and its key or else itself.
+func (d *Document) find(path []string) (node, place *yaml.Node) {
+	node, place = d.root, d.root
 	for _, step := range path {
 		if node.Kind == yaml.AliasNode {
 			node = node.Alias
@@ -110,7 +139,7 @@ func (d *Document) Errorf(path []string, format string, args ...any) error {
 			break
 		}
 	}
-	return d.at(place, format, args...)
+	return node, place
 }
 
 // check compares a node's shape with the type that it is to fill.
@@ -125,6 +154,12 @@ func (d *Document) check(node *yaml.Node, t reflect.Type, what string, depth int
 		return nil
 	}
 	switch t.Kind() {
+	case reflect.Interface: // any value will do, within the limits
+		for _, inner := range node.Content {
+			if err := d.check(inner, t, what, depth+1); err != nil {
+				return err
+			}
+		}
 	case reflect.Pointer:
 		return d.check(node, t.Elem(), what, depth)
 	case reflect.Slice:
@@ -182,7 +217,9 @@ func Keys(t reflect.Type) map[string]reflect.Type {
 	keys := map[string]reflect.Type{}
 	if t.Kind() == reflect.Struct {
 		for field := range t.Fields() {
-			if key := field.Tag.Get("yaml"); key != "" && key != "-" {
+			if key, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); option == "inline" {
+				maps.Copy(keys, Keys(field.Type))
+			} else if key != "" && key != "-" {
 				keys[key] = field.Type
 			}
 		}

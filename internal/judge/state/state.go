@@ -21,6 +21,15 @@ type Fact struct {
 	Applied bool
 }
 
+// String reads like "ConfigMap shop/web" or "ConfigMap shop/web: data.size = 3".
+func (f Fact) String() string {
+	object := strings.TrimSpace(f.Kind + " " + f.Name)
+	if f.Path == "" {
+		return object
+	}
+	return object + ": " + f.Path + " = " + f.Value
+}
+
 // Of some effects, only the call is seen.
 const (
 	// Exec is the Kind of the fact that some command has been run in the pod of that Name.

@@ -33,7 +33,7 @@ func (n Norm) renamed(got State) State {
 	}
 	for _, d := range all {
 		if wanted := missing[d.Kind]; d.Want == 0 && d.Got == 1 && len(wanted) > 0 {
-			nearest := slices.MaxFunc(wanted, func(a, b string) int { return shared(a, d.Name) - shared(b, d.Name) })
+			nearest := slices.MaxFunc(wanted, func(a, b string) int { return Shared(a, d.Name) - Shared(b, d.Name) })
 			names[[2]string{d.Kind, d.Name}], missing[d.Kind] = nearest, slices.DeleteFunc(wanted, func(name string) bool { return name == nearest })
 		}
 	}
@@ -53,8 +53,8 @@ func (n Norm) renamed(got State) State {
 	return n.view(out)
 }
 
-// shared is the length of what two names begin with.
-func shared(a, b string) (n int) {
+// Shared is the length of what two names begin with.
+func Shared(a, b string) (n int) {
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,8 +41,18 @@ type Call struct {
 type Fault struct {
 	Only   func(record.Request) bool
 	Status int
+	// Body, if set, goes with the Status in place of the usual one.
+	Body string
 	// Meanwhile is called, if there is no Status, before the connection is broken.
 	Meanwhile func()
+}
+
+// ContentType is that of the refusal.
+func (f Fault) ContentType() string {
+	if f.Body == "" || json.Valid([]byte(f.Body)) {
+		return "application/json"
+	}
+	return http.DetectContentType([]byte(f.Body))
 }
 
 // Proxy stands before a service, on a loopback port.
@@ -99,7 +110,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	request.Anonymous = request.Creates() && !strings.HasSuffix(request.Resource, "{id}")
 	hit, finish := p.begin(request)
 	if hit.Status != 0 {
-		refuse(w, hit.Status)
+		refuse(w, hit)
 		return
 	}
 	(&httputil.ReverseProxy{
@@ -143,7 +154,7 @@ func (p *Proxy) begin(request record.Request) (hit Fault, finish func(func(*Call
 		hit, request.Injected, request.Status = entry.Fault, true, entry.Fault.Status
 	}
 	if hit.Status != 0 {
-		request.Reply = refusal(hit.Status)
+		request.Reply = cmp.Or(hit.Body, refusal(hit.Status))
 	}
 	index := len(p.calls)
 	if index == maxCalls {
@@ -162,13 +173,16 @@ func refusal(status int) string {
 }
 
 // refuse has the message under each key in which clients commonly look for it.
-func refuse(w http.ResponseWriter, status int) {
-	w.Header().Set("Content-Type", "application/json")
-	if status == http.StatusTooManyRequests {
+func refuse(w http.ResponseWriter, f Fault) {
+	w.Header().Set("Content-Type", f.ContentType())
+	if f.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
-	w.WriteHeader(status)
-	text := refusal(status)
+	if w.WriteHeader(f.Status); f.Body != "" {
+		_, _ = io.WriteString(w, f.Body)
+		return
+	}
+	text := refusal(f.Status)
 	_ = json.NewEncoder(w).Encode(struct { // a client that has gone needs no answer
 		Error   string   `json:"error"`
 		Errors  []string `json:"errors"`

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/telltale/telltale/internal/input/install"
+	"github.com/telltale/telltale/internal/input/subjectfile"
+	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/process/isolate"
+	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// Build is the flags that say which build the subject of a workload or a scenario is.
+type Build struct {
+	Binary string
+	// Install replaces the manifest that the subject file names.
+	Install []string
+	// Defect, if set, is the deliberate bug with which a reference is run.
+	Defect string
+}
+
+// RerunFlags are the flags again.
+func (b Build) RerunFlags() []string {
+	flags := AppendFlag(nil, "--binary", b.Binary, "")
+	for _, path := range b.Install {
+		flags = append(flags, "--install", path)
+	}
+	return AppendFlag(flags, "--defect", b.Defect, "")
+}
+
+// Load reads the subject of a setting, settles which programs it is, and reports whether it is an apiserver.
+func (b Build) Load(suites []spec.Suite, s *workload.Setting, kind plane.Kind) (file *subjectfile.File, apiserver bool, err error) {
+	if file, err = subjectfile.Load(s.Subject, spec.Catalog(suites)); err != nil {
+		return nil, false, err
+	}
+	for _, suite := range suites {
+		apiserver = apiserver || suite.Name == file.Suite && suite.APIServer
+	}
+	if err := cmp.Or(file.CheckServices(s.Services.Variables()), b.bind(file, apiserver, kind)); err != nil {
+		return nil, apiserver, err
+	}
+	if s.ControllerManager == nil && file.Manifest != nil {
+		s.ControllerManager = new(file.Manifest.NeedsControllers())
+	}
+	if b.Defect != "" {
+		file = file.With("defect", b.Defect)
+	}
+	file.ExpectedFailures = map[string]string{} // the file's are about a suite's requirements
+	return file, apiserver, nil
+}
+
+func (b Build) bind(file *subjectfile.File, apiserver bool, kind plane.Kind) error {
+	if len(b.Install) > 0 {
+		file.InstallPaths = nil
+	}
+	for _, path := range b.Install {
+		whole, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		file.InstallPaths = append(file.InstallPaths, whole)
+	}
+	switch {
+	case len(file.InstallPaths) > 0:
+		return file.Deploy(b.Binary)
+	case len(file.Programs) > 0:
+		return fmt.Errorf("%s has programs, which are for the containers of a manifest: give that with --install", file.Source)
+	}
+	return Bind(file, b.Binary, apiserver, kind)
+}
+
+// Deploy readies a subject that runs as in a pod, and says what it must do without.
+func Deploy(file *subjectfile.File, note func(string)) error {
+	if !file.Deployed() {
+		return nil
+	}
+	obstacle := subject.CanIsolate()
+	if file.Isolated = obstacle == nil; file.Isolated {
+		file.FixedPorts = nil // each process has all ports to itself
+	} else {
+		note(fmt.Sprintf("private namespaces cannot be had here (%v). So the subject has KUBECONFIG but no in-cluster token or namespace file, "+
+			"finds a mounted file only through an argument, a variable or TMPDIR, has a flag for leader election turned off, "+
+			"and binds this machine's ports, one trial at a time. %s", obstacle, isolate.Advice))
+	}
+	m := file.Manifest
+	if m == nil {
+		return nil
+	} else if !file.Isolated {
+		file.FixedPorts = append(file.FixedPorts, m.Ports()...)
+	}
+	if len(m.LeftOut) > 0 {
+		note("left out of the manifest: " + strings.Join(m.LeftOut, "; "))
+	}
+	return subject.IssueCertificates(m)
+}
+
+// House puts objects with no namespace into the one to which a manifest confines the operator, if it does so for the first
+// applied object of its kinds.
+func House(m *install.Manifest, applied, all []*unstructured.Unstructured, note func(string)) {
+	for _, first := range applied {
+		crd := m.CRD(first.GroupVersionKind().GroupKind())
+		if crd == nil {
+			continue
+		} else if home := m.Confined(crd); home != "" && first.GetNamespace() == "" {
+			for _, o := range all {
+				o.SetNamespace(cmp.Or(o.GetNamespace(), home))
+			}
+			note("objects with no namespace go into " + home + ", where the operator may watch them")
+		}
+		return
+	}
+}

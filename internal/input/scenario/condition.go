@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+
+	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/input/yamlfile"
+)
+
+// variable is one that a condition can read.
+type variable struct {
+	kind  *cel.Type
+	value func(View) any
+}
+
+func of[T any](kind *cel.Type, value func(View) T) variable {
+	return variable{kind, func(v View) any { return value(v) }}
+}
+
+func listOf[T any](value func(View) []T) variable {
+	return list(cel.ObjectType(reflect.TypeFor[T]().String()), value)
+}
+
+// list is never nil, which would be shown as null.
+func list[T any](item *cel.Type, value func(View) []T) variable {
+	return of(cel.ListType(item), func(v View) []T {
+		if all := value(v); all != nil {
+			return all
+		}
+		return []T{}
+	})
+}
+
+var effectsType = cel.MapType(cel.StringType, cel.IntType)
+
+var variables = map[string]variable{
+	"object": {cel.DynType, func(v View) any {
+		if o := v.Object(); o != nil {
+			return o
+		}
+		return types.NullValue
+	}},
+	"objects": list(cel.DynType, View.Objects), "events": listOf(View.Events), "audit": listOf(View.Audit), "calls": listOf(View.Calls),
+	"since": of(cel.DoubleType, View.Since), "fired": of(cel.IntType, View.Fired),
+	"done": of(cel.BoolType, View.Done), "gone": of(cel.BoolType, View.Gone), "told": of(cel.BoolType, View.Told),
+	"failures": list(cel.StringType, View.Failures), "effects": of(effectsType, View.Effects), "violations": listOf(View.Violations),
+}
+
+// items are the types of the lists' items, and their parts.
+var items = []reflect.Type{
+	reflect.TypeFor[Event](), reflect.TypeFor[AuditEntry](), reflect.TypeFor[Call](), reflect.TypeFor[Violation](),
+	reflect.TypeFor[ObjectRef](), reflect.TypeFor[ResourceRef](), reflect.TypeFor[ResponseStatus](),
+}
+
+// Condition is a compiled expression.
+type Condition struct {
+	compiled *workload.Condition
+	reads    []route
+}
+
+// Compile compiles the expression of a key.
+func Compile(key, expression string) (*Condition, error) {
+	native := []any{ext.ParseStructTag("json")}
+	for _, item := range items {
+		native = append(native, item)
+	}
+	declarations := []cel.EnvOption{ext.Strings(), ext.NativeTypes(native...),
+		cel.Function("count", cel.MemberOverload("effects_count", []*cel.Type{effectsType, cel.StringType}, cel.IntType, cel.BinaryBinding(count)))}
+	for name, v := range variables {
+		declarations = append(declarations, cel.Variable(name, v.kind))
+	}
+	compiled, err := workload.CompileWith(key, expression, suggest, declarations...)
+	if err != nil {
+		return nil, err
+	}
+	return &Condition{compiled, routesOf(compiled.AST.NativeRep().Expr())}, nil
+}
+
+func count(effects, pattern ref.Val) ref.Val {
+	all, ok := effects.Value().(Effects)
+	if !ok {
+		return types.NewErr("only effects can count")
+	}
+	return types.Int(all.Count(string(pattern.(types.String))))
+}
+
+var unknownName = regexp.MustCompile(`^(undeclared reference to|undefined field) '([^']*)'`)
+
+// suggest adds the nearest name to CEL's refusal of one.
+func suggest(message string) string {
+	m := unknownName.FindStringSubmatch(message)
+	if m == nil {
+		return message
+	} else if m[1] != "undefined field" {
+		functions := []string{"all", "contains", "count", "endsWith", "exists", "exists_one", "filter", "has", "map", "matches", "size", "startsWith"}
+		return yamlfile.Unknown("name", m[2], append(slices.Sorted(maps.Keys(variables)), functions...))
+	}
+	var fields []string
+	for _, item := range items {
+		for field := range item.Fields() {
+			if name := field.Tag.Get("json"); name != m[2] {
+				fields = append(fields, name)
+			}
+		}
+	}
+	return yamlfile.Unknown("field", m[2], fields)
+}
+
+// Reads reports whether it reads a variable.
+func (c *Condition) Reads(name string) bool {
+	return slices.ContainsFunc(c.reads, func(r route) bool { return r[0] == name })
+}
+
+// Holds evaluates it. If it cannot be evaluated yet, as for want of a field, it does not hold, and whyNot says so.
+func (c *Condition) Holds(view View) (holds bool, whyNot string, err error) {
+	values := map[string]any{}
+	for name, v := range variables {
+		values[name] = func() any { return v.value(view) }
+	}
+	return c.compiled.Eval(values)
+}
