@@ -13,8 +13,10 @@ import (
 	"os"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/telltale/telltale/harness/audit"
 	"github.com/telltale/telltale/harness/events"
@@ -39,6 +41,10 @@ type Options struct {
 	APIServerFlags []string
 	// CRDs are files or folders of CustomResourceDefinitions to install.
 	CRDs []string
+	// Webhooks, if set, is envtest's WebhookInstallOptions, and is not changed. Serve them as [Env.Webhooks] says.
+	Webhooks *envtest.WebhookInstallOptions
+	// Scheme is read with Webhooks: a CRD gets a conversion webhook if its types here have a hub. The default is client-go's.
+	Scheme *runtime.Scheme
 	// ControllerManager runs the real kube-controller-manager too, so that namespaces finish deleting, owned objects
 	// are collected and disruption budgets have a status. Its node lifecycle controller is off, since no kubelet runs.
 	ControllerManager bool
@@ -87,7 +93,7 @@ func Start(ctx context.Context, o Options) (*Env, error) {
 }
 
 func (o Options) resolve(ctx context.Context, source binaries.Source) (options plane.Options, err error) {
-	options = plane.Options{Stock: o.APIServer == "", Flags: o.APIServerFlags, Timing: timing.Factor(o.TimeoutFactor)}
+	options = plane.Options{Stock: o.APIServer == "", Flags: o.APIServerFlags, Webhooks: o.Webhooks, Scheme: o.Scheme, Timing: timing.Factor(o.TimeoutFactor)}
 	if err := source.Check(); err != nil {
 		return options, err
 	}
@@ -141,6 +147,19 @@ func (e *Env) RESTConfig() *rest.Config {
 	config := rest.CopyConfig(e.plane.Config)
 	config.UserAgent, config.WarningHandlerWithContext = "", nil
 	return config
+}
+
+// Webhooks returns Options.Webhooks with LocalServingHost, LocalServingPort, LocalServingCertDir and LocalServingCAData filled in.
+func (e *Env) Webhooks() envtest.WebhookInstallOptions { return e.plane.Webhooks }
+
+// AddUser is envtest's: it makes a user with a client certificate, who has a config and a kubeconfig. base may be nil.
+func (e *Env) AddUser(user envtest.User, base *rest.Config) (*envtest.AuthenticatedUser, error) {
+	return e.plane.Users.AddUser(user, base)
+}
+
+// Output returns the end of what the apiserver and etcd have printed.
+func (e *Env) Output() (apiserver, etcd string) {
+	return e.plane.APIServer.Output.String(), e.plane.Etcd.Output.String()
 }
 
 // Audit is the plane's audit log, at level Metadata, without the apiserver's requests to itself.

@@ -17,7 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	clientevents "k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/telltale/telltale/harness"
 	"github.com/telltale/telltale/harness/audit"
@@ -74,6 +77,34 @@ func TestAPlane(t *testing.T) {
 		g.Eventually(env.Events().For(object), testbed.Patience).Should(want)
 		g.Expect(env.Events().Sync(t.Context())).To(Succeed())
 		g.Expect(env.Events().For(object)()).To(And(want, ContainElement(HaveField("Event.Message", "the note"))))
+	})
+
+	t.Run("does not take a real recorder's series for two", func(t *testing.T) {
+		g, pod := NewWithT(t), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "noisy"}}
+		broadcaster := clientevents.NewBroadcaster(&clientevents.EventSinkImpl{Interface: clients.EventsV1()})
+		defer broadcaster.Shutdown()
+		g.Expect(broadcaster.StartRecordingToSinkWithContext(t.Context())).To(Succeed())
+		recorder, seen := broadcaster.NewRecorder(scheme.Scheme, "example.com/test"), env.Events().For(pod)
+		recorder.Eventf(pod, nil, "Warning", "Often", "Test", "again")
+		g.Eventually(seen, testbed.Patience).Should(events.HaveTimes("Often", 1))
+		for range 4 {
+			recorder.Eventf(pod, nil, "Warning", "Often", "Test", "again")
+		}
+		g.Eventually(seen, testbed.Patience).Should(And(events.HaveAtLeast("Often", 2), Not(events.HaveTimes("Often", 1))))
+		all, err := seen()
+		g.Expect(all.Times("Often"), err).To(Equal(2), "the recorder holds back the other three")
+		g.Expect(events.HaveTimes("Often", 2).Match(all)).Error().To(MatchError(ContainSubstring("2 time(s) or more")))
+	})
+
+	t.Run("adds a user, and keeps its programs' output", func(t *testing.T) {
+		g := NewWithT(t)
+		user, err := env.AddUser(envtest.User{Name: "guest"}, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		_, err = kubernetes.NewForConfigOrDie(user.Config()).CoreV1().Secrets("default").Get(t.Context(), "s", metav1.GetOptions{})
+		g.Expect(err).To(MatchError(ContainSubstring(`User "guest" cannot get`)))
+		apiserver, etcd := env.Output()
+		g.Expect(apiserver).To(ContainSubstring("Serving securely"))
+		g.Expect(etcd).To(ContainSubstring("etcd"))
 	})
 
 	t.Run("holds a cache that etcd knows by another name", func(t *testing.T) {
@@ -148,6 +179,7 @@ func TestBadOptionsAreRefusedWithTheCause(t *testing.T) {
 		"etcd in the assets folder":          {Assets: empty},
 		"mine: file does not exist":          {APIServer: filepath.Join(empty, "mine")},
 		"holds no CustomResourceDefinition":  {CRDs: []string{empty}},
+		"preparing the webhooks":             {Webhooks: &envtest.WebhookInstallOptions{Paths: []string{filepath.Join(empty, "none")}}},
 		"unsupported Kubernetes version":     {Kubernetes: "2.0"},
 		"is not of the form --name=value":    {APIServerFlags: []string{"verbose"}},
 		"unknown flag: --no-such":            {APIServerFlags: []string{"--no-such=1"}},

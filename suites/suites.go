@@ -1,17 +1,20 @@
-// Package suites runs a whole suite from your own tests, with Ginkgo or with the testing package. Its sub-packages hold
+// Package suites runs a whole suite, a scenario or a sweep from your own tests, with Ginkgo or with the testing package. Its sub-packages hold
 // the requirements, and are not for direct use.
 package suites
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/telltale/telltale/internal/command/catalog"
+	"github.com/telltale/telltale/internal/command/run"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
@@ -20,32 +23,41 @@ import (
 	"github.com/telltale/telltale/internal/timing"
 )
 
-// Options says what to check. They mean what the flags of telltale run do, and only Subject is required.
+// Options says what to check. They mean what the flags of telltale run and telltale sweep do. One of Subject, Scenario and
+// Workload is required.
 type Options struct {
-	// Subject is a preset or the path of a subject file. It selects its suite.
+	// Subject is a preset or the path of a subject file. It selects its suite, or replaces the subject of the Scenario.
 	Subject string
-	// Binary is the subject's ${BINARY}. It need not exist until the first requirement runs.
+	// Scenario is a file of requirements, and Workload one to sweep.
+	Scenario, Workload string
+	// Install is the rendered manifest of their subject.
+	Install []string
+	// Binary is the subject's ${BINARY}. Without a manifest, it need not exist until the first requirement runs.
 	Binary string
 	// Strict checks the strict requirements as well as the core ones.
 	Strict bool
-	// Focus, if set, selects the requirements of either level whose ids match one of these globs.
+	// Focus, if set, selects the requirements of either level whose ids match one of these globs, or such trials.
 	Focus []string
 
 	Assets        string
 	Kubernetes    string
 	Offline       bool
 	TimeoutFactor float64
-	// Out, if set, is a folder for each requirement's evidence.
+	// Out, if set, is a folder for each requirement's evidence, or for a sweep's reports and records.
 	Out string
 }
 
-// Describe declares a Ginkgo container with a spec for each requirement, labelled core or strict. Call it where you
-// would call Ginkgo's own:
+// Describe declares a Ginkgo container with a spec for each requirement, labelled core or strict, or with one for a sweep.
+// Call it where you would call Ginkgo's own:
 //
 //	var _ = suites.Describe(suites.Options{Subject: "subject.yaml"})
 func Describe(o Options) bool {
 	return ginkgo.Describe("telltale", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		cases, err := o.cases()
+		if o.Workload != "" {
+			o.declareSweep()
+			return
+		}
+		cases, err := o.cases(ginkgo.GinkgoWriter)
 		if err != nil {
 			ginkgo.It("reads its subject", func() { ginkgo.Fail(err.Error()) })
 			return
@@ -61,10 +73,14 @@ func Describe(o Options) bool {
 	})
 }
 
-// Run runs a subtest for each requirement.
+// Run runs a subtest for each requirement, or for each result of a sweep.
 func Run(t *testing.T, o Options) {
 	t.Helper()
-	cases, err := o.cases()
+	if o.Workload != "" {
+		o.runSweep(t)
+		return
+	}
+	cases, err := o.cases(t.Output())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,40 +94,67 @@ func Run(t *testing.T, o Options) {
 		}
 	}()
 	for _, c := range cases {
-		t.Run(c.Requirement.Name, func(t *testing.T) {
-			switch result := stage.Check(t.Context(), c); {
-			case result.Outcome.Bad():
-				t.Errorf("%s (%s): %s\n%s", result.ID, result.Level, result.Sentence, spec.Explain(result))
-			case result.Outcome == report.ExpectedFailure:
-				t.Logf("failed as expected: %s", result.Expected)
-			case result.Outcome == report.Skipped:
-				t.Skip(result.Message)
-			}
-		})
+		t.Run(c.Requirement.Name, func(t *testing.T) { conclude(t, stage.Check(t.Context(), c)) })
 	}
 }
 
-func (o Options) cases() ([]spec.Case, error) {
-	if o.Subject == "" {
-		return nil, errors.New("telltale: Options.Subject must name a preset or a subject file")
+func conclude(t *testing.T, result report.Result) {
+	t.Helper()
+	switch {
+	case result.Outcome.Bad():
+		t.Error(explain(result))
+	case result.Outcome == report.ExpectedFailure:
+		t.Logf("failed as expected: %s", result.Expected)
+	case result.Outcome == report.Skipped:
+		t.Skip(result.Message)
 	}
-	choice := engine.Choice{Subjects: []string{o.Subject}, Binary: o.Binary, Focus: o.Focus, Level: spec.Core}
+}
+
+func explain(result report.Result) string {
+	return fmt.Sprintf("%s (%s): %s\n%s", result.ID, result.Level, result.Sentence, spec.Explain(result))
+}
+
+func (o Options) level() spec.Level {
 	if o.Strict {
-		choice.Level = spec.Strict
+		return spec.Strict
 	}
-	selection, err := engine.Select(catalog.Suites(), choice, plane.Envtest)
+	return spec.Core
+}
+
+func (o Options) source() binaries.Source {
+	return binaries.Source{Assets: o.Assets, Version: o.Kubernetes, Offline: o.Offline}
+}
+
+func (o Options) cases(notes io.Writer) ([]spec.Case, error) {
+	if o.Subject+o.Scenario == "" {
+		return nil, errors.New("telltale: Options.Subject must name a preset or a subject file, unless Scenario or Workload is set")
+	}
+	options := run.Options{Plane: plane.Envtest, Install: o.Install}
+	options.Binary, options.Focus, options.Level, options.Factor = o.Binary, o.Focus, o.level(), cmp.Or(o.TimeoutFactor, 1)
+	if o.Subject != "" {
+		options.Subjects = []string{o.Subject}
+	}
+	if o.Scenario != "" {
+		options.Scenarios = []string{o.Scenario}
+	}
+	selection, err := options.Select(catalog.Suites())
 	if err != nil {
 		return nil, fmt.Errorf("telltale: %w", err)
 	}
-	// The reference controllers are part of the telltale command, which a test binary is not.
+	for _, note := range selection.Notes {
+		_, _ = fmt.Fprintln(notes, "telltale:", note)
+	}
 	if first := selection.Cases[0]; first.Subject.NeedsBinary() && o.Binary == "" && !first.Suite.APIServer {
-		return nil, fmt.Errorf("telltale: %s needs the path of the telltale command as Options.Binary", o.Subject)
+		return nil, fmt.Errorf("telltale: %s %s", first.Subject.Source, needsCommand)
 	}
 	return selection.Cases, nil
 }
 
+// needsCommand is so of the reference controllers: they are part of the telltale command, which a test binary is not.
+const needsCommand = "needs the path of the telltale command as Options.Binary"
+
 func (o Options) stage(ctx context.Context, cases []spec.Case) (*spec.Stage, error) {
-	source := binaries.Source{Assets: o.Assets, Version: o.Kubernetes, Offline: o.Offline}
+	source := o.source()
 	source.ShowOn(nil, os.Stderr)
 	config := spec.Config{Version: o.Kubernetes, Timing: timing.Factor(o.TimeoutFactor), Out: o.Out}
 	if err := engine.Provision(ctx, cases, plane.Envtest, source, &config); err != nil {

@@ -37,6 +37,9 @@ func TestWrongSubject(t *testing.T) {
 		t.Skip("runs only as the child of another test")
 	}
 	o := suites.Options{Subject: subject, Focus: []string{os.Getenv("TELLTALE_TEST_FOCUS")}, Offline: true}
+	if workload := os.Getenv("TELLTALE_TEST_WORKLOAD"); workload != "" {
+		o.Subject, o.Workload = "", workload
+	}
 	t.Run("testing", func(t *testing.T) { suites.Run(t, o) })
 	t.Run("ginkgo", func(t *testing.T) {
 		suites.Describe(o)
@@ -73,6 +76,16 @@ func TestAFailedRequirementFailsTheTest(t *testing.T) {
 	g.Expect(err).To(HaveOccurred())
 	g.Expect(string(output)).To(And(ContainSubstring("--- FAIL: TestWrongSubject/testing/reason-annotated"),
 		ContainSubstring("--- FAIL: TestWrongSubject/ginkgo"), ContainSubstring("want  audit annotation openshift.io/watch-reject-reason")))
+}
+
+func TestASweepThatGoesWrongFailsTheTest(t *testing.T) {
+	g := NewWithT(t)
+	child := wrongSubject(t, "suite: watch-cache", "clean")
+	child.Env = append(child.Env, "TELLTALE_TEST_WORKLOAD=../fixtures/workloads/node-maintenance.yaml")
+	output, err := child.CombinedOutput()
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(string(output)).To(And(ContainSubstring("--- FAIL: TestWrongSubject/testing/clean"),
+		ContainSubstring("--- FAIL: TestWrongSubject/ginkgo"), ContainSubstring("a reference needs the path of the telltale command")))
 }
 
 func ExampleDescribe() {

@@ -1,0 +1,3 @@
+apiVersion: telltale/v1
+kind: Subject
+name: website
