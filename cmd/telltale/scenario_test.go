@@ -100,7 +100,8 @@ func TestScenariosAreFocusedShardedAndMerged(t *testing.T) {
 	s.run(report.ExitFailed, "merge", "0", "1", "--out=telltale-out")
 	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Passed: {"a"}, report.Failed: {"b"}}))
 	s.Expect(s.report()).To(And(HaveField("NotRun", ConsistOf("one/b", "two/a")),
-		HaveField("Results", ContainElement(HaveField("Rerun", Equal([]string{"telltale", "run", "--scenario", "./two.yaml", "--focus", "two/b"}))))))
+		HaveField("Results", ContainElement(HaveField("Rerun",
+			HaveExactElements("telltale", "run", "--scenario", "./two.yaml", "--out", HaveSuffix("again/two-b"), "--focus", "two/b"))))))
 
 	wrong := s.scenario("wrong", map[string]story{"a": {steps: "fault: {resource: node, status: 403}\napply: m.yaml\nexpect: done"}})
 	s.Expect(s.run(report.ExitUsage, "run", "--scenario", wrong)).To(MatchRegexp(`wrong.yaml:10:14: .*"node".*"nodes"`))

@@ -44,6 +44,8 @@ func (r Route) Covers(other Route) bool {
 type Call struct {
 	Time      time.Time `json:"time"` // when it arrived
 	Route     Route     `json:"route"`
+	Method    string    `json:"method"`
+	Path      string    `json:"path"`
 	Namespace string    `json:"namespace,omitempty"`
 	Name      string    `json:"name,omitempty"`
 	// Creates is the name in the body of a create, unless the apiserver is to choose one.
@@ -54,6 +56,8 @@ type Call struct {
 	Status int `json:"status"`
 	// Refusal is the message with which a Fault refused the call.
 	Refusal string `json:"refusal,omitempty"`
+	// Reply is the body of that refusal.
+	Reply string `json:"reply,omitempty"`
 	// Forbidden is the message of a 403 that is the apiserver's own.
 	Forbidden string `json:"forbidden,omitempty"`
 	// Injected says that a Fault hit the call as it arrived.

@@ -26,6 +26,7 @@ import (
 
 	"github.com/telltale/telltale/internal/fault"
 	"github.com/telltale/telltale/internal/plane/servingcert"
+	"github.com/telltale/telltale/internal/printable"
 )
 
 // Proxy is a running proxy on a loopback port.
@@ -123,6 +124,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call, info := callOf(r)
+	call.Method, call.Path = r.Method, r.URL.Path
 	resumed := call.Route.Verb == "watch" && resumes(r.URL.Query())
 	effect, index := p.begin(call, info, borne, resumed)
 	defer p.busy.Done()
@@ -185,7 +187,8 @@ func (p *Proxy) begin(call Call, info *request.RequestInfo, borne token, resumed
 		effect, call.Injected, call.Status, call.Refusal = Expire(), true, http.StatusGone, expiredWhy
 	}
 	if effect.status != 0 {
-		call.Status, call.Refusal = effect.status, refusal(effect.status, info).Error()
+		refused := refusal(effect.status, info)
+		call.Status, call.Refusal, call.Reply = effect.status, refused.Error(), string(printable.JSON(statusOf(refused)))
 	}
 	if index, call.Time = len(p.calls), time.Now(); index < maxCalls {
 		p.calls = append(p.calls, call)

@@ -68,6 +68,14 @@ func (e *Engine) Check(ctx context.Context, groups [][]spec.Case, each func(spec
 	}
 }
 
+// Rush, when called by the each of Check, has that check more groups of trials, before those that have not begun.
+func (e *Engine) Rush(groups [][]spec.Case) {
+	if len(groups) > 0 {
+		jobs, _ := queue(groups, e.Config, e.Procs)
+		e.pool.rush(jobs)
+	}
+}
+
 // Error reports a failure that belongs to no one case.
 func (e *Engine) Error(text string) { e.Report.Errors = append(e.Report.Errors, text) }
 

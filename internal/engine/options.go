@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/telltale/telltale/internal/plane/binaries"
+	"github.com/telltale/telltale/internal/printable"
 )
 
 // The limits of flags.
@@ -51,6 +53,11 @@ func (o Common) RerunFlags() (flags []string) {
 		flags = append(flags, "--offline")
 	}
 	return flags
+}
+
+// Alone ends a command with the flags that select one result, and keep its reports apart from those in out.
+func Alone(command []string, out, focus string) []string {
+	return append(slices.Clip(command), "--out", filepath.Join(out, "again", printable.Slug(focus)), "--focus", focus)
 }
 
 // AppendFlag adds a flag to a command line, unless it has its usual value.

@@ -33,6 +33,10 @@ type pool struct {
 	dir     *scratch.Dir
 	mu      sync.Mutex
 	waiting []func()
+	// queue has the jobs that no worker has taken, and busy counts those that are being done. stirred is signalled as either changes.
+	queue   []job
+	busy    int
+	stirred sync.Cond
 	// idle are the workers whose plane is up for more trials.
 	idle []*worker
 	// scopes are the contexts of the present jobs: one for each subject, inside one for all under the key nil.
@@ -63,30 +67,57 @@ func (p *pool) scopeOf(j job) context.Context {
 func (p *pool) Run(ctx context.Context, jobs []job, procs int) {
 	ctx, end := context.WithCancelCause(ctx)
 	p.scopes, p.waiting = map[*subjectfile.File]scope{nil: {ctx, end}}, append(p.waiting, func() { end(nil) })
-	var group errgroup.Group
-	group.SetLimit(max(procs, len(p.idle)))
+	p.queue, p.stirred.L = jobs, &p.mu
 	var err error
 	if p.dir == nil {
 		p.dir, err = scratch.New()
 	}
-	for _, j := range jobs {
-		group.Go(func() error {
-			reported := make([]bool, len(j.Cases))
-			cause := err
-			if cause == nil {
-				cause = p.work(p.scopeOf(j), j, reported)
+	var group sync.WaitGroup
+	for range max(procs, len(p.idle)) {
+		group.Go(func() {
+			for j, more := p.take(); more; j, more = p.take() {
+				p.do(j, err)
 			}
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			for i, c := range j.Cases {
-				if !reported[i] {
-					p.Result(c, spec.Unchecked(c, cause))
-				}
-			}
-			return nil
 		})
 	}
-	_ = group.Wait()
+	group.Wait()
+}
+
+// take returns the next job. While others are being done, more may come.
+func (p *pool) take() (j job, more bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.queue) == 0 && p.busy > 0 {
+		p.stirred.Wait()
+	}
+	if len(p.queue) == 0 {
+		return j, false
+	}
+	j, p.queue, p.busy = p.queue[0], p.queue[1:], p.busy+1
+	return j, true
+}
+
+// rush puts jobs before the others. It is for the callbacks, during which p.mu is held.
+func (p *pool) rush(jobs []job) {
+	p.queue = append(jobs, p.queue...)
+	p.stirred.Broadcast()
+}
+
+// do does a job, unless there is a cause for which none can be done.
+func (p *pool) do(j job, cause error) {
+	reported := make([]bool, len(j.Cases))
+	if cause == nil {
+		cause = p.work(p.scopeOf(j), j, reported)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, c := range j.Cases {
+		if !reported[i] {
+			p.Result(c, spec.Unchecked(c, cause))
+		}
+	}
+	p.busy--
+	p.stirred.Broadcast()
 }
 
 // Close ends the workers that have a plane up, and removes all temporary files.

@@ -24,6 +24,8 @@ type Finding struct {
 	// Members are the ids of all, and Showings their violations.
 	Members  []string
 	Showings []Showing
+	// Deciding are the members that are not accepted or, if all are, all.
+	Deciding []string
 	// Reason is why it is accepted, which it is if all its members are.
 	Reason string
 	// Shown are the runs that show the members that decide, with ID's first, and Ran counts the runs of their trials.
@@ -105,7 +107,7 @@ func (f *Finding) decide(runs []*Run, accepts func(id string) string) {
 	if len(deciding) == 0 {
 		deciding, f.Reason = f.Members, accepts(f.Members[0])
 	}
-	f.ID = deciding[0]
+	f.ID, f.Deciding = deciding[0], deciding
 	for _, id := range deciding {
 		for _, run := range runs {
 			i := slices.IndexFunc(f.Showings, func(s Showing) bool { return s.Run == run && s.ID == id })
@@ -131,22 +133,30 @@ func (f *Finding) trials() (trials []record.Trial) {
 	return trials
 }
 
-// Replays returns so many runs for each finding that is not confirmed yet, of its least tried trials.
-func Replays(findings []*Finding, runs []*Run, each int) (replays []Run) {
-	past := map[record.Trial]int{}
+// maxReplays is how often each trial of a finding that is not confirmed is run again. A race that shows in half of all runs stays unconfirmed in one sweep of 32.
+const maxReplays = 5
+
+// Replays returns the runs that are due for the findings that are not confirmed, and are not waiting for one of the pending runs:
+// one at first and then two at a time, of the least tried of their trials.
+func Replays(findings []*Finding, runs []*Run, pending []Run) (replays []Run) {
+	past, awaited := map[record.Trial]int{}, map[record.Trial]bool{}
 	for _, run := range runs {
 		past[run.Trial] = max(past[run.Trial], run.Replay)
 	}
-	planned := maps.Clone(past)
+	for _, run := range pending {
+		awaited[run.Trial] = awaited[run.Trial] || run.Replay > 0
+	}
 	for _, f := range findings {
-		trials, needed := f.trials(), each
-		for _, t := range trials {
-			needed -= planned[t] - past[t]
+		trials := f.trials()
+		if f.Confirmed() || slices.ContainsFunc(trials, func(t record.Trial) bool { return awaited[t] }) {
+			continue
 		}
-		for ; needed > 0 && !f.Confirmed(); needed-- {
-			t := slices.MinFunc(trials, func(a, b record.Trial) int { return planned[a] - planned[b] })
-			planned[t]++
-			replays = append(replays, Run{Trial: t, Replay: planned[t]})
+		// Each trial has shown it once, or it would be confirmed.
+		since := func(s Showing) int { return past[s.Run.Trial] - s.Run.Replay }
+		least := slices.MinFunc(f.Shown, func(a, b Showing) int { return since(a) - since(b) })
+		for t, n := least.Run.Trial, min(since(least)+1, 2, maxReplays-since(least)); n > 0; n-- {
+			past[t]++
+			replays, awaited[t] = append(replays, Run{Trial: t, Replay: past[t]}), true
 		}
 	}
 	return replays

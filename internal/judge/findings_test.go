@@ -32,19 +32,25 @@ func summary(runs []*Run, accepted ...string) (lines []string) {
 func TestARaceIsReplayedUntilItIsSeenAgain(t *testing.T) {
 	g := NewWithT(t)
 	runs := []*Run{showing(0, "a", "fluke", "race"), showing(0, "b", "race"), showing(0, "c", "sure"), showing(0, "d")}
-	next := func(each int) (names []string) {
-		for _, run := range Replays(Findings(runs, func(string) string { return "" }), runs, each) {
+	next := func(pending ...Run) (names []string) {
+		for _, run := range Replays(Findings(runs, func(string) string { return "" }), runs, pending) {
 			names = append(names, fmt.Sprint(run.Trial.Name, run.Replay))
 		}
 		return names
 	}
-	g.Expect(next(1)).To(Equal([]string{"a1", "c1"}))
+	g.Expect(next()).To(Equal([]string{"a1", "c1"}))
+	g.Expect(next(*showing(1, "a"))).To(Equal([]string{"c1"}))
 	runs = append(runs, showing(1, "a"), showing(1, "c", "sure", "late"))
-	g.Expect(next(2)).To(Equal([]string{"a2", "a3", "c2", "c3"}))
+	g.Expect(next()).To(Equal([]string{"a2", "a3", "c2"}))
 	runs = append(runs, showing(2, "a"), showing(3, "a", "race"))
 	g.Expect(summary(runs)).To(Equal([]string{
 		"tells.fluke [tells.fluke] 1/4 false", "tells.late [tells.late] 1/2 false", "tells.race [tells.race] 3/5 true", "tells.sure [tells.sure] 2/2 true",
 	}))
+	g.Expect(next()).To(Equal([]string{"a4", "a5", "c2"}))
+	runs = append(runs, showing(4, "a"), showing(5, "a"), showing(2, "c", "late"))
+	g.Expect(next()).To(BeEmpty())
+	runs = append(runs, showing(0, "e", "fluke"))
+	g.Expect(next()).To(Equal([]string{"e1"}), "a later trial gets its own chance")
 }
 
 func TestOneCauseIsOneFindingAndAnEntryAcceptsItsOwnOnly(t *testing.T) {

@@ -23,6 +23,9 @@ const (
 // Phases lists those of a clean run, in order.
 func Phases() []Phase { return []Phase{Create, Update, Delete} }
 
+// AllPhases lists those that trials have too.
+func AllPhases() []Phase { return []Phase{Create, Running, Update, Delete, Remake} }
+
 // Goal words the end of the phase.
 func (p Phase) Goal() string {
 	return map[Phase]string{Create: "done", Update: "up to date", Delete: "gone"}[p.Like()]
@@ -123,23 +126,34 @@ func (t Trial) WholePlace() string {
 // Clean reports whether there is no fault.
 func (t Trial) Clean() bool { return t.Fault == "" }
 
+// Aim words what the fault hits.
+func (t Trial) Aim() string {
+	call := strings.TrimSpace(t.Call.String() + " " + t.Target)
+	switch {
+	case t.Nth > 0:
+		return fmt.Sprint(call, ", for object number ", t.Nth)
+	case t.Object.Kind != "":
+		return strings.TrimSpace(t.Object.String())
+	case t.Fault.Cuts():
+		return "each open watch"
+	case t.Fault == TokenExpired && t.Call.Outside():
+		return "the cloud's token"
+	case t.Fault == TokenExpired:
+		return "the API token"
+	}
+	return call
+}
+
 // Sentence says what goes wrong in the trial.
 func (t Trial) Sentence() string {
 	if t.Clean() {
 		return "with no fault, the workload is done and can be deleted"
 	}
-	call := strings.TrimSpace(t.Call.String() + " " + t.Target)
-	switch {
-	case t.Nth > 0:
-		call += fmt.Sprint(", for object number ", t.Nth, ",")
-	case t.Object.Kind != "":
-		call = strings.TrimSpace(t.Object.String())
-	case t.Fault.Cuts():
-		call = "each open watch"
-	case t.Fault == TokenExpired && t.Call.Outside():
-		call = "the cloud's token"
-	case t.Fault == TokenExpired:
-		call = "the API token, a minute after it has been renewed,"
+	call := t.Aim()
+	if t.Nth > 0 {
+		call += ","
+	} else if t.Fault == TokenExpired && !t.Call.Outside() {
+		call += ", a minute after it has been renewed,"
 	}
 	return fmt.Sprintf(map[Fault]string{
 		Refused:      "%s is refused (403)",

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +35,9 @@ type Console struct {
 	progress         string
 	statusShown      bool
 	finished         bool
+	// terse keeps routine lines from a terminal, whose status line has the pace.
+	terse bool
+	pace  string
 	// noted and told have the notes, and the causes of errors, that have been printed.
 	noted, told map[string]bool
 }
@@ -77,6 +79,35 @@ func (c *Console) Expect(total int) {
 	c.total, c.done = total, 0
 }
 
+// Brief has a terminal show, from now on, no line for a pass or for a result that is pending. They would push the failures out of sight.
+func (c *Console) Brief() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.terse = c.width != nil
+}
+
+// Pace puts a new total, and the time that is left, on the status line.
+func (c *Console) Pace(total int, left string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.total, c.pace = total, left
+	c.print()
+}
+
+// Aside is Progress, where there is no status line.
+func (c *Console) Aside(text string) {
+	if c.width == nil {
+		c.Progress(text)
+	}
+}
+
+// Busy is how many cases are running.
+func (c *Console) Busy() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.running)
+}
+
 // Running adds a requirement to the status line.
 func (c *Console) Running(id string) {
 	c.mu.Lock()
@@ -87,7 +118,13 @@ func (c *Console) Running(id string) {
 
 // Pending ends a case whose outcome is not known yet, with a line on why.
 func (c *Console) Pending(id, why string) {
-	c.Ended(id, c.paint(yellow, "....")+" "+printable.Line(id+": "+why))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.end(id); c.terse {
+		c.print()
+	} else {
+		c.print(c.paint(yellow, "....") + " " + printable.Line(id+": "+why))
+	}
 }
 
 // Ended ends a case with lines of the caller's own, which must be printable.
@@ -111,6 +148,17 @@ func (c *Console) Result(r Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.end(r.ID)
+	c.show(r)
+}
+
+// Finding is Result for one that ends no case.
+func (c *Console) Finding(r Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.show(r)
+}
+
+func (c *Console) show(r Result) {
 	if cause := cmp.Or(r.Cause, r.Message); r.Outcome == Error {
 		if c.told[cause] {
 			return
@@ -121,7 +169,9 @@ func (c *Console) Result(r Result) {
 	var lines []string
 	switch r.Outcome {
 	case Passed:
-		lines = []string{label + " " + id + " " + c.paint(dim, fmt.Sprintf("(%.1fs)", r.Seconds))}
+		if !c.terse || len(r.Notes) > 0 && !c.noted[r.Subject+"\x00"+r.Notes[0]] {
+			lines = []string{label + " " + id + " " + c.paint(dim, fmt.Sprintf("(%.1fs)", r.Seconds))}
+		}
 	case Skipped:
 		lines = []string{label + " " + id + ": " + r.reason()}
 	case ExpectedFailure:
@@ -140,57 +190,6 @@ func (c *Console) Result(r Result) {
 		}
 	}
 	c.print(lines...)
-}
-
-// Summary ends the output with what went wrong, the verdict, and where the reports are, if dir is not empty.
-func (c *Console) Summary(r *Report, dir string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.finished = true
-	r.Conclude()
-	lines := []string{""}
-	names, listed := r.names(), map[Outcome]int{}
-	for i, result := range r.Results {
-		if listed[result.Outcome]++; result.Outcome.Bad() && listed[result.Outcome] <= recap(result.Outcome) {
-			lines = append(lines, c.label(result.Outcome)+" "+names[i])
-		}
-	}
-	for _, outcome := range outcomes {
-		if more := listed[outcome] - recap(outcome); outcome.Bad() && more > 0 {
-			lines = append(lines, fmt.Sprintf("%s and %d more", c.label(outcome), more))
-		}
-	}
-	for _, problem := range r.problems() {
-		lines = append(lines, c.label(Error)+" "+strings.Join(printable.Lines(problem), "\n      "))
-	}
-	style := red
-	if r.ExitStatus == ExitOK {
-		style = map[Verdict]string{Conformant: green, Partial: yellow}[r.Verdict]
-	}
-	lines = append(lines, fmt.Sprintf("%s: %s (%s)", c.paint(style, string(r.Verdict)), r.tally(), r.setting()))
-	if _, err := os.Stat(filepath.Join(dir, htmlFile)); dir != "" && err == nil {
-		lines = append(lines, "report: "+printable.Line(filepath.Join(dir, htmlFile)))
-	}
-	c.print(lines...)
-}
-
-// recap is how many results of an outcome the summary names. Errors come in crowds with one cause.
-func recap(o Outcome) int {
-	if o == Error {
-		return 3
-	}
-	return 30
-}
-
-// Replay prints a finished report: each distinct failure in full, then the summary.
-func (c *Console) Replay(r *Report, dir string) {
-	for i, name := range r.names() {
-		if result := r.Results[i]; result.Outcome.Bad() {
-			result.ID = name
-			c.Result(result)
-		}
-	}
-	c.Summary(r, dir)
 }
 
 func (c *Console) label(o Outcome) string {
@@ -231,6 +230,9 @@ func (c *Console) print(lines ...string) {
 // columns than bytes.
 func (c *Console) status() string {
 	text := fmt.Sprintf("[%d/%d", c.done, max(c.total, c.done))
+	if c.pace != "" {
+		text += ", " + c.pace
+	}
 	if c.bad > 0 {
 		text += fmt.Sprintf(", %d failed", c.bad)
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"os"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 )
 
-// maxSummarySection keeps the three parts of a step summary under the 1 MiB at which GitHub drops all of it.
+// maxSummarySection keeps the four parts of a step summary under the 1 MiB at which GitHub drops all of it.
 const maxSummarySection = 200 << 10
 
 // GitHub does nothing unless GITHUB_ACTIONS is set. Then it writes an annotation to w for everything that fails the
@@ -71,17 +72,45 @@ func stepSummary(r *Report) string {
 		failures = append(failures, fenced(printable.Text(problem)))
 	}
 	for i, name := range r.names() {
-		if result := r.Results[i]; result.Outcome.Bad() {
+		if result := r.Results[i]; result.Outcome.Bad() && !result.finding() && !result.NotRun {
 			failures = append(failures, "### "+result.Outcome.label()+" "+code(name)+"\n\n"+
 				fenced(result.headline()+"\n"+strings.Join(result.explanation(), "\n")))
 		}
 	}
-	return head + bounded(failures) + summaryTable(r)
+	if r.swept() {
+		head += r.sweepTally() + ".\n\n"
+	}
+	return head + findingTables(r) + bounded(failures) + summaryTable(r)
+}
+
+func cell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
+
+// findingTables has one for the new findings, and others for the rest.
+func findingTables(r *Report) string {
+	var parts []string
+	names := r.names()
+	for _, s := range standings {
+		for n, i := range r.findings(s) {
+			head, result := "", r.Results[i]
+			if n == 0 {
+				head = "\n### " + s.title + "\n\n| Finding | Trials | Seen |\n|---|---|---|\n"
+			}
+			parts = append(parts, fmt.Sprintf("%s| %s | %d | %s |\n", head, cell(brief(names[i])), len(result.Trials), cell(result.gist())))
+		}
+	}
+	for _, i := range r.findings(standings[0]) {
+		parts = append(parts, "\n<details><summary>"+html.EscapeString(brief(names[i]))+"</summary>\n\n"+
+			fenced(r.Results[i].headline()+"\n"+strings.Join(r.Results[i].explanation(), "\n"))+"</details>\n")
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return bounded(parts) + "\n"
 }
 
 // summaryTable is the matrix of a merged run, or else a folded list of all results.
 func summaryTable(r *Report) string {
-	cell := func(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
+	unit := strings.ToUpper(r.unit()[:1]) + r.unit()[1:]
 	mark := func(o Outcome) string {
 		switch {
 		case o.Bad():
@@ -92,13 +121,19 @@ func summaryTable(r *Report) string {
 		return "➖ " + o.words()
 	}
 	if m := r.matrix(); m != nil {
-		head := "| Requirement |"
+		head := "| " + unit + " |"
 		for _, where := range m.Places {
 			head += " " + cell(where) + " |"
 		}
-		rows := []string{head + "\n" + strings.Repeat("|---", len(m.Places)+1) + "|\n"}
-		for _, row := range m.Rows {
+		head += "\n" + strings.Repeat("|---", len(m.Places)+1) + "|\n"
+		var rows []string
+		for n, row := range m.Rows {
 			line := "| " + cell(row.Name) + " |"
+			if n == m.Differing {
+				line = "\n### The same everywhere\n\n" + head + line
+			} else if n == 0 {
+				line = "### What differs\n\n" + head + line
+			}
 			for _, i := range row.Cells {
 				if i >= 0 {
 					line += " " + mark(r.Results[i].Outcome)
@@ -109,7 +144,7 @@ func summaryTable(r *Report) string {
 		}
 		return bounded(rows) + "\n"
 	}
-	if len(r.Results) == 0 {
+	if len(r.Results) == 0 || r.swept() {
 		return ""
 	}
 	rows := []string{"| Requirement | Outcome | Why |\n|---|---|---|\n"}

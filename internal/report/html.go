@@ -4,38 +4,43 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	_ "embed" // the page's parts
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io/fs"
-	"os"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/printable"
-	"github.com/telltale/telltale/internal/record/evidence"
 )
 
 const (
-	// maxPage bounds report.html, and maxBodies the part of it that explains results.
-	maxPage   = 12 << 20
-	maxBodies = 8 << 20
-	maxRows   = 5000
+	// maxPage bounds report.html.
+	maxPage = 12 << 20
+	maxRows = 5000
 	// maxProblems is how many of the run's own errors the page lists.
 	maxProblems = 50
 )
 
 var (
-	//go:embed page/page.html
-	pageSource string
-	//go:embed page/page.css
-	pageStyle string
-	//go:embed page/page.js
-	pageScript string
+	//go:embed page
+	pageFiles embed.FS
 
-	pageTemplate = template.Must(template.New("page").Parse(pageSource))
+	pageStyle, pageScript = joined("page/*.css"), `"use strict";` + joined("page/*.js")
+	pageTemplate          = template.Must(template.New("page.html").Funcs(template.FuncMap{"text": longText}).ParseFS(pageFiles, "page/*.html"))
 )
+
+// joined returns files in the order of their names.
+func joined(glob string) (text string) {
+	names, _ := fs.Glob(pageFiles, glob) // they are built in
+	for _, name := range names {
+		data, _ := pageFiles.ReadFile(name)
+		text += "\n" + string(data)
+	}
+	return text
+}
 
 type page struct {
 	Policy string
@@ -43,16 +48,24 @@ type page struct {
 	Script template.JS
 
 	Verdict                  Verdict
-	Tone                     string
+	Tone, Unit               string
 	ExitStatus               int
 	Tally, Setting, Subjects string
 	Footer                   string
-	Problems, NotRun         []string
+	Problems                 []string
+	Gaps                     []gap
 	Filters                  []filter
-	Places                   []string
-	Matrix                   []matrixLine
-	Suites                   []*section
-	Omitted                  int
+	Differing, Alike         grid
+	// First are the sections that come before the coverage, and Sections the others.
+	First, Sections []*section
+	Coverage        []coverage
+	Omitted         int
+}
+
+// gap is something that keeps a run from being whole.
+type gap struct {
+	ID, Title string
+	Names     []string
 }
 
 type filter struct {
@@ -68,23 +81,24 @@ type section struct {
 
 type row struct {
 	Anchor, Name, Level, Sentence, Label, Words, Seconds string
-	Outcome                                              Outcome
-	Open                                                 bool
+	// Link opens it by its name, and so also in the report of a later run.
+	Link    template.URL
+	Outcome Outcome
+	Open    bool
 	// Body is the output of the template "body".
 	Body template.HTML
 }
 
-type matrixLine struct {
-	Name  string
-	Cells []*row
+// grid is some rows of the matrix.
+type grid struct {
+	Unit   string
+	Places []string
+	Lines  []gridLine
 }
 
-type body struct {
-	Anchor   string
-	Facts    []fact
-	Again    string
-	Evidence string
-	Timeline *timeline
+type gridLine struct {
+	Name  string
+	Cells []*row
 }
 
 // renderHTML draws the report, with timelines from the evidence under dir. Where there is too much, the worst results
@@ -94,9 +108,13 @@ func renderHTML(dir string, r *Report) ([]byte, error) {
 	for i := range worstFirst {
 		worstFirst[i] = i
 	}
-	slices.SortStableFunc(worstFirst, func(a, b int) int {
-		return cmp.Compare(slices.Index(outcomes, r.Results[a].Outcome), slices.Index(outcomes, r.Results[b].Outcome))
-	})
+	rank := func(i int) int {
+		if r.Results[i].NotRun { // which come in crowds, and say nothing
+			return len(outcomes)
+		}
+		return slices.Index(outcomes, r.Results[i].Outcome)
+	}
+	slices.SortStableFunc(worstFirst, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
 	worstFirst = worstFirst[:min(len(worstFirst), maxRows)]
 	bodies, err := renderBodies(dir, r, worstFirst)
 	if err != nil {
@@ -111,100 +129,120 @@ func renderHTML(dir string, r *Report) ([]byte, error) {
 	}
 }
 
-// renderBodies first gives each result its explanation and short timeline, then spends what room is left on full ones.
-func renderBodies(dir string, r *Report, worstFirst []int) (map[int]template.HTML, error) {
-	// A report from elsewhere may name any path as its evidence; a root keeps reads inside the folder.
-	var files fs.FS
-	if root, err := os.OpenRoot(dir); err == nil {
-		defer func() { _ = root.Close() }()
-		files = root.FS()
-	}
-	bodies, room := map[int]template.HTML{}, maxBodies
-	for _, full := range []bool{false, true} {
-		for _, i := range worstFirst {
-			result, entries := r.Results[i], r.Results[i].Timeline
-			if full {
-				if files == nil || result.Evidence == "" {
-					continue
-				}
-				var err error
-				if entries, err = evidence.ReadFS(files, result.Evidence); err != nil || len(entries) == 0 {
-					continue // the short timeline stands
-				}
-			}
-			var b bytes.Buffer
-			if err := pageTemplate.ExecuteTemplate(&b, "body", newBody(anchor(i), result, entries)); err != nil {
-				return nil, err
-			}
-			if room -= b.Len() - len(bodies[i]); room < 0 {
-				return bodies, nil
-			}
-			bodies[i] = template.HTML(b.String())
-		}
-	}
-	return bodies, nil
-}
-
-func newBody(anchor string, r Result, entries []evidence.Entry) body {
-	b := body{
-		Anchor: anchor, Facts: r.facts(), Again: printable.Command(r.Rerun),
-		Evidence: brief(r.Evidence), Timeline: newTimeline(anchor, r, entries),
-	}
-	for _, note := range r.Notes {
-		b.Facts = append(b.Facts, fact{"note", brief(note)})
-	}
-	return b
-}
-
 func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) page {
 	p := page{
 		Policy: fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'",
 			digest(pageStyle), digest(pageScript)),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
-		Verdict: r.Verdict, Tone: "bad", ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.setting()),
+		Verdict: r.Verdict, Tone: "bad", Unit: r.unit(), ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.setting()),
 		Subjects: brief(r.subjects()), Footer: brief("telltale " + r.Telltale), Omitted: len(r.Results) - len(shown),
-		Problems: firstOf(r.problems(), maxProblems, printable.Text), NotRun: firstOf(r.NotRun, limit, brief),
+		Problems: firstOf(r.problems(), maxProblems, printable.Text), Gaps: r.gaps(limit),
 	}
 	if r.ExitStatus == ExitOK {
 		p.Tone = string(r.Verdict)
+	}
+	if r.swept() {
+		p.Tally = r.sweepTally()
 	}
 	if !r.Started.IsZero() {
 		p.Footer += ", started " + r.Started.UTC().Format(time.DateTime) + " UTC"
 	}
 	for _, outcome := range outcomes {
 		if n := r.count(outcome); n > 0 {
-			p.Filters = append(p.Filters, filter{outcome, outcome.words(), n})
+			p.Filters = append(p.Filters, filter{outcome, p.words(outcome), n})
 		}
 	}
-	names, rows, sections := r.names(), map[int]*row{}, map[string]*section{}
+	names, rows := r.names(), map[int]*row{}
 	for _, i := range shown {
-		result := r.Results[i]
-		rows[i] = &row{
-			Anchor: anchor(i), Name: brief(names[i]), Level: brief(result.Level), Sentence: brief(result.Sentence),
-			Label: result.Outcome.label(), Words: result.Outcome.words(), Seconds: fmt.Sprintf("%.1fs", result.Seconds),
-			Outcome: result.Outcome.known(), Open: result.Outcome.Bad() && len(rows) < 3, Body: bodies[i],
-		}
-		suite := sections[result.suite()]
-		if suite == nil {
-			suite = &section{Name: brief(result.suite())}
-			sections[result.suite()] = suite
-			p.Suites = append(p.Suites, suite)
-		}
-		suite.Rows = append(suite.Rows, rows[i])
+		rows[i] = p.newRow(i, names[i], r.Results[i], bodies[i])
+		rows[i].Open = r.Results[i].Outcome.Bad() && !r.Results[i].NotRun && len(rows) <= 3
+		p.file(rows[i], r.Results[i])
 	}
-	if m := r.matrix(); m != nil {
-		p.Places = firstOf(m.Places, maxPlaces, brief)
-		for _, line := range m.Rows {
-			cells := make([]*row, len(line.Cells))
-			for column, i := range line.Cells {
-				cells[column] = rows[i]
-			}
-			if slices.ContainsFunc(cells, func(cell *row) bool { return cell != nil }) {
-				p.Matrix = append(p.Matrix, matrixLine{brief(line.Name), cells})
-			}
-		}
-	}
+	p.Coverage = r.coverage(rows, limit)
+	p.compare(r.matrix(), rows)
 	return p
+}
+
+func (p *page) words(o Outcome) string {
+	if words := map[Outcome]string{Failed: "new finding", ExpectedFailure: "accepted"}[o]; words != "" && p.Unit == "trial" {
+		return words
+	}
+	return o.words()
+}
+
+func (p *page) newRow(i int, name string, result Result, body template.HTML) *row {
+	r := &row{
+		Anchor: anchor(i), Name: brief(name), Level: brief(result.Level), Sentence: brief(result.Sentence), Link: template.URL((&url.URL{Fragment: brief(name)}).String()),
+		Label: result.Outcome.label(), Words: p.words(result.Outcome), Seconds: fmt.Sprintf("%.1fs", result.Seconds), Outcome: result.Outcome.known(), Body: body,
+	}
+	if result.finding() {
+		r.Level, r.Seconds = "", printable.Count(len(result.Trials), "trial")
+	} else if result.Level == SweepLevel {
+		r.Level = ""
+	}
+	return r
+}
+
+// file puts a row into its section: that of its suite or, in a sweep, that of its standing.
+func (p *page) file(r *row, result Result) {
+	sections, name := &p.Sections, brief(result.suite())
+	if i := slices.IndexFunc(standings, func(s standing) bool { return s.outcome == result.Outcome }); i >= 0 && result.finding() {
+		sections, name = &p.First, standings[i].title
+	} else if result.Level == SweepLevel && result.Outcome.Bad() && !result.NotRun {
+		sections, name = &p.First, "Errors"
+	} else if result.Level == SweepLevel {
+		name = "The other trials of " + name
+	}
+	i := slices.IndexFunc(*sections, func(s *section) bool { return s.Name == name })
+	if i < 0 {
+		i, *sections = len(*sections), append(*sections, &section{Name: name})
+	}
+	(*sections)[i].Rows = append((*sections)[i].Rows, r)
+}
+
+func (p *page) compare(m *matrix, rows map[int]*row) {
+	if m == nil {
+		return
+	}
+	p.Differing = grid{Unit: p.Unit, Places: firstOf(m.Places, maxPlaces, brief)}
+	p.Alike = p.Differing
+	for n, line := range m.Rows {
+		cells, into := make([]*row, len(line.Cells)), &p.Alike
+		for column, i := range line.Cells {
+			cells[column] = rows[i]
+		}
+		if n < m.Differing {
+			into = &p.Differing
+		}
+		if slices.ContainsFunc(cells, func(cell *row) bool { return cell != nil }) {
+			into.Lines = append(into.Lines, gridLine{brief(line.Name), cells})
+		}
+	}
+}
+
+// gaps says what keeps the run from being whole, each with up to limit names.
+func (r *Report) gaps(limit int) (gaps []gap) {
+	add := func(id, title string, names []string) {
+		if len(names) > 0 {
+			gaps = append(gaps, gap{id, title, firstOf(names, limit, brief)})
+		}
+	}
+	why := "This run is partial: "
+	if r.Interrupted {
+		why = "This run was interrupted: "
+	}
+	add("not-run", why+printable.Count(len(r.left()), r.unit())+" did not run", r.left())
+	var skipped []string
+	for i, name := range r.names() {
+		if result := r.Results[i]; result.Outcome == Skipped && !result.Optional {
+			skipped = append(skipped, name+": "+result.reason())
+		}
+	}
+	add("undecided", "This run is partial: nothing was decided on "+printable.Count(len(skipped), "result"), skipped)
+	if r.Shard != nil && r.Shard.Count > 1 {
+		add("shard", fmt.Sprintf("This is one of %d shards", r.Shard.Count), []string{"telltale merge joins their reports."})
+	}
+	return gaps
 }
 
 // firstOf cleans up to limit texts, and adds one that counts the rest.
@@ -219,7 +257,7 @@ func firstOf(texts []string, limit int, clean func(string) string) []string {
 	return list
 }
 
-func brief(text string) string { return printable.Line(printable.Cut(text, 500)) }
+func longText(text string) string { return printable.Text(printable.Cut(text, maxText)) }
 
 func anchor(result int) string { return fmt.Sprintf("r%d", result) }
 

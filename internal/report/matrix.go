@@ -51,7 +51,9 @@ func (r *Report) names() []string {
 // matrix sets requirements against the places where they ran.
 type matrix struct {
 	Places []string
-	Rows   []matrixRow
+	// Rows has first those that differ from place to place, of which there are so many.
+	Rows      []matrixRow
+	Differing int
 }
 
 type matrixRow struct {
@@ -81,6 +83,30 @@ func (r *Report) matrix() *matrix {
 			*cell = i
 		}
 	}
-	slices.SortStableFunc(m.Rows, func(a, b matrixRow) int { return strings.Compare(a.Name, b.Name) })
+	// A trial that shows a finding has no result of its own.
+	for i, result := range r.Results {
+		column, _ := slices.BinarySearch(distinct, each[i])
+		for _, id := range result.trialIDs() {
+			if cells := rows[id]; cells != nil && cells[column] < 0 {
+				cells[column] = i
+			}
+		}
+	}
+	// One that has only not run somewhere comes after those that have ended otherwise.
+	ends := func(row matrixRow) int {
+		seen := map[Outcome]bool{}
+		for _, i := range row.Cells {
+			if i >= 0 {
+				seen[r.Results[i].Outcome] = true
+			}
+		}
+		return len(seen)
+	}
+	slices.SortStableFunc(m.Rows, func(a, b matrixRow) int {
+		return cmp.Or(min(ends(b), 2)-min(ends(a), 2), strings.Compare(a.Name, b.Name))
+	})
+	alike := func(row matrixRow) bool { return ends(row) == 1 && !slices.Contains(row.Cells, -1) }
+	differing := slices.DeleteFunc(slices.Clone(m.Rows), alike)
+	m.Rows, m.Differing = append(differing, slices.DeleteFunc(m.Rows, func(row matrixRow) bool { return !alike(row) })...), len(differing)
 	return m
 }

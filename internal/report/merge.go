@@ -34,7 +34,7 @@ func Merge(dirs []string, out string) (*Report, error) {
 	if err := Prepare(out); err != nil {
 		return nil, err
 	}
-	merged := &Report{}
+	merged := &Report{Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.swept() })}
 	var versions, planes, releases []string
 	for n, run := range runs {
 		versions, planes = append(versions, run.kubernetes), append(planes, run.plane)
@@ -48,6 +48,11 @@ func Merge(dirs []string, out string) (*Report, error) {
 	merged.NotRun = slices.Compact(slices.Sorted(slices.Values(merged.NotRun)))
 	slices.SortStableFunc(merged.Results, func(a, b Result) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject))
+	})
+	planned := map[string]bool{}
+	merged.Plan = slices.DeleteFunc(merged.Plan, func(t Trial) (again bool) {
+		again, planned[t.ID] = planned[t.ID], true
+		return again
 	})
 	merged.Results = joinFindings(merged.Results)
 	merged.Conclude()
@@ -64,8 +69,12 @@ func joinFindings(results []Result) (joined []Result) {
 			continue
 		}
 		trials, members := union(joined[i].Trials, result.Trials), union(joined[i].members(), result.members())
-		if slices.Index(outcomes, result.Outcome) < slices.Index(outcomes, joined[i].Outcome) {
-			joined[i] = result
+		other := result
+		if result.Outcome.worse(joined[i].Outcome) {
+			joined[i], other = result, joined[i]
+		}
+		if mine := joined[i].Accept; mine != nil && other.Accept != nil {
+			mine.IDs = union(mine.IDs, other.Accept.IDs)
 		}
 		if joined[i].Trials = trials; len(members) > 1 {
 			joined[i].Members = members
@@ -180,7 +189,7 @@ func (r *Report) absorb(in input, out, folder string) {
 		r.Started = in.Started
 	}
 	r.Seconds = max(r.Seconds, in.Seconds)
-	r.NotRun = append(r.NotRun, in.NotRun...)
+	r.NotRun, r.Plan = append(r.NotRun, in.NotRun...), append(r.Plan, in.Plan...)
 	// One cell's flag must not turn another cell's partial verdict into a failure.
 	r.FailOnPartial = r.FailOnPartial || in.FailOnPartial && in.partial()
 	if in.Interrupted {

@@ -71,6 +71,28 @@ type Report struct {
 	// Errors are failures of the run that belong to no one requirement, such as a clean-up that did not finish.
 	Errors  []string `json:"errors,omitempty"`
 	Results []Result `json:"results"`
+	// Sweep marks the report of one, and Plan has all its trials, also those that did not run.
+	Sweep bool    `json:"sweep,omitempty"`
+	Plan  []Trial `json:"plan,omitempty"`
+}
+
+// Trial is one in a sweep's plan.
+type Trial struct {
+	ID    string `json:"id"`
+	Phase string `json:"phase"`
+	// Target is the call or the object that the fault hits.
+	Target string `json:"target"`
+	Fault  string `json:"fault"`
+	// Spared is why the level leaves it out.
+	Spared string `json:"spared,omitempty"`
+}
+
+// Acceptance says where to write that a failure is known.
+type Acceptance struct {
+	File string `json:"file"`
+	Key  string `json:"key"`
+	// IDs go under the key, each with a reason. Without any, the key's own value is the reason.
+	IDs []string `json:"ids,omitempty"`
 }
 
 // Shard says which part of a selection a run held.
@@ -120,6 +142,12 @@ type Result struct {
 	Members []string `json:"members,omitempty"`
 	// Symptom is a digest that findings of other shards have too if they look like the same bug.
 	Symptom string `json:"symptom,omitempty"`
+	// NotRun marks an error that came before the result's turn.
+	NotRun bool        `json:"notRun,omitempty"`
+	Accept *Acceptance `json:"accept,omitempty"`
+	// Pin is the command that makes a scenario of a finding, and Contrast what explains it.
+	Pin      []string           `json:"pin,omitempty"`
+	Contrast *evidence.Contrast `json:"contrast,omitempty"`
 }
 
 // Stop makes the result an error with that cause.

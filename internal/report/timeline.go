@@ -52,7 +52,12 @@ type mark struct {
 	Anchor, X, At, Lane, Summary, Record string
 	Class                                evidence.Lane
 	Y                                    int
-	Quiet                                bool
+	// Count is how many entries it stands for, the last of which is at LastX and LastAt.
+	Count         int
+	LastX, LastAt string
+	// Gap is how many entries have been left out just before it.
+	Gap             int
+	Quiet, Injected bool
 }
 
 func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
@@ -63,30 +68,34 @@ func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
 	if !r.Outcome.NeedsExplaining() {
 		limit = maxMarksPassed
 	}
-	entries := mostTelling(all, limit)
+	pivot := evidence.Pivot(all)
+	entries := mostTelling(evidence.Fold(evidence.Sorted(all)), pivot, limit)
 	zero := r.zero()
 	if zero.IsZero() {
 		zero = entries[0].Time
 	}
 	// The subject's start-up log may be seconds older than the story, and would squeeze it: it is drawn at the left edge.
 	from := 0.0
-	if first := slices.IndexFunc(entries, func(e evidence.Entry) bool { return !quiet(e) }); first >= 0 {
+	if first := slices.IndexFunc(entries, func(e picked) bool { return !quiet(e.Entry) }); first >= 0 {
 		from = min(from, entries[first].Time.Sub(zero).Seconds())
 	}
-	span := max(entries[len(entries)-1].Time.Sub(zero).Seconds()-from, 0.01)
+	end := slices.MaxFunc(entries, func(a, b picked) int { return a.Last.Compare(b.Last) }).Last
+	span := max(end.Sub(zero).Seconds()-from, 0.01)
 	x := func(seconds float64) string { return fmt.Sprintf("%.2f%%", max(seconds-from, 0)/span*100) }
 
-	t := &timeline{Omitted: len(all) - len(entries)}
+	t := &timeline{Omitted: len(all)}
 	lanes := len(laneTitles) - 1
 	for i, e := range entries {
 		row := laneRow(e.Lane)
 		lanes = max(lanes, row+1)
-		seconds := e.Time.Sub(zero).Seconds()
+		seconds, last := e.Time.Sub(zero).Seconds(), e.Last.Sub(zero).Seconds()
 		m := mark{
 			Anchor: fmt.Sprintf("%s-e%d", anchor, i), X: x(seconds), Y: laneY(row), At: fmt.Sprintf("%+.3fs", seconds),
-			Lane: brief(string(e.Lane)), Class: laneTitles[row].lane, Summary: brief(e.Summary), Record: rawText(e), Quiet: quiet(e),
+			Lane: brief(string(e.Lane)), Class: laneTitles[row].lane, Summary: brief(e.Summary), Record: rawText(e.Entry),
+			Count: e.Count, LastX: x(last), LastAt: fmt.Sprintf("%+.3fs", last), Gap: e.gap,
+			Quiet: quiet(e.Entry) && (!e.near || !r.Outcome.NeedsExplaining()), Injected: e.Injected,
 		}
-		if m.Quiet {
+		if t.Omitted -= e.Count; m.Quiet {
 			t.Quiet++
 		}
 		t.Marks = append(t.Marks, m)
@@ -128,40 +137,6 @@ func tickStep(span float64) float64 {
 		}
 	}
 	return power * 10
-}
-
-func quiet(e evidence.Entry) bool {
-	return e.Lane != evidence.Fault && (e.Routine || e.Lane == evidence.Log)
-}
-
-// mostTelling returns at most limit entries in order of time: faults before all else, and quiet entries last. Of a kind
-// that does not fit, it takes the start and the end.
-func mostTelling(entries []evidence.Entry, limit int) []evidence.Entry {
-	var kinds [4][]int
-	for i, e := range entries {
-		kind := 1
-		switch {
-		case e.Lane == evidence.Fault:
-			kind = 0
-		case quiet(e):
-			kind = 3
-		case e.Lane == evidence.API:
-			kind = 2
-		}
-		kinds[kind] = append(kinds[kind], i)
-	}
-	var chosen []int
-	for _, kind := range kinds {
-		n := min(len(kind), limit-len(chosen))
-		chosen = slices.Concat(chosen, kind[:n/2], kind[len(kind)-(n-n/2):])
-	}
-	slices.Sort(chosen)
-	picked := make([]evidence.Entry, len(chosen))
-	for i, index := range chosen {
-		picked[i] = entries[index]
-	}
-	slices.SortStableFunc(picked, func(a, b evidence.Entry) int { return a.Time.Compare(b.Time) })
-	return picked
 }
 
 // rawText is what an entry opens to: its time and its source's own record, or else its whole summary.

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/printable"
@@ -26,6 +29,10 @@ func (o Outcome) known() Outcome {
 		return o
 	}
 	return Error
+}
+
+func (o Outcome) worse(other Outcome) bool {
+	return slices.Index(outcomes, o.known()) < slices.Index(outcomes, other.known())
 }
 
 func (o Outcome) label() string {
@@ -82,7 +89,7 @@ func (r *Report) problems() []string {
 	}
 	switch {
 	case r.Verdict == Partial && r.ExitStatus == ExitUsage:
-		problems = append(problems, "no requirement ran")
+		problems = append(problems, "no "+r.unit()+" ran")
 	case r.Verdict == Partial && r.ExitStatus == ExitFailed:
 		problems = append(problems, "the verdict is partial and --fail-on-partial is set")
 	}
@@ -190,6 +197,22 @@ func (r Result) remainder() string {
 	return rest
 }
 
+// lines are the YAML to paste.
+func (a Acceptance) lines() string {
+	const reason = "WHY IT IS SO"
+	data, _ := yaml.Marshal(map[string]string{a.Key: reason}) // texts always can be
+	if len(a.IDs) > 0 {
+		data = append(bytes.TrimSuffix(data, []byte(" "+reason+"\n")), '\n')
+	}
+	for _, id := range a.IDs {
+		entry, _ := yaml.Marshal(map[string]string{brief(id): reason})
+		data = append(append(data, "  "...), entry...)
+	}
+	return printable.Text(strings.TrimSpace(string(data)))
+}
+
+func brief(text string) string { return printable.Line(printable.Cut(text, 500)) }
+
 // zero is the time from which the result's timeline counts.
 func (r Result) zero() time.Time {
 	if r.Started.IsZero() && len(r.Timeline) > 0 {
@@ -214,6 +237,9 @@ func (r Result) explanation() []string {
 	}
 	if len(r.Rerun) > 0 {
 		lines = append(lines, "again: "+printable.Command(r.Rerun))
+	}
+	if len(r.Pin) > 0 {
+		lines = append(lines, "pin:   "+printable.Command(r.Pin))
 	}
 	return lines
 }

@@ -21,7 +21,7 @@ import (
 func Unchecked(c Case, cause error) report.Result {
 	result := c.result()
 	result.Stop(cause)
-	result.Message = "not run: " + result.Message
+	result.Message, result.NotRun = "not run: "+result.Message, true
 	return result
 }
 
@@ -156,7 +156,7 @@ func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor,
 	if untidy = errors.Join(untidy, scratch.RemoveAll(st.workDir)); untidy != nil {
 		spoil(result, fmt.Errorf("cleaning up: %w", untidy))
 	}
-	st.store(c, evidence.Redact(redactor, append(entries, s.output(begun)...)), result)
+	st.store(c, evidence.Redact(redactor, append(entries, s.output(begun, evidence.Pivot(entries))...)), result)
 	result.Seconds = time.Since(begun).Round(time.Millisecond).Seconds()
 }
 

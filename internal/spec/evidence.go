@@ -19,14 +19,10 @@ import (
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/history"
-	"github.com/telltale/telltale/internal/process/supervise"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/record/secret"
 	"github.com/telltale/telltale/internal/subject"
 )
-
-// logEvidence is how much of the end of each process's output goes into the evidence.
-const logEvidence = 1 << 20
 
 // ownAccounts begins the names of the API users that telltale makes.
 const ownAccounts = "system:serviceaccount:default:telltale-"
@@ -96,7 +92,7 @@ func (s *Scene) evidence(since time.Time) []evidence.Entry {
 		entries = append(entries, source()...)
 	}
 	for _, other := range s.others {
-		entries = append(append(entries, other.evidence(since)...), other.output(since)...)
+		entries = append(append(entries, other.evidence(since)...), other.output(since, evidence.Pivot(entries))...)
 	}
 	return entries
 }
@@ -164,25 +160,4 @@ func (s *Scene) describe(object *unstructured.Unstructured) string {
 		return s.suite.Describe(object)
 	}
 	return string(evidence.Raw(object.Object["status"]))
-}
-
-// output is the end of what the subject wrote.
-func (s *Scene) output(since time.Time) (entries []evidence.Entry) {
-	add := func(name string, processes ...*supervise.Process) {
-		for _, process := range processes {
-			for _, line := range process.Output.Lines(logEvidence) {
-				if line.Time.After(since) {
-					entries = append(entries, evidence.Entry{Time: line.Time, Lane: evidence.Log, Summary: strings.TrimPrefix(name+": ", ": ") + line.Text})
-				}
-			}
-		}
-	}
-	if s.suite.APIServer && s.Plane.APIServer != nil {
-		add("", s.Plane.APIServer)
-		return entries
-	}
-	for _, program := range s.Subject.Programs {
-		add(program.Name(), program.Processes()...)
-	}
-	return entries
 }

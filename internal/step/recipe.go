@@ -8,11 +8,9 @@ import (
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
 )
-
-// Level is the level of a sweep's results.
-const Level = "sweep"
 
 // Recipe is all that a worker needs to run a trial.
 type Recipe struct {
@@ -38,7 +36,7 @@ func (r Recipe) Case() (spec.Case, error) {
 		c.Requirement = r.requirement(c.Suite)
 	} else {
 		c.Requirement = &spec.Requirement{
-			Name: r.Trial.Name, Level: Level, Sentence: r.Trial.Sentence(), Cost: r.cost(), Trial: true,
+			Name: r.Trial.Name, Level: report.SweepLevel, Sentence: r.Trial.Sentence(), Cost: r.cost(), Trial: true,
 			Run: func(s *spec.Scene) { s.Must(record.Save(r.Out, r.Record, play(s, r)), "ending the trial") },
 		}
 	}

@@ -43,6 +43,8 @@ func startRecorder(s *spec.Scene, recipe Recipe, servers *servers, objects *obje
 		scene: s, trial: recipe.Trial, servers: servers, objects: objects, keeper: keeper, zero: time.Now(),
 		journal: newJournal(s.Plane, revision(s)), marker: newMarker(s, recipe.Key, objects),
 	}
+	s.Collect(r.evidence)
+	s.Collect(servers.evidence)
 	s.Defer(func(ctx context.Context) error {
 		return errors.Join(r.follow(ctx, (&record.Record{Requests: r.requests()}).Written()), r.journal.close(ctx, s.Client, r.ownership()))
 	})

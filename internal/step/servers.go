@@ -1,18 +1,12 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
-	"net/http"
-	"slices"
-	"time"
 
 	"github.com/telltale/telltale/harness/apiproxy"
 	"github.com/telltale/telltale/harness/openstack"
 	"github.com/telltale/telltale/internal/input/workload"
-	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
 )
@@ -49,7 +43,6 @@ func startServers(scene *spec.Scene, w *workload.File) *servers {
 		s.proxies, program.Config = append(s.proxies, proxy{p, program}), p.RESTConfig()
 		scene.Secrets.Name("api-token", program.Config.BearerToken)
 	}
-	scene.Collect(s.evidence)
 	if w.Cloud {
 		s.startCloud()
 	}
@@ -85,36 +78,4 @@ func (s *servers) cloudCalls() []openstack.Call {
 		s.scene.Secrets.Name("cloud-token", value)
 	}
 	return s.cloud.Calls()
-}
-
-// evidence is what the audit log lacks.
-func (s *servers) evidence() (entries []evidence.Entry) {
-	var hits []time.Time
-	for _, p := range s.proxies {
-		for _, call := range p.Calls() {
-			if call.Injected {
-				hits, call.Name = append(hits, call.Time), cmp.Or(call.Name, call.Creates)
-				entries = append(entries, evidence.Entry{Time: call.Time, Lane: evidence.API, Summary: call.String() + " (injected)"})
-			}
-		}
-	}
-	for _, call := range s.cloudCalls() {
-		entry := evidence.Entry{Time: call.Time, Lane: evidence.Cloud, Summary: call.String(), Raw: evidence.Raw(call)}
-		if entry.Routine = !call.Injected && call.Status < http.StatusBadRequest; call.Injected {
-			hits, entry.Summary = append(hits, call.Time), entry.Summary+" (injected)"
-		}
-		entries = append(entries, entry)
-	}
-	for _, call := range s.serviceCalls() {
-		entry := evidence.Entry{Time: call.Time, Lane: evidence.Cloud, Summary: fmt.Sprintf("%s %s %s -> %d", call.Service, call.Verb, call.Target, call.Status)}
-		if entry.Routine = !call.Injected && call.Status < http.StatusBadRequest; call.Injected {
-			hits, entry.Summary = append(hits, call.Time), entry.Summary+" (injected)"
-		}
-		entries = append(entries, entry)
-	}
-	if len(hits) == 0 {
-		return entries
-	}
-	// A short timeline may have no room for the calls, but keeps every entry of the fault lane.
-	return slices.Insert(entries, 0, evidence.Entry{Time: slices.MinFunc(hits, time.Time.Compare), Lane: evidence.Fault, Summary: "the fault fires"})
 }

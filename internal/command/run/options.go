@@ -73,5 +73,5 @@ func (o Options) rerun(c spec.Case, scenario string) []string {
 	args = engine.AppendFlag(args, "--kubeconfig", o.Kubeconfig, "")
 	args = engine.AppendFlag(args, "--audit-log", o.AuditLog, "")
 	args = engine.AppendFlag(args, "--kind-image", o.KindImage, "")
-	return append(append(args, o.RerunFlags()...), "--focus", c.ID())
+	return engine.Alone(append(args, o.RerunFlags()...), o.Out, c.ID())
 }

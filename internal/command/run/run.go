@@ -89,6 +89,11 @@ func (s *session) record(c spec.Case, result report.Result) {
 	if result.Outcome.NeedsExplaining() {
 		result.Rerun = s.options.rerun(c, s.scenarios[c.Suite.Name])
 	}
+	if scenario := s.scenarios[c.Suite.Name]; result.Outcome == report.Failed && scenario != "" {
+		result.Accept = &report.Acceptance{File: scenario, Key: "expectedFailure"}
+	} else if result.Outcome == report.Failed && !result.Crashed {
+		result.Accept = &report.Acceptance{File: c.Subject.Source, Key: "expectedFailures", IDs: []string{c.ID()}}
+	}
 	s.results[c] = result
 	s.Console.Result(result)
 }

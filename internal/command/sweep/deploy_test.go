@@ -95,7 +95,7 @@ func TestASampleIsFittedToAnOperatorThatHasOneNamespace(t *testing.T) {
 	g.Expect(os.WriteFile(filepath.Join(filepath.Dir(o.Workload), "widget.yaml"), []byte(sample), 0o600)).To(Succeed())
 	w, file, err := o.load(nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	s := &sweep{Engine: &engine.Engine{Console: report.NewConsole(io.Discard, 0)}, ledger: newLedger(index{})}
+	s := &sweep{Engine: &engine.Engine{Console: report.NewConsole(io.Discard, 0)}, ledger: newLedger(index{}, "")}
 	s.fit(w, file.Manifest)
 	g.Expect(w.Given).To(ConsistOf(WithTransform(install.ID, Equal("Secret/toys/s"))))
 	g.Expect(w.Apply).To(ConsistOf(WithTransform(install.ID, Equal("Widget.toy.example.com/toys/w"))))

@@ -34,9 +34,7 @@ func Find(dir, id string) (*Exhibit, error) {
 		showings := slices.Concat(f.Shown, f.Showings)
 		if i := slices.IndexFunc(showings, func(s judge.Showing) bool { return s.ID == id }); i >= 0 {
 			e := &Exhibit{Showing: showings[i], Baseline: l.baseline, File: l.File, Done: l.Done, Flags: l.Rerun[min(3, len(l.Rerun)):]}
-			for _, r := range l.clean {
-				e.Clean = append(e.Clean, r)
-			}
+			e.Clean = l.cleanRecords()
 			e.Record, err = record.Load[record.Record](dir, (&entry{Run: *e.Run}).name())
 			return e, err
 		}

@@ -27,7 +27,9 @@ type index struct {
 	File, Done string
 	Accepted   workload.Accepted
 	Terms      judge.Terms
-	Rerun      []string
+	// Rerun is the command that sweeps again, and Out the folder that it was given.
+	Rerun []string
+	Out   string
 	// Notes are about the whole sweep.
 	Notes []string `json:",omitempty"`
 	// Entries are the clean runs, then the trials in the order of the plan, then their replays.
@@ -54,8 +56,12 @@ func (e *entry) shows() string { return match.List(e.Violations, "nothing", judg
 // ledger judges the runs of a sweep, as they end or from an output folder.
 type ledger struct {
 	index
+	// dir has the records.
+	dir      string
 	baseline *judge.Baseline
 	plan     plan
+	// places has that of each trial in the plan, from 1.
+	places map[string]int
 	// clean has the runs from which the baseline is learnt, and which are judged once it is.
 	clean map[*entry]*record.Record
 	// barred is set if one of them got nowhere for want of a permission. There is no baseline then, and no plan.
@@ -64,20 +70,21 @@ type ledger struct {
 	probes []*record.Record
 }
 
-func newLedger(i index) *ledger {
-	return &ledger{index: i, baseline: &judge.Baseline{Terms: i.Terms}, clean: map[*entry]*record.Record{}}
+func newLedger(i index, dir string) *ledger {
+	i.Out = cmp.Or(i.Out, dir)
+	return &ledger{index: i, dir: dir, baseline: &judge.Baseline{Terms: i.Terms}, clean: map[*entry]*record.Record{}, places: map[string]int{}}
 }
 
 // hear reads the record of a run and judges it. A run that ended in an error shows nothing, whatever it had seen until then.
-func (l *ledger) hear(dir string, e *entry) error {
+func (l *ledger) hear(e *entry) error {
 	if e.broken() {
 		return nil
 	}
-	r, err := record.Load[record.Record](dir, e.name())
+	r, err := record.Load[record.Record](l.dir, e.name())
 	if err != nil {
 		return err
 	} else if r.Trial != e.Trial {
-		return fmt.Errorf("the record %s in %s is of another trial, %s", e.name(), dir, r.Trial.Name)
+		return fmt.Errorf("the record %s in %s is of another trial, %s", e.name(), l.dir, r.Trial.Name)
 	}
 	if e.Trial.Probe {
 		l.probes = append(l.probes, r)
@@ -89,14 +96,29 @@ func (l *ledger) hear(dir string, e *entry) error {
 	return nil
 }
 
+// enter puts a run that has ended in its place among the Entries, so that nothing depends on which ends first.
+func (l *ledger) enter(e *entry) {
+	i, _ := slices.BinarySearchFunc(l.Entries, e, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.Replay, b.Replay), cmp.Compare(l.places[a.Trial.Name], l.places[b.Trial.Name]), cmp.Compare(a.Trial.Name, b.Trial.Name))
+	})
+	l.Entries = slices.Insert(l.Entries, i, e)
+}
+
 // learnt reports whether the clean runs have given a baseline and a plan.
 func (l *ledger) learnt() bool { return len(l.clean) == 4 }
 
+func (l *ledger) cleanRecords() []*record.Record {
+	return slices.SortedFunc(maps.Values(l.clean), func(a, b *record.Record) int { return cmp.Compare(a.Trial.Name, b.Trial.Name) })
+}
+
 func (l *ledger) learn() {
-	byName := slices.SortedFunc(maps.Values(l.clean), func(a, b *record.Record) int { return cmp.Compare(a.Trial.Name, b.Trial.Name) })
+	byName := l.cleanRecords()
 	if l.barred = slices.ContainsFunc(byName, func(r *record.Record) bool { return r.Barred }); !l.barred {
 		l.baseline = judge.Learn(l.Terms, judge.CleanRuns{First: byName[0], Second: byName[1], Idle: byName[2], Long: byName[3]})
 		l.plan = newPlan(byName[0], byName[1], l.baseline)
+		for i, t := range l.plan.trials {
+			l.places[t.Name] = i + 1
+		}
 	}
 	for e, r := range l.clean {
 		r.Barred = l.barred
@@ -128,9 +150,9 @@ func reopen(dir string) (*ledger, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	l := newLedger(*saved)
+	l := newLedger(*saved, dir)
 	for _, e := range l.Entries {
-		if err := l.hear(dir, e); err != nil {
+		if err := l.hear(e); err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +166,7 @@ func Judge(dir, out string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.Header.Results = l.results()
+	l.conclude()
 	if err := report.Copy(dir, out); err != nil {
 		return nil, err
 	}

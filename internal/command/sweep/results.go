@@ -8,13 +8,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
 )
 
 func (l *ledger) id(name string) string { return l.Workload + "/" + name }
+
+// conclude completes the report.
+func (l *ledger) conclude() {
+	l.Header.Sweep, l.Header.Results, l.Header.Plan = true, l.results(), nil
+	for _, t := range l.plan.trials {
+		planned := report.Trial{ID: l.id(t.Name), Phase: string(t.Phase), Target: t.Aim(), Fault: string(t.Fault)}
+		if !l.Terms.Strict {
+			planned.Spared = t.Spared
+		}
+		l.Header.Plan = append(l.Header.Plan, planned)
+	}
+}
 
 // results are those of the clean runs and the trials, and then the findings, which stand for the trials that show them.
 func (l *ledger) results() (all []report.Result) {
@@ -44,7 +58,7 @@ func (l *ledger) result(e *entry) report.Result {
 	if e.Trial.Clean() {
 		focus = cleanName
 	}
-	result.Notes, result.Rerun = slices.Concat(result.Notes, e.Notes), append(slices.Clip(l.Rerun), "--focus", focus)
+	result.Notes, result.Rerun = slices.Concat(result.Notes, e.Notes), engine.Alone(l.Rerun, l.Out, focus)
 	return result
 }
 
@@ -122,6 +136,13 @@ func (l *ledger) findingResult(f *judge.Finding) report.Result {
 	result.Message = fmt.Sprintf("%s\nseen in %d of %s\n%s", shown.Run.Circumstance, len(f.Shown), printable.Count(f.Ran, "run"), sides)
 	if f.Reason != "" {
 		result.Outcome = report.ExpectedFailure
+	} else {
+		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding}
+	}
+	result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
+	if r, err := record.Load[record.Record](l.dir, (&entry{Run: *shown.Run}).name()); err == nil { // as it was when it was judged
+		clean := l.cleanRecords()
+		result.Contrast = l.baseline.Contrast(r, clean[1], clean[0], shown.Violation)
 	}
 	switch {
 	case f.Confirmed():

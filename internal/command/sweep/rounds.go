@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -17,18 +18,8 @@ import (
 	"github.com/telltale/telltale/internal/spec"
 )
 
-// progressEvery is after how many trials the progress is printed.
-const progressEvery = 25
-
-// replays has, for each round, how often a finding that is not confirmed yet is run again. A race that shows in half of all
-// runs stays unconfirmed in one sweep of 32.
-var replays = []int{1, 2, 2}
-
-// round does runs, calls each as they end, and enters them in the ledger in their own order. It
-// returns those that the budget cut off.
-func (s *sweep) round(ctx context.Context, runs []judge.Run, each func(*entry)) (cut []record.Trial) {
-	var groups [][]spec.Case
-	entries := map[*spec.Requirement]*entry{}
+// cases prepares runs, which are pending from now on.
+func (s *sweep) cases(runs []judge.Run) (groups [][]spec.Case) {
 	for _, run := range runs {
 		e, recipe := &entry{Run: run}, s.recipe
 		recipe.Baseline, recipe.Trial, recipe.Record = s.baseline, run.Trial, e.name()
@@ -39,28 +30,34 @@ func (s *sweep) round(ctx context.Context, runs []judge.Run, each func(*entry)) 
 		}
 		c.Subject, c.Evidence = s.subject, path.Join(report.EvidenceDir, s.id(e.name()))
 		// The first two clean runs share a plane, as trials do, so that what one run leaves to the next is seen to be unstable.
-		if entries[c.Requirement] = e; e.name() == cleanName+".2" {
+		if s.pending[c.Requirement] = e; e.name() == cleanName+".2" {
 			groups[0] = append(groups[0], c)
 		} else {
 			groups = append(groups, []spec.Case{c})
 		}
 	}
-	s.Console.Expect(len(runs))
+	return groups
+}
+
+// round does runs, enters them in the ledger as they end, and calls each. It returns the trials that the budget cut off.
+func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entry)) (cut []record.Trial) {
+	s.Console.Expect(len(s.pending))
 	s.Check(ctx, groups, func(c spec.Case, result report.Result) {
-		e := entries[c.Requirement]
+		e := s.pending[c.Requirement]
+		delete(s.pending, c.Requirement)
 		e.Result, s.Report.Kubernetes = result, cmp.Or(s.Report.Kubernetes, result.Kubernetes)
-		if err := s.hear(s.Out, e); err != nil {
+		if err := s.hear(e); err != nil {
 			e.Result.Stop(err)
 		}
+		s.enter(e)
 		each(e)
 	})
 	for _, c := range slices.Concat(groups...) {
-		if e := entries[c.Requirement]; e.Result.Outcome == "" {
+		if e := s.pending[c.Requirement]; e != nil && e.Replay == 0 {
 			cut = append(cut, e.Trial)
-		} else {
-			s.Entries = append(s.Entries, e)
 		}
 	}
+	clear(s.pending)
 	return cut
 }
 
@@ -99,7 +96,7 @@ func (s *sweep) faultless(ctx context.Context, trials ...record.Trial) bool {
 	for _, t := range trials {
 		runs = append(runs, judge.Run{Trial: t})
 	}
-	cut := s.round(budget, runs, func(e *entry) {
+	cut := s.round(budget, s.cases(runs), func(e *entry) {
 		if s.Console.Ended(e.Result.ID); e.broken() {
 			failed = true
 			budget.Release()
@@ -114,19 +111,28 @@ func (s *sweep) faultless(ctx context.Context, trials ...record.Trial) bool {
 	return !failed && len(cut) == 0
 }
 
-// runTrials stops after three quarters of the budget if there is something to replay in the rest.
+// runTrials runs trials, and before the next of them the replays that their findings need.
 func (s *sweep) runTrials(ctx context.Context, begun time.Time, trials []judge.Run) {
-	budget, ended := engine.NewBudget(ctx), 0
-	defer budget.Release()
-	cut := s.round(budget, trials, func(e *entry) {
-		if len(e.Violations) == 0 {
+	pace := pace{began: time.Now(), printed: time.Now()}
+	if s.options.Budget > 0 {
+		pace.deadline = begun.Add(s.options.Budget)
+	}
+	s.Console.Brief()
+	cut := s.round(ctx, pace.add(s.cases(append(s.due(), trials...))), func(e *entry) {
+		switch {
+		case e.Replay > 0 && !e.broken():
+			s.Console.Pending(e.Result.ID, "the replay shows "+e.shows())
+		case len(e.Violations) > 0:
+			s.Console.Pending(e.Result.ID, "seems to show "+e.shows())
+		default:
 			s.Console.Result(s.trialResult(e))
-		} else if s.Console.Pending(e.Result.ID, "seems to show "+e.shows()); s.options.Budget > 0 {
-			budget.EndAt(begun.Add(s.options.Budget * 3 / 4))
 		}
-		if ended++; ended%progressEvery == 0 {
-			s.Console.Progress(fmt.Sprintf("%d of %d trials run", ended, len(trials)))
+		if ctx.Err() != nil {
+			return
+		} else if e.Replay > 0 || len(e.Violations) > 0 {
+			s.Rush(pace.add(s.cases(s.due())))
 		}
+		pace.show(s.Console, maps.Keys(s.pending))
 	})
 	for _, t := range cut {
 		s.Report.NotRun = append(s.Report.NotRun, s.id(t.Name))
@@ -136,18 +142,17 @@ func (s *sweep) runTrials(ctx context.Context, begun time.Time, trials []judge.R
 	}
 }
 
-// replay runs the trials of each finding again until it is confirmed.
-func (s *sweep) replay(ctx context.Context) {
-	for _, each := range replays {
-		runs := judge.Replays(s.findings(), s.runs(), each)
-		if len(runs) == 0 || ctx.Err() != nil {
-			return
+// due prints the findings that have been confirmed, and returns the replays that the others need now.
+func (s *sweep) due() []judge.Run {
+	findings := s.findings()
+	for _, f := range findings {
+		if f.Confirmed() {
+			s.announce(f)
 		}
-		s.Console.Progress("replaying " + printable.Count(len(runs), "trial"))
-		s.round(ctx, runs, func(e *entry) {
-			if s.Console.Pending(e.Result.ID, "the replay shows "+e.shows()); e.broken() {
-				s.Console.Result(s.trialResult(e))
-			}
-		})
 	}
+	var pending []judge.Run
+	for _, e := range s.pending {
+		pending = append(pending, e.Run)
+	}
+	return judge.Replays(findings, s.runs(), pending)
 }

@@ -37,6 +37,10 @@ type sweep struct {
 	subject *subjectfile.File
 	// recipe is what all trials have in common.
 	recipe step.Recipe
+	// pending are the runs that have been given to the engine and have not ended.
+	pending map[*spec.Requirement]*entry
+	// announced has the members of the findings that have been printed.
+	announced map[string]bool
 }
 
 // Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
@@ -47,11 +51,12 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 		return report.ExitUsage, err
 	}
 	s := &sweep{options: o, subject: file, recipe: step.Recipe{Workload: w, Out: o.Out, Key: rand.Text()}}
+	s.pending, s.announced = map[*spec.Requirement]*entry{}, map[string]bool{}
 	if s.Engine, err = engine.Start(o.Common, plane.Envtest, stdout); err != nil {
 		return report.ExitError, err
 	}
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
-	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun()})
+	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun()}, o.Out)
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
 	mine := share(shard, w, file.Name, o.Focus, s.Terms.Strict)
 	if failure := s.provision(ctx); failure != nil {
@@ -66,7 +71,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if err := record.Save(o.Out, indexName, &s.index); err != nil {
 		s.Error(err.Error())
 	}
-	s.Report.Results = s.results()
+	s.conclude()
 	return s.Finish(ctx)
 }
 
@@ -99,15 +104,28 @@ func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error
 		return err
 	}
 	s.Console.Result(s.cleanResult())
-	s.Console.Progress(fmt.Sprintf("the plan: %s on %s; %d to run here",
-		printable.Count(len(s.plan.trials), "trial"), printable.Count(s.plan.calls, "call"), len(trials)))
+	s.Console.Progress(fmt.Sprintf("the plan: %s on %s; %d to run here%s",
+		printable.Count(len(s.plan.trials), "trial"), printable.Count(s.plan.calls, "call"), len(trials), byPhase(trials)))
 	if left := s.plan.leftOut(s.Terms.Strict); left != "" {
 		s.Console.Progress(left)
 	}
 	s.runTrials(budget, begun, trials)
-	s.replay(budget)
 	s.sumUp()
 	return nil
+}
+
+// byPhase counts trials, to follow a sentence.
+func byPhase(trials []judge.Run) (text string) {
+	counts := map[record.Phase]int{}
+	for _, t := range trials {
+		counts[t.Trial.Phase]++
+	}
+	for _, phase := range record.AllPhases() {
+		if counts[phase] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[phase], phase)
+		}
+	}
+	return strings.Replace(text, ",", ":", 1)
 }
 
 // choose returns the trials that the focus, the level and the shard leave.
@@ -133,7 +151,17 @@ func (s *sweep) choose(mine func(record.Trial) bool) (trials []judge.Run, err er
 	return trials, nil
 }
 
-// sumUp shows the findings, and counts the trials.
+// announce prints a finding, unless that has been done before it grew.
+func (s *sweep) announce(f *judge.Finding) {
+	if !slices.ContainsFunc(f.Deciding, func(id string) bool { return s.announced[id] }) {
+		s.Console.Finding(s.findingResult(f))
+	}
+	for _, id := range f.Deciding {
+		s.announced[id] = true
+	}
+}
+
+// sumUp shows the findings that are left, and counts the trials.
 func (s *sweep) sumUp() {
 	unused, findings, confirmed := maps.Clone(s.Accepted), s.findings(), 0
 	for _, f := range findings {
@@ -144,7 +172,7 @@ func (s *sweep) sumUp() {
 		if f.Confirmed() {
 			confirmed++
 		}
-		s.Console.Result(s.findingResult(f))
+		s.announce(f)
 	}
 	for _, note := range s.waivedNotes() {
 		s.Console.Progress("note: " + note)

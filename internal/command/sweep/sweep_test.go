@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/report"
 )
 
@@ -85,7 +86,14 @@ func TestSilenceIsOneFindingWithAReplayCommand(t *testing.T) {
 	finding := last(expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "tells.create.create-configmaps": report.Failed}))
 	g := NewWithT(t)
 	g.Expect(finding.Trials).To(ConsistOf(refusedCreate, "create.create-configmaps.failing"))
-	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.5", "--focus", refusedCreate}))
+	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.5",
+		"--out", filepath.Join(o.Out, "again/create-create-configmaps-refused"), "--focus", refusedCreate}))
+	g.Expect(finding.Pin[1:]).To(Equal([]string{"pin", o.Out, "tells.create.create-configmaps"}))
+	g.Expect(finding.Accept).To(Equal(&report.Acceptance{File: o.Workload, Key: "accepted", IDs: []string{"tells.create.create-configmaps"}}))
+	g.Expect(finding.Contrast.Calls.Items).To(ContainElement(And(HaveField("Call", "create configmaps default/w"), HaveField("Clean", "201"), HaveField("Injected", true))))
+	g.Expect(evidence.Read(filepath.Join(o.Out, finding.Evidence))).To(ContainElement(HaveField("Raw", MatchRegexp(
+		`"request":{"method":"POST","path":"/api/v1/namespaces/default/configmaps","object":"w"},"reply":{"status":403,"injected":true,"body":{"kind":"Status".*"reason":"Forbidden"`))))
+	g.Expect(os.ReadFile(filepath.Join(o.Out, finding.Evidence, "audit.jsonl"))).NotTo(ContainSubstring(`"injected"`))
 	g.Expect(finding.Timeline).To(ContainElement(HaveField("Summary", HavePrefix("create configmaps default/w -> 403 (injected)"))))
 	g.Expect(filepath.Join(o.Out, finding.Evidence, "timeline.txt")).To(BeARegularFile())
 }

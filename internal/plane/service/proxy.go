@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/secret"
@@ -35,6 +36,8 @@ type Call struct {
 	record.Request
 	// Made is the id of what it has made, if the reply has one.
 	Made string
+	// Body is that of an injected refusal.
+	Body string
 }
 
 // Fault says which calls go wrong. They are refused with the Status or, with none, carried out and left without a reply.
@@ -153,14 +156,15 @@ func (p *Proxy) begin(request record.Request) (hit Fault, finish func(func(*Call
 	if entry := p.Faults.Hit(func(f Fault) bool { return f.Only(request) }); entry != nil {
 		hit, request.Injected, request.Status = entry.Fault, true, entry.Fault.Status
 	}
+	call := Call{Time: time.Now(), Request: request}
 	if hit.Status != 0 {
-		request.Reply = cmp.Or(hit.Body, refusal(hit.Status))
+		call.Reply, call.Body = cmp.Or(hit.Body, refusal(hit.Status)), hit.body()
 	}
 	index := len(p.calls)
 	if index == maxCalls {
 		return hit, func(func(*Call)) {}
 	}
-	p.calls = append(p.calls, Call{Time: time.Now(), Request: request})
+	p.calls = append(p.calls, call)
 	return hit, func(amend func(*Call)) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -172,20 +176,21 @@ func refusal(status int) string {
 	return fmt.Sprintf("%s: the service has turned this request down", http.StatusText(status))
 }
 
-// refuse has the message under each key in which clients commonly look for it.
+// body has the message under each key in which clients commonly look for it.
+func (f Fault) body() string {
+	text := refusal(f.Status)
+	return cmp.Or(f.Body, string(printable.JSON(struct {
+		Error   string   `json:"error"`
+		Errors  []string `json:"errors"`
+		Message string   `json:"message"`
+	}{text, []string{text}, text})))
+}
+
 func refuse(w http.ResponseWriter, f Fault) {
 	w.Header().Set("Content-Type", f.ContentType())
 	if f.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
-	if w.WriteHeader(f.Status); f.Body != "" {
-		_, _ = io.WriteString(w, f.Body)
-		return
-	}
-	text := refusal(f.Status)
-	_ = json.NewEncoder(w).Encode(struct { // a client that has gone needs no answer
-		Error   string   `json:"error"`
-		Errors  []string `json:"errors"`
-		Message string   `json:"message"`
-	}{text, []string{text}, text})
+	w.WriteHeader(f.Status)
+	_, _ = io.WriteString(w, f.body()) // a client that has gone needs no answer
 }

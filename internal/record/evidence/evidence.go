@@ -31,6 +31,8 @@ type Entry struct {
 	Summary string    `json:"summary"`
 	// Routine marks background traffic, such as a successful read, that a short timeline leaves out.
 	Routine bool `json:"routine,omitempty"`
+	// Injected marks what a fault has done: its firing, and each call that it has hit.
+	Injected bool `json:"injected,omitempty"`
 	// Raw is the source's own record: the audit entry, the Event, the status, the cloud call.
 	Raw json.RawMessage `json:"raw,omitempty"`
 }
@@ -49,4 +51,30 @@ func Redact(secrets *secret.Redactor, entries []Entry) []Entry {
 		}
 	}
 	return clean
+}
+
+// Pivot is the moment around which entries matter most: when the fault first hit, or else when it was put in place, or else the end.
+func Pivot(entries []Entry) (at time.Time) {
+	entries = Sorted(entries)
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Injected }); i >= 0 {
+		return entries[i].Time
+	} else if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Lane == Fault }); i >= 0 {
+		return entries[i].Time
+	} else if len(entries) > 0 {
+		return entries[len(entries)-1].Time
+	}
+	return at
+}
+
+// Sorted returns a copy in order of time.
+func Sorted(entries []Entry) []Entry {
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
+	return entries
+}
+
+// Near returns the range of n items, out of a count, around the one at an index. Most of it follows that, as effects do.
+func Near(index, n, count int) (from, to int) {
+	to = min(max(index-n/4, 0)+n, count)
+	return max(to-n, 0), to
 }

@@ -34,7 +34,7 @@ func Write(dir string, entries []Entry) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("writing evidence: %w", err)
 	}
-	entries = sorted(entries)
+	entries = Sorted(entries)
 	files := map[string][]byte{timelineFile: []byte(heading), entriesFile: {}}
 	add := func(name string, line []byte) { files[name] = append(append(files[name], line...), '\n') }
 	for _, e := range entries {
@@ -44,7 +44,7 @@ func Write(dir string, entries []Entry) error {
 		}
 		add(entriesFile, Raw(e))
 		add(timelineFile, []byte(e.Time.Format(clock)+" "+e.text()))
-		if name, ok := recordFiles[e.Lane]; ok && len(e.Raw) > 0 {
+		if name, ok := recordFiles[e.Lane]; ok && len(e.Raw) > 0 && (e.Lane != API || !e.Injected) { // which is the proxy's record, and no audit entry
 			add(name, Raw(e.Raw))
 		}
 		if e.Lane == Log {

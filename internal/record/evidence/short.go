@@ -17,41 +17,20 @@ const (
 // and routine entries, folds repeats into their first occurrence, and keeps every distinct fault. Of too many others it
 // keeps the start and the end, API calls last, and the entry before each gap says how many are missing.
 func Short(entries []Entry) []Entry {
-	type key struct {
-		lane    Lane
-		summary string
-	}
-	var story []Entry
-	var repeats []int
-	seen := map[key]int{}
-	for _, e := range sorted(entries) {
-		if e.Lane != Fault && (e.Routine || e.Lane == Log) {
-			continue
-		}
-		k := key{e.Lane, e.Summary}
-		if i, ok := seen[k]; ok {
-			repeats[i]++
-			continue
-		}
-		if e.Lane == Fault {
-			clear(seen) // the same thing after another fault is news
-		}
-		seen[k] = len(story)
-		story = append(story, Entry{Time: e.Time, Lane: e.Lane, Summary: printable.Cut(e.Summary, shortSummary)})
-		repeats = append(repeats, 1)
-	}
+	story := Fold(slices.DeleteFunc(Sorted(entries), func(e Entry) bool { return e.Lane != Fault && (e.Routine || e.Lane == Log) }))
 	keep := choose(story)
 	var short []Entry
-	for i, e := range story {
+	for i, folded := range story {
 		if !keep[i] {
 			continue
 		}
-		if repeats[i] > 1 {
-			e.Summary += fmt.Sprintf(" (x%d)", repeats[i])
+		e := Entry{Time: folded.Time, Lane: folded.Lane, Summary: printable.Cut(folded.Summary, shortSummary), Injected: folded.Injected}
+		if folded.Count > 1 {
+			e.Summary += fmt.Sprintf(" (x%d)", folded.Count)
 		}
 		gap := 0
 		for j := i + 1; j < len(story) && !keep[j]; j++ {
-			gap += repeats[j]
+			gap += story[j].Count
 		}
 		if gap > 0 {
 			e.Summary += fmt.Sprintf(" [then %d more]", gap)
@@ -62,7 +41,7 @@ func Short(entries []Entry) []Entry {
 }
 
 // choose marks the entries that a short timeline has room for.
-func choose(story []Entry) []bool {
+func choose(story []Folded) []bool {
 	keep := make([]bool, len(story))
 	room := shortLines
 	var calls, others []int
@@ -97,10 +76,4 @@ func (e Entry) Line(zero time.Time) string {
 
 func (e Entry) text() string {
 	return fmt.Sprintf("%-7s %s", printable.Line(string(e.Lane)), printable.Line(e.Summary))
-}
-
-func sorted(entries []Entry) []Entry {
-	entries = slices.Clone(entries)
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
-	return entries
 }

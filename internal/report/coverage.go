@@ -1,0 +1,93 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/record"
+)
+
+// coverage is the table of one phase of a sweep: what was hit, against the faults.
+type coverage struct {
+	Workload, Phase string
+	Faults          []string
+	Lines           []coverageLine
+	// Ran counts its trials that have, out of Planned at the level.
+	Ran, Planned int
+}
+
+type coverageLine struct {
+	Target string
+	Cells  []coverageCell
+}
+
+// coverageCell is a trial, or zero where the fault does not fit. One that has not run has no Row.
+type coverageCell struct {
+	Row                *row
+	Class, Sign, Words string
+}
+
+// coverage returns the tables of up to limit trials. rows has those of the results that the page shows.
+func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
+	type key struct{ workload, phase string }
+	var keys []key
+	groups, decisive, left := map[key][]Trial{}, r.decisive(), map[string]bool{}
+	for _, id := range r.left() {
+		left[id] = true
+	}
+	for _, t := range r.Plan[:min(len(r.Plan), limit)] {
+		k := key{Result{ID: t.ID}.suite(), t.Phase}
+		if groups[k] = append(groups[k], t); len(groups[k]) == 1 {
+			keys = append(keys, k)
+		}
+	}
+	order := func(k key) int { return slices.Index(record.AllPhases(), record.Phase(k.phase)) }
+	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.workload, b.workload), order(a)-order(b)) })
+	for _, k := range keys {
+		table := coverage{Workload: brief(k.workload), Phase: brief(k.phase)}
+		lines := table.lay(groups[k])
+		for _, t := range groups[k] {
+			cell := coverageCell{Class: "elsewhere", Sign: "·", Words: "in another shard"}
+			if i, ran := decisive[t.ID]; ran {
+				outcome := r.Results[i].Outcome.known()
+				cell = coverageCell{rows[i], string(outcome), signs[outcome], r.Results[i].trialWords()}
+				table.Ran++
+			} else if left[t.ID] {
+				cell = coverageCell{Class: "not-run", Sign: "○", Words: "did not run"}
+			} else if t.Spared != "" {
+				cell, table.Planned = coverageCell{Class: "spared", Sign: "s", Words: "only at --level strict: " + t.Spared}, table.Planned-1
+			}
+			cell.Words, table.Planned = brief(t.ID+": "+cell.Words), table.Planned+1
+			if column := slices.Index(table.Faults, brief(t.Fault)); column >= 0 {
+				lines[t.ID][column] = cell
+			}
+		}
+		tables = append(tables, table)
+	}
+	return tables
+}
+
+var signs = map[Outcome]string{Passed: "✓", Failed: "✗", UnexpectedPass: "✗", ExpectedFailure: "a", Skipped: "?", Error: "!"}
+
+// maxFaults is more than there are.
+const maxFaults = 32
+
+// lay makes the table's columns and lines, and returns the cells of each trial's line by its id.
+func (c *coverage) lay(trials []Trial) map[string][]coverageCell {
+	for _, t := range trials {
+		if !slices.Contains(c.Faults, brief(t.Fault)) && len(c.Faults) < maxFaults {
+			c.Faults = append(c.Faults, brief(t.Fault))
+		}
+	}
+	byID, byPlace := map[string][]coverageCell{}, map[string][]coverageCell{}
+	for _, t := range slices.SortedStableFunc(slices.Values(trials), func(a, b Trial) int { return cmp.Compare(a.Target, b.Target) }) {
+		place := strings.TrimSuffix(t.ID, t.Fault)
+		if byPlace[place] == nil {
+			byPlace[place] = make([]coverageCell, len(c.Faults))
+			c.Lines = append(c.Lines, coverageLine{brief(t.Target), byPlace[place]})
+		}
+		byID[t.ID] = byPlace[place]
+	}
+	return byID
+}
