@@ -27,27 +27,24 @@ func mergedPage(t *testing.T) string {
 	return "file://" + filepath.Join(dir, htmlFile)
 }
 
-func TestPageInChromium(t *testing.T) {
-	b := newTab(t)
-	visible := func(selector string) any {
-		return b.eval(`[...document.querySelectorAll("` + selector + `")].filter(e => e.checkVisibility()).map(e => e.id || e.firstElementChild.textContent)`)
+// written returns the address of a page, once it has been written.
+func written(report func(*testing.T, string) *Report) func(*testing.T) string {
+	return func(t *testing.T) string {
+		dir := t.TempDir()
+		NewWithT(t).Expect(Write(dir, report(t, dir))).To(Succeed())
+		return "file://" + filepath.Join(dir, htmlFile)
 	}
-	focused := func() any { return b.eval(`document.activeElement.closest("[id]").id`) }
-	check := func(name string, write func(*testing.T) string, test func(g *WithT)) {
-		t.Run(name, func(t *testing.T) {
-			g, url := NewWithT(t), write(t)
-			b.t, b.complaints = t, nil
-			b.open(url)
-			test(g)
-			g.Expect(b.requests).To(And(ContainElement(url), HaveEach(Or(Equal(url), HavePrefix("data:")))))
-		})
-	}
+}
+
+func TestPageInChromium(t *testing.T) { inEveryView(t, checkSuitePage) }
+
+func checkSuitePage(b viewer) {
+	check, visible, focused := b.check, b.visible, b.focused
 
 	check("the verdict comes first", mergedPage, func(g *WithT) {
 		g.Expect(b.eval("document.body.innerText")).To(HavePrefix("nonconformant\n"))
 		g.Expect(b.eval(`[...document.querySelectorAll("#r0 .titles text")].map(e => e.textContent)`)).To(
 			HaveExactElements("fault", "API", "Events", "status", "cloud", "log"))
-		g.Expect(b.complaints).To(BeEmpty())
 	})
 
 	check("filter", mergedPage, func(g *WithT) {
@@ -70,38 +67,41 @@ func TestPageInChromium(t *testing.T) {
 		g.Expect(focused()).To(Equal("r2"))
 		b.press("Enter")
 		g.Expect(visible(".result[open]")).To(ConsistOf("r0", "r2"))
-		b.press("k", "Tab", "Tab")
-		g.Expect(focused()).To(Equal("r0-e1"))
+		b.press("k")
+		b.tabTo("#r0-e1 summary")
 		g.Expect(b.eval("document.body.innerText")).NotTo(ContainSubstring(`"status": 401`))
 		b.press("Enter")
 		g.Expect(b.eval("document.body.innerText")).To(ContainSubstring(`"status": 401`))
 	})
 
 	check("a mark opens its entry", mergedPage, func(g *WithT) {
-		g.Expect(visible(".entries details")).To(ConsistOf("r0-e0", "r0-e1", "r0-e2"))
+		g.Expect(visible(".entries details[open]")).To(BeEmpty())
 		b.click("#r0 a.log circle")
 		g.Expect(visible(".entries details[open]")).To(ConsistOf("r0-e3"))
+	})
+
+	check("what differs between planes comes first", mergedPage, func(g *WithT) {
+		g.Expect(b.text("main section")).To(MatchRegexp(`^What differs[^/]*infra-errors/bad-password\s+FAIL\s+PASS`))
 	})
 
 	check("light and dark", mergedPage, func(g *WithT) {
 		const background, light, dark = "getComputedStyle(document.body).backgroundColor", "rgb(255, 255, 255)", "rgb(15, 19, 24)"
 		for _, scheme := range [][2]string{{"light", light}, {"dark", dark}} {
-			b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme[0]}}})
+			b.prefer(scheme[0])
 			g.Expect(b.eval(background)).To(Equal(scheme[1]))
 		}
 		b.click("#theme")
 		g.Expect(b.eval(background)).To(Equal(light))
 	})
 
-	check("hostile text", func(t *testing.T) string {
-		dir := t.TempDir()
-		NewWithT(t).Expect(Write(dir, hostileReport(t, dir))).To(Succeed())
-		return "file://" + filepath.Join(dir, htmlFile)
-	}, func(g *WithT) {
-		g.Expect(b.eval("document.body.innerText")).To(ContainSubstring("<script>window.injected=1</script>"))
-		g.Expect(b.eval(`document.querySelectorAll("script, img, [onerror]").length`)).To(BeEquivalentTo(1))
-		g.Expect(b.complaints).To(BeEmpty())
-		// Had escaping failed, the policy would still stop a script.
-		g.Expect(b.eval(`document.body.append(Object.assign(document.createElement("script"), {text: "window.injected=1"})); window.injected`)).To(BeNil())
-	})
+	for _, report := range []func(*testing.T, string) *Report{hostileReport, hostileSweep} {
+		check("hostile text", written(report), func(g *WithT) {
+			g.Expect(b.eval("document.body.innerText")).To(ContainSubstring("<script>window.injected=1</script>"))
+			g.Expect(b.eval(`document.querySelectorAll("script, img, [onerror]").length`)).To(BeEquivalentTo(1))
+			// Had escaping failed, the policy would still stop a script.
+			g.Expect(b.complaints).To(BeEmpty())
+			g.Expect(b.eval(`document.body.append(Object.assign(document.createElement("script"), {text: "window.injected=1"})); window.injected`)).To(BeNil())
+			b.complaints = nil
+		})
+	}
 }

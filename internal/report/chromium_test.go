@@ -17,7 +17,7 @@ import (
 
 // tab drives a page of headless Chromium over the DevTools protocol, on a pipe so that no port is opened.
 type tab struct {
-	t       *testing.T
+	t       testing.TB
 	to      *os.File
 	from    *bufio.Reader
 	session string
@@ -42,13 +42,13 @@ type reply struct {
 }
 
 // newTab starts the browser that $CHROMIUM names, or else chromium.
-func newTab(t *testing.T) *tab {
+func newTab(t testing.TB) *tab {
 	g := NewWithT(t)
 	theirIn, to, err := os.Pipe()
 	g.Expect(err).NotTo(HaveOccurred())
 	from, theirOut, err := os.Pipe()
 	g.Expect(err).NotTo(HaveOccurred())
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("CHROMIUM"), "chromium"), "--headless", "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--remote-debugging-pipe", "--user-data-dir="+t.TempDir())

@@ -142,12 +142,36 @@ func hostileReport(t *testing.T, dir string) *Report {
 	return r
 }
 
+// hostileSweep is that with findings, their contrasts and a plan.
+func hostileSweep(t *testing.T, dir string) *Report {
+	r := hostileReport(t, dir)
+	r.Sweep, r.Plan = true, []Trial{{hostile, hostile, hostile, hostile, hostile}}
+	changes := evidence.Excerpt[evidence.Change]{Items: []evidence.Change{{Text: hostile}}}
+	for i := range r.Results {
+		result := &r.Results[i]
+		if result.Outcome == Failed || result.Outcome == ExpectedFailure || result.Outcome == Skipped {
+			result.Trials, result.Members = []string{hostile}, []string{hostile}
+		}
+		result.Pin, result.Accept = []string{hostile}, &Acceptance{hostile, hostile, []string{hostile}}
+		result.Contrast = &evidence.Contrast{
+			Object: hostile, Fault: hostile, Said: []string{hostile}, Clean: changes, Trial: changes,
+			Calls: evidence.Excerpt[evidence.CallPair]{Items: []evidence.CallPair{{Phase: hostile, Call: hostile, Clean: hostile, Trial: hostile}}},
+			End:   evidence.Excerpt[evidence.Deviation]{Items: []evidence.Deviation{{Text: hostile}}},
+		}
+	}
+	return r
+}
+
 func TestHostileTextStaysText(t *testing.T) {
-	for _, otherPlane := range []string{"", "kind|" + hostile} {
+	for _, c := range []struct {
+		report     func(*testing.T, string) *Report
+		otherPlane string
+		rows       int
+	}{{hostileReport, "", len(outcomes) + 2}, {hostileReport, "kind|" + hostile, len(outcomes) + 2}, {hostileSweep, "", 3 * len(standings)}} {
 		g := NewWithT(t)
 		dir := t.TempDir()
-		r := hostileReport(t, dir)
-		r.Results[0].Plane = otherPlane
+		r := c.report(t, dir)
+		r.Results[0].Plane = c.otherPlane
 		o := render(t, dir, r)
 
 		for _, text := range []string{o.xml, o.html, o.terminal, o.annotations, o.markdown} {
@@ -169,7 +193,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		prose := regexp.MustCompile("(?ms)^````text$.*?^````$").ReplaceAllString(o.markdown, "")
 		g.Expect(regexp.MustCompile("```` .*? ````").ReplaceAllString(prose, "")).NotTo(MatchRegexp("script|forged|```|!\\["))
 		rows := regexp.MustCompile(`(?m)^\|.*`).FindAllString(prose, -1)
-		g.Expect(rows).To(HaveLen(len(outcomes) + 2))
+		g.Expect(rows).To(HaveLen(c.rows))
 		for _, row := range rows {
 			g.Expect(strings.Count(row, "|")-strings.Count(row, `\|`)).To(Equal(4), row)
 		}

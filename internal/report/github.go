@@ -3,7 +3,6 @@ package report
 import (
 	"errors"
 	"fmt"
-	"html"
 	"io"
 	"os"
 	"strings"
@@ -99,7 +98,7 @@ func findingTables(r *Report) string {
 		}
 	}
 	for _, i := range r.findings(standings[0]) {
-		parts = append(parts, "\n<details><summary>"+html.EscapeString(brief(names[i]))+"</summary>\n\n"+
+		parts = append(parts, "\n<details><summary>\n\n"+code(brief(names[i]))+"\n\n</summary>\n\n"+
 			fenced(r.Results[i].headline()+"\n"+strings.Join(r.Results[i].explanation(), "\n"))+"</details>\n")
 	}
 	if len(parts) == 0 {

@@ -243,3 +243,16 @@ func (r Result) explanation() []string {
 	}
 	return lines
 }
+
+// firstOf cleans up to limit texts, and adds one that counts the rest.
+func firstOf(texts []string, limit int, clean func(string) string) []string {
+	var list []string
+	for i, text := range texts {
+		if i == limit {
+			return append(list, fmt.Sprintf("and %d more, in report.json", len(texts)-i))
+		}
+		list = append(list, clean(text))
+	}
+	return list
+}
+

@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 		toyHook(os.Args[2])
 	default:
 		_ = flag.Set("test.parallel", "5") // they mostly wait
+		must(os.Setenv("TERM", "xterm"))
 		goleak.VerifyTestMain(m)
 	}
 }
