@@ -16,11 +16,11 @@ func newAuditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "audit FILE...",
 		Short: "Say which watches an audit log shows as rejected, and why",
-		Long: `Audit reads the audit logs of any cluster, plain or gzip, and says which watches were rejected, why, for which
-resources and clients, and from when to when. It takes the reason from a watch-reject-reason annotation with any prefix,
+		Long: `Audit reads the audit logs of any cluster or their exports, plain or gzip, and says which watches were rejected, why, for
+which resources and clients, and from when to when. It takes the reason from a watch-reject-reason annotation with any prefix,
 or from a stock server's message. A request counts once. Damaged lines are reported and passed over. - is standard input.
 
-Exit status: 0 the logs were read; 2 a file cannot be read, or holds no audit entry; 130 interrupted.`,
+Exit status: 0 the logs were read; 2 a file cannot be read, or holds no audit entry that can be judged; 130 interrupted.`,
 		Example: `  telltale audit audit.log audit-*.log.gz
   telltale audit --json audit.log | jq .reasons
   ssh control-plane cat /var/log/kubernetes/audit.log | telltale audit -`,

@@ -1,185 +1,126 @@
 package rejections
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"net/http"
+	"regexp"
 	"strings"
-	"time"
+	"unicode"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/telltale/telltale/internal/printable"
 )
 
-// The reasons that need no annotation. An annotation may give any other.
-const (
-	// StorageInitializing is a watch refused because the resource's watch cache was not ready.
-	StorageInitializing = "storage_initializing"
-	// TooManyRequests is any other 429, such as one from priority and fairness.
-	TooManyRequests = "too_many_requests"
-)
+// entry is what we need of an audit.k8s.io/v1 Event.
+type entry struct {
+	id, stage, verb, uri        string
+	user, agent                 string
+	resource, group             string
+	code, message, statusReason string
+	received                    string
+	reasonNoted, messageNoted   string
+}
 
-const (
-	reasonName   = "watch-reject-reason"
-	messageName  = "watch-reject-message"
-	stockMessage = "storage is (re)initializing"
-	entryStart   = `{"kind":"Event","apiVersion":"audit.k8s.io/`
+// annotationName matches ours under any prefix, also where a log store has replaced the punctuation.
+var annotationName = regexp.MustCompile(`(?:^|[/._])watch[-_]reject[-_](reason|message)$`)
 
-	maxName    = 200   // bytes of a reason, resource, user or user agent
-	maxMessage = 1100  // enough for an annotation that the server has cut
-	maxDepth   = 10000 // levels of JSON, as in encoding/json
+// bare is a key without what log stores change: the case, and the signs between words and levels.
+func bare(key string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, key)
+}
 
-	notJSON  = "not one complete JSON object"
-	notAudit = "JSON, but not an audit entry"
-)
-
-// line takes in one line of a log and returns what is wrong with it, if anything.
-func (s *Scanner) line(line []byte) (problem string) {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))) // joined files have a mark in the middle
-	if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
-		return ""
+// readEntry reports whether a value is an entry. Its fields may be nested, flattened or strings of JSON, and their keys may share a prefix.
+func readEntry(value gjson.Result) (e entry, ok bool) {
+	if !value.IsObject() {
+		return e, false
 	}
-	// "oc adm node-logs" puts the node's name before each entry.
-	if line[0] != '{' {
-		if _, rest, _ := bytes.Cut(line, []byte(" ")); bytes.HasPrefix(rest, []byte("{")) {
-			line = rest
+	prefix := ""
+	for key := range value.ForEach {
+		name := bare(key.Str)
+		if before, found := strings.CutSuffix(name, "auditid"); found {
+			prefix = before
+			break
+		} else if before, found := strings.CutSuffix(name, "verb"); found {
+			prefix = before
 		}
 	}
-	if problem = s.object(line); problem != notJSON {
-		return problem
-	}
-	// A server that died in the middle of an entry appends its next one to the same line, and so does cat.
-	before := s.summary.Lines
-	for problem = ""; len(line) > 0; {
-		end := len(line)
-		if i := bytes.Index(line[1:], []byte(entryStart)); i >= 0 {
-			end = i + 1
+	for key, field := range value.ForEach {
+		if path, found := strings.CutPrefix(bare(key.Str), prefix); found {
+			e.read(path, key.Str, field, 0)
 		}
-		problem = cmp.Or(problem, s.object(bytes.TrimRight(line[:end], ", \r")))
-		line = line[end:]
 	}
-	if problem == notJSON && s.summary.Lines > before {
-		return "a half-written entry; the whole ones on its line were read"
-	}
-	return problem
+	return e, e.id != "" || e.verb != "" && e.stage+e.uri+e.code+e.received != ""
 }
 
-func (s *Scanner) object(data []byte) (problem string) {
-	if len(data) == 0 || data[0] != '{' || !valid(data) {
-		return notJSON
+func (e *entry) read(path, key string, value gjson.Result, depth int) {
+	noted := strings.HasPrefix(path, "annotations")
+	if value.IsArray() { // as a search index returns any field
+		value = value.Get("0")
 	}
-	switch {
-	case gjson.GetBytes(data, "auditID").Exists():
-		if mayBeRejection(data) && gjson.GetBytes(data, "verb").Str == "watch" {
-			problem = s.entry(gjson.ParseBytes(data))
+	if field := e.field(path, key, noted); field != nil {
+		if *field == "" {
+			*field = value.String()
 		}
-	case gjson.GetBytes(data, "items.0.auditID").Exists(): // an EventList, as the webhook backend sends it
-		for _, item := range gjson.GetBytes(data, "items").ForEach {
-			problem = cmp.Or(s.entry(item), problem)
+	} else if noted && depth < maxWrapping || path == "user" || path == "objectref" || path == "responsestatus" {
+		if value.Type == gjson.String && strings.HasPrefix(value.Str, "{") {
+			value = gjson.Parse(value.Str)
 		}
-	default:
-		return notAudit
-	}
-	s.summary.Lines++
-	return problem
-}
-
-// valid is where most of the time goes, and gjson is three times as fast as encoding/json. But it recurses without
-// limit, so a line that could be nested deeply goes to encoding/json, which refuses more than maxDepth levels.
-func valid(data []byte) bool {
-	if len(data) > maxDepth && bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxDepth {
-		return json.Valid(data)
-	}
-	return gjson.ValidBytes(data)
-}
-
-// mayBeRejection rules out nearly every line without parsing it.
-func mayBeRejection(data []byte) bool {
-	return bytes.Contains(data, []byte(`watch"`)) && (bytes.Contains(data, []byte("429")) || bytes.Contains(data, []byte(reasonName)))
-}
-
-// rejection is one refused watch.
-type rejection struct {
-	groupKey
-	client    clientKey
-	message   string
-	annotated bool
-	time      time.Time
-}
-
-// entry counts an audit.k8s.io/v1 Event if it is of a refused watch.
-func (s *Scanner) entry(event gjson.Result) (problem string) {
-	var r rejection
-	var id, stage, verb string
-	var status, annotations gjson.Result
-	for key, value := range event.ForEach {
-		switch key.Str {
-		case "auditID":
-			id = value.Str
-		case "stage":
-			stage = value.Str
-		case "verb":
-			verb = value.Str
-		case "user":
-			r.client.user = keep(value.Get("username").Str, maxName)
-		case "userAgent":
-			r.client.agent = keep(value.Str, maxName)
-		case "objectRef":
-			r.resource = keep(strings.TrimSuffix(value.Get("resource").Str+"."+value.Get("apiGroup").Str, "."), maxName)
-		case "responseStatus":
-			status = value
-		case "annotations":
-			annotations = value
-		case "requestReceivedTimestamp":
-			if at := value.Time().UTC(); at.Year() > 1 && at.Year() <= 9999 {
-				r.time = at
-			} else {
-				problem = fmt.Sprintf("the watch is counted with no time, as %q is not in RFC 3339 form", keep(value.Str, 50))
+		if value.IsObject() {
+			for key, part := range value.ForEach {
+				e.read(path+"."+bare(key.Str), key.Str, part, depth+1)
 			}
 		}
 	}
-	reason, message := annotation(annotations, reasonName), status.Get("message").Str
-	switch r.annotated = reason != ""; {
-	case verb != "watch" || !r.annotated && status.Get("code").Int() != http.StatusTooManyRequests:
-		return ""
-	case r.annotated:
-		r.reason = keep(reason, maxName)
-	case strings.HasPrefix(message, stockMessage):
-		r.reason = StorageInitializing
-	default:
-		r.reason = TooManyRequests
-	}
-	r.message = keep(cmp.Or(annotation(annotations, messageName), message), maxMessage)
-	// A client can choose its audit id, and use it again; every stage of one request has the same time of receipt.
-	s.tally.add(request{id, r.time.UnixNano()}, r, stage == "ResponseComplete")
-	return problem
 }
 
-// keep returns a bounded copy of text, which would otherwise hold its whole line in memory.
-func keep(text string, limit int) string {
-	return strings.Clone(printable.Cut(text, limit))
-}
-
-// annotation returns the first value that name has under any prefix.
-func annotation(annotations gjson.Result, name string) string {
-	for key, value := range annotations.ForEach {
-		if value.Str != "" && key.Str[strings.LastIndexByte(key.Str, '/')+1:] == name {
-			return value.Str
+func (e *entry) field(path, key string, noted bool) *string {
+	if noted && strings.Contains(key, "reject") {
+		if name := annotationName.FindStringSubmatch(key); name != nil && name[1] == "reason" {
+			return &e.reasonNoted
+		} else if name != nil {
+			return &e.messageNoted
 		}
+	}
+	switch path {
+	case "auditid":
+		return &e.id
+	case "stage":
+		return &e.stage
+	case "verb":
+		return &e.verb
+	case "requesturi":
+		return &e.uri
+	case "user.username", "userusername", "username":
+		return &e.user
+	case "useragent":
+		return &e.agent
+	case "objectref.resource", "objectrefresource":
+		return &e.resource
+	case "objectref.apigroup", "objectrefapigroup":
+		return &e.group
+	case "responsestatus.code", "responsestatuscode":
+		return &e.code
+	case "responsestatus.message", "responsestatusmessage":
+		return &e.message
+	case "responsestatus.reason", "responsestatusreason":
+		return &e.statusReason
+	case "requestreceivedtimestamp", "requestreceivedtime":
+		return &e.received
+	}
+	return nil
+}
+
+// lacks names the field without which nobody can say whether the entry is of a rejected watch, if an export has lost it.
+func (e entry) lacks() string {
+	switch {
+	case e.verb == "":
+		return "verb"
+	case e.watch() && e.code == "" && e.reasonNoted == "" && e.stage != "RequestReceived":
+		return "responseStatus.code"
 	}
 	return ""
 }
 
-// detail ranks how much a stage's entry says about the cause.
-func (r rejection) detail() int {
-	switch {
-	case r.annotated:
-		return 2
-	case r.message != "":
-		return 1
-	}
-	return 0
-}
+func (e entry) watch() bool { return strings.EqualFold(e.verb, "watch") }

@@ -8,7 +8,7 @@ import (
 )
 
 // Files scans the named logs, where "-" is stdin. It is an error if one cannot be opened, which it finds out first, or
-// if they hold text but not one audit entry: that must not pass for a log without rejections.
+// if they hold text but not one audit entry, or no rejection but entries that cannot be judged: that must not pass for a log without any.
 func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error) {
 	for _, name := range names {
 		if name == "-" {
@@ -28,8 +28,10 @@ func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error
 	}
 	sum := s.Summary()
 	if sum.Lines == 0 && sum.Damaged > 0 {
-		return sum, fmt.Errorf("no audit entries (%s): the log must have one JSON entry on each line, "+
-			"as --audit-log-format=json writes it; `jq -c .` rewrites indented JSON that way, and `jq -c '.[]'` an array", sum.Warnings()[0])
+		return sum, fmt.Errorf("no audit entries (%s): they must be JSON, as --audit-log-format=json writes them, whatever is around it; "+
+			"an export in a format of its own has lost the auditID, verb and responseStatus", sum.Warnings()[0])
+	} else if sum.Rejected == 0 && sum.Undecided > 0 {
+		return sum, fmt.Errorf("whether any watch was rejected cannot be said: of %d entries, %d lack what that takes, such as %s: export them whole", sum.Lines, sum.Undecided, s.undecided)
 	}
 	return sum, nil
 }

@@ -17,8 +17,6 @@ import (
 
 const (
 	readSize = 256 << 10
-	// maxLine is far more than a watch's entry needs, since that has no body.
-	maxLine = 16 << 20
 	// maxDamage is how many damaged lines are listed; all are counted.
 	maxDamage = 20
 )
@@ -27,10 +25,11 @@ const (
 type Scanner struct {
 	summary Summary
 	tally   tally
-	long    []byte // for a line that does not fit the reader's buffer
+	// undecided is what the last entry lacks that cannot be judged.
+	undecided string
 }
 
-// Scan reads one log, plain or gzip, with one JSON entry on each line. Damage, even a truncated gzip stream, is noted
+// Scan reads one log or export, plain or gzip. Damage, even a truncated gzip stream, is noted
 // in the summary under name; an error means that r could not be read or that ctx ended.
 func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 	s.summary.Files++
@@ -45,42 +44,19 @@ func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 		r = unzipped
 	}
 	text := transform.NewReader(bufio.NewReaderSize(r, readSize), unicode.BOMOverride(transform.Nop))
-	lines := bufio.NewReaderSize(text, readSize)
-	for number := 1; ; number++ {
-		line, fits, err := s.next(lines)
-		problem := "longer than 16 MiB"
-		if fits {
-			problem = s.line(line)
+	damaged := 0
+	f := &framer{line: 1, finder: finder{scanner: s, report: func(line int, problem string) {
+		if line != damaged {
+			damaged = line
+			s.damage(name, line, problem)
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return s.ended(name, number, source, err)
-		}
-		if problem != "" {
-			s.damage(name, number, problem)
-		}
-		if err != nil {
-			return nil
-		}
+	}}}
+	err := s.lines(bufio.NewReaderSize(text, readSize), f)
+	line := f.line
+	if f.end(); errors.Is(err, io.EOF) {
+		return nil
 	}
-}
-
-// next returns a line that is valid until the next call, or reads past one that does not fit.
-func (s *Scanner) next(r *bufio.Reader) (line []byte, fits bool, err error) {
-	line, err = r.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return line, true, err
-	}
-	if s.long == nil {
-		s.long = make([]byte, 0, maxLine) // pages that are never written cost nothing
-	}
-	whole, fits := append(s.long, line...), true
-	for errors.Is(err, bufio.ErrBufferFull) {
-		line, err = r.ReadSlice('\n')
-		if fits = fits && len(whole)+len(line) <= maxLine; fits {
-			whole = append(whole, line...)
-		}
-	}
-	return whole, fits, err
+	return s.ended(name, line, source, err)
 }
 
 // ended tells a source that failed from content that cannot be decoded, which is damage.

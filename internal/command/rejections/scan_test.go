@@ -134,9 +134,14 @@ func TestDamageIsReportedAndReadingGoesOn(t *testing.T) {
 		"zeroes, then a whole":   {"\x00\x00\x00" + whole, "half-written", 2},
 		"a time in another form": {strings.Replace(whole, "01T12", "01 12", 1), `"2026-03-01 12:00:01Z" is not in RFC 3339`, 2},
 		"other JSON":             {`{"level":"info"}` + "\n", notAudit, 1},
-		"a wrapped entry":        {`{"log":` + strings.TrimSpace(whole) + "}\n", notAudit, 1},
+		"half in a string":       {`{"log":` + quoted(whole[:90]) + "}\n", notJSON, 1},
+		"half, up to a value":    {whole[:strings.Index(whole, `{"username"`)] + "\n", "half-written", 1},
+		"the second half":        {whole[90:], notJSON, 1},
+		"an array cut off":       {"[" + whole + "," + whole[:70] + "\n", "half-written", 2},
+		"wrapped too deeply":     {strings.Repeat("[", 40) + strings.TrimSpace(whole) + strings.Repeat("]", 40) + "\n", "too deeply", 1},
+		"a long string":          {`{"log":"` + strings.Repeat("x", 17<<20) + `"}` + "\n", tooLong, 1},
 		"deep nesting":           {`{"auditID":` + strings.Repeat("[", 15<<20) + "\n", notJSON, 1},
-		"too long":               {strings.Repeat("x", 17<<20) + "\n", "longer than 16 MiB", 1},
+		"too long":               {strings.Replace(whole, stock, stock+`,"x":[`+strings.Repeat("1,", 9<<20)+"1]", 1), tooLong, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			NewWithT(t).Expect(scan(t, "\n"+c.line+refusal(2, stock))).To(And(HaveField("Rejected", c.rejected),
@@ -168,7 +173,7 @@ func TestErrors(t *testing.T) {
 	dir := t.TempDir()
 	g.Expect(Files(t.Context(), []string{"-", filepath.Join(dir, "absent")}, nil)).Error().To(MatchError(os.ErrNotExist))
 	g.Expect(Files(t.Context(), []string{dir}, nil)).Error().To(MatchError(ContainSubstring("is a folder")))
-	_, err := Files(t.Context(), []string{"-"}, strings.NewReader("{\n  \"auditID\": \"1\"\n}\n"))
+	_, err := Files(t.Context(), []string{"-"}, strings.NewReader(`{"protoPayload":{"methodName":"io.k8s.core.v1.pods.watch"}}`))
 	g.Expect(err).To(MatchError(ContainSubstring("no audit entries (stdin:1: ")))
 	g.Expect(Files(t.Context(), []string{"-"}, strings.NewReader(""))).To(HaveField("Files", 1))
 }
@@ -176,6 +181,7 @@ func TestErrors(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	f.Add(refusal(1, annotated("a", "b")) + refusal(2, throttled))
 	f.Add(zipped(refusal(1, stock)))
+	f.Add(`[{"log":` + quoted(refusal(1, stock)) + "}]")
 	f.Add("\xff\xfe{\x00")
 	f.Fuzz(func(t *testing.T, log string) {
 		once, twice := scan(t, log), scan(t, log, log)

@@ -18,8 +18,10 @@ const (
 // Summary is what the logs say, and the form of the JSON output.
 type Summary struct {
 	Files int `json:"files"`
-	// Lines counts the lines that held audit entries. Entries that were run together count as a line each.
+	// Lines counts the audit entries, as the lines that a server would have written. A webhook's batch is one.
 	Lines int `json:"lines"`
+	// Undecided counts the entries that lack a field without which they cannot be judged. They are damage too.
+	Undecided int `json:"undecided,omitempty"`
 	// Rejected counts the rejected watches, and Reasons counts them by reason.
 	Rejected int            `json:"rejected"`
 	Reasons  map[string]int `json:"reasons"`
