@@ -142,6 +142,10 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	if err := p.awaitReady(ctx); err != nil {
 		return err
 	}
+	mix := binaries.Mix{Etcd: binaries.VersionOf(ctx, o.Etcd), APIServer: p.Version, ControllerManager: binaries.VersionOf(ctx, o.ControllerManager)}
+	if err := mix.Check(); err != nil {
+		return err
+	}
 	if file != "" && len(roles) == 0 {
 		if err := file.save(ctx, p.Proxy); err != nil {
 			return err

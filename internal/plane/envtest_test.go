@@ -1,6 +1,7 @@
 package plane
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -59,4 +60,14 @@ func TestAPortThatIsTakenAfterItWasChosenIsReplaced(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect([]error{p.Check(t.Context()), p.Stop()}).To(HaveEach(Succeed()))
 	g.Expect(attempts).To(Equal(4))
+}
+
+func TestAnEtcdThatIsTooOldIsRefusedWithBothVersions(t *testing.T) {
+	g := NewWithT(t)
+	o, _ := stock(t)
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] && exec echo etcd Version: 3.4.16\nexec %q \"$@\"\n", o.Etcd)
+	o.Etcd = filepath.Join(t.TempDir(), "etcd")
+	g.Expect(os.WriteFile(o.Etcd, []byte(script), 0o700)).To(Succeed())
+	_, err := Start(t.Context(), o)
+	g.Expect(err).To(MatchError(ContainSubstring("etcd 3.4.16 is too old for kube-apiserver v1.")))
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -34,14 +35,23 @@ func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 	line("temporary folder", temporary)
 	line("loopback", loopback)
 	line("cache", cache)
-	for _, name := range []string{binaries.Etcd, binaries.APIServer} {
-		line(name, func() (string, error) {
-			if source.AssetsDir() != "" {
-				return source.Stock(ctx, name)
-			}
-			return route(ctx, source, name, !source.IsOffline())
+	var mix binaries.Mix
+	for _, program := range []struct {
+		name    string
+		version *string
+	}{{binaries.Etcd, &mix.Etcd}, {binaries.APIServer, &mix.APIServer}, {binaries.ControllerManager, &mix.ControllerManager}} {
+		line(program.name, func() (string, error) {
+			finding, err := stock(ctx, source, program.name)
+			*program.version = binaries.VersionOf(ctx, finding)
+			return strings.TrimSpace(finding + " " + *program.version), err
 		})
 	}
+	line("versions", func() (string, error) {
+		if mix.APIServer != "" && !source.Accepts(mix.APIServer) {
+			return "", fmt.Errorf("kube-apiserver is %s, and %s was asked for", mix.APIServer, source.Version)
+		}
+		return "none is known not to work with another", mix.Check()
+	})
 	line("reference apiserver", func() (string, error) { return route(ctx, source, binaries.ReferenceFile(), false) })
 	line("private namespaces", namespaces)
 	line("container engine", engines)
@@ -74,6 +84,22 @@ func cache() (string, error) {
 		return "", err
 	}
 	return dir, os.Remove(probe)
+}
+
+// stock returns the path of a stock program, or says how it will be got.
+func stock(ctx context.Context, source binaries.Source, name string) (string, error) {
+	optional := name == binaries.ControllerManager
+	if dir := source.AssetsDir(); dir != "" && (!optional || !errors.Is(binaries.Executable(filepath.Join(dir, name)), fs.ErrNotExist)) {
+		return source.Stock(ctx, name)
+	}
+	source, err := source.LikeAssets(ctx)
+	if err == nil {
+		var how string
+		if how, err = route(ctx, source, name, source.Downloads(name)); err == nil || !optional {
+			return how, err
+		}
+	}
+	return fmt.Sprintf("none (%v); only controllerManager needs one", err), nil
 }
 
 // route says where a program would come from.

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,6 +85,9 @@ func serveIndex(t *testing.T, promised []byte, serve http.HandlerFunc) *httptest
 	})
 	t.Setenv("TELLTALE_INDEX_URL", server.URL+"/index")
 	t.Setenv("TELLTALE_OFFLINE", "")
+	usual := attempts
+	attempts.Duration = time.Millisecond
+	t.Cleanup(func() { attempts = usual })
 	return server
 }
 
@@ -99,7 +103,7 @@ func TestOneDownloadServesEveryProgramInItAndLaterRuns(t *testing.T) {
 
 func TestAFailedDownloadFallsBackToTheBuildAndKeepsItsCause(t *testing.T) {
 	defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
-	stallLimit = 2 * time.Second
+	stallLimit = time.Second
 	data := archive(Etcd, APIServer)
 	for cause, c := range map[string]struct {
 		promised []byte
@@ -136,6 +140,49 @@ func TestAFailedDownloadFallsBackToTheBuildAndKeepsItsCause(t *testing.T) {
 			g.Expect(progress).To(ContainElement(And(ContainSubstring(cause), HaveSuffix("building it instead"))))
 		})
 	}
+}
+
+func TestADownloadIsTriedAgainAndNeverForTheControllerManager(t *testing.T) {
+	g := newGround(t)
+	g.standInGo(goodBuild)
+	var asked atomic.Int32
+	data := archive(Etcd, APIServer)
+	serveIndex(t, data, func(w http.ResponseWriter, _ *http.Request) {
+		if asked.Add(1) < 3 {
+			_, _ = w.Write(bytes.Repeat(data, 2))
+		} else {
+			_, _ = w.Write(data)
+		}
+	})
+	g.Expect(g.content(Source{}.Stock(t.Context(), Etcd))).To(Equal(Etcd))
+	g.Expect(g.content(Source{}.Stock(t.Context(), ControllerManager))).To(Equal("built\n"))
+	g.Expect(asked.Load()).To(BeEquivalentTo(3))
+}
+
+func TestVersionsThatDoNotWorkTogether(t *testing.T) {
+	g := NewWithT(t)
+	for _, mix := range []Mix{
+		{"3.4.31", "v1.34.3", "v1.34.0"}, {"3.5.13", "v1.37.2+k3s1", "v1.36.3"}, {"3.7.0", "v1.34.3", ""}, {"3.4.16", "v1.30.3", ""},
+		{"", "v1.37.2", ""}, {"3.4.16", "v0.0.0-master", "v1.34.0"},
+	} {
+		g.Expect(mix.Check()).To(Succeed(), "%v", mix)
+	}
+	for _, mix := range []Mix{{"3.4.16", "v1.34.3", ""}, {"3.5.12", "v1.31.0", ""}, {"3.3.27", "v1.37.2", ""}, {"", "v1.34.3", "v1.35.0"}, {"", "v1.37.2", "v1.35.4"}} {
+		g.Expect(mix.Check()).To(MatchError(And(ContainSubstring(mix.Etcd+mix.ControllerManager), ContainSubstring(mix.APIServer))))
+	}
+}
+
+func TestAControllerManagerIsBuiltToFitTheAssets(t *testing.T) {
+	g := newGround(t)
+	g.standInGo(goodBuild)
+	source := Source{Assets: t.TempDir()}
+	with := func(version string) (string, error) {
+		g.Expect(os.WriteFile(filepath.Join(source.Assets, APIServer), []byte("#!/bin/sh\necho Kubernetes "+version), 0o700)).To(Succeed())
+		return source.Stock(t.Context(), ControllerManager)
+	}
+	g.Expect(with("v1.34.1")).To(ContainSubstring("/1.34-"))
+	_, err := with("v1.31.4")
+	g.Expect(err).To(MatchError(ContainSubstring("has kube-apiserver v1.31.4 and no kube-controller-manager")))
 }
 
 func TestRunsThatShareACacheBuildOnce(t *testing.T) {

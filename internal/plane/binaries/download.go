@@ -2,6 +2,7 @@ package binaries
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/tools/setup-envtest/remote"
 	"sigs.k8s.io/controller-runtime/tools/setup-envtest/versions"
 )
@@ -25,22 +27,34 @@ const (
 	reportEvery = 10 * time.Second
 )
 
-// stallLimit is how long a download may receive nothing.
-var stallLimit = 5 * time.Second
+var (
+	// stallLimit is how long a download may receive nothing.
+	stallLimit = 5 * time.Second
+	// attempts are those at a download, which cost seconds where a build costs minutes.
+	attempts = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
+
+	errNotOffered = errors.New("envtest's index has no Kubernetes")
+)
 
 // download fetches envtest's archive of the version, and publishes the stock programs that the cache lacks.
 func (s Source) download(ctx context.Context, c cache, name string) error {
-	archive, err := os.Create(filepath.Join(c.staging(), "archive.tar.gz"))
+	file := filepath.Join(c.staging(), "archive.tar.gz")
+	var failure error
+	err := wait.ExponentialBackoffWithContext(ctx, attempts, func(ctx context.Context) (bool, error) {
+		if failure != nil {
+			s.say("%s: the download failed: %v; trying again", name, failure)
+		}
+		failure = s.fetch(ctx, name, file)
+		return failure == nil || errors.Is(failure, errNotOffered), nil
+	})
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+	archive, err := os.Open(file)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = archive.Close() }()
-	if err := s.fetch(ctx, name, archive); err != nil {
-		return err
-	}
-	if _, err := archive.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
 	files, err := unpack(archive, c.staging())
 	if err != nil {
 		return fmt.Errorf("unpacking the archive: %w", err)
@@ -58,7 +72,12 @@ func (s Source) download(ctx context.Context, c cache, name string) error {
 	return nil
 }
 
-func (s Source) fetch(ctx context.Context, name string, to io.Writer) (err error) {
+func (s Source) fetch(ctx context.Context, name, file string) (err error) {
+	to, err := os.Create(file)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, to.Close()) }()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallLimit, func() { cancel(fmt.Errorf("it stalled: nothing arrived for %s", stallLimit)) })
@@ -97,7 +116,7 @@ func (s Source) fetch(ctx context.Context, name string, to io.Writer) (err error
 			}))
 		}
 	}
-	return fmt.Errorf("envtest's index has no Kubernetes %s for %s/%s", s.version(), s.os(), runtime.GOARCH)
+	return fmt.Errorf("%w %s for %s/%s", errNotOffered, s.version(), s.os(), runtime.GOARCH)
 }
 
 type writerFunc func([]byte) (int, error)

@@ -147,10 +147,13 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		if name != ControllerManager || !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("%s in the assets folder: %w", name, err)
 		}
+		if s, err = s.LikeAssets(ctx); err != nil {
+			return "", err
+		}
 	}
 	return s.cached(ctx, name, name, func(c cache) error {
 		var downloadErr error
-		if !s.IsOffline() {
+		if s.Downloads(name) {
 			if downloadErr = s.download(ctx, c, name); downloadErr == nil || ctx.Err() != nil {
 				return downloadErr
 			}
@@ -162,6 +165,23 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		}
 		return nil
 	})
+}
+
+// Downloads reports whether a program that the cache lacks is looked for in envtest's archive, which has no controller manager.
+func (s Source) Downloads(name string) bool { return !s.IsOffline() && name != ControllerManager }
+
+// LikeAssets is the source of a controller manager that the assets folder lacks: by default, of the version of its apiserver.
+func (s Source) LikeAssets(ctx context.Context) (Source, error) {
+	if s.Version != "" || s.AssetsDir() == "" {
+		return s, nil
+	}
+	theirs := VersionOf(ctx, filepath.Join(s.AssetsDir(), APIServer))
+	if match := versionForm.FindStringSubmatch(theirs); match != nil {
+		if s.Version = match[1]; s.Check() != nil {
+			return s, fmt.Errorf("the assets folder has kube-apiserver %s and no %s, and none is built for that version: put one there", theirs, ControllerManager)
+		}
+	}
+	return s, nil
 }
 
 // Executable says why path cannot be run, if it cannot.
