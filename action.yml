@@ -5,16 +5,23 @@ branding:
   color: orange
 
 inputs:
+  workload:
+    description: The workload file to sweep.
+  scenario:
+    description: Scenario files to run, one path or pattern to a line.
   subject:
-    description: A preset, or the path of a subject file.
-    required: true
+    description: A preset, or the path of a subject file, to run a suite on.
+  install:
+    description: The rendered manifest of a workload's or a scenario's subject, one file or folder to a line.
+  budget:
+    description: The time after which a sweep stops, such as 10m.
   binary:
     description: The program that ${BINARY} stands for in the subject.
   level:
     description: core, or strict for both levels.
     default: core
   focus:
-    description: Patterns of the requirement ids to run, one to a line.
+    description: Patterns of the requirements or trials to run, one to a line.
   kubernetes:
     description: The Kubernetes version, such as 1.36. The default is telltale's.
   plane:
@@ -42,13 +49,19 @@ runs:
     - id: source
       shell: bash
       run: '"$GITHUB_ACTION_PATH/hack/action.sh" digest >>"$GITHUB_OUTPUT"'
-    - uses: actions/cache@v4
+    - id: restore
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/telltale
-        key: telltale-action-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}-${{ inputs.plane }}-${{ inputs.kubernetes }}
+        key: telltale-action-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}-${{ inputs.plane }}-${{ inputs.kubernetes }}-has-
+        restore-keys: telltale-action-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}-${{ inputs.plane }}-${{ inputs.kubernetes }}-has-
     - shell: bash
       # Inputs reach the shell only as variables, so none can be taken for a command.
       env:
+        INPUT_WORKLOAD: ${{ inputs.workload }}
+        INPUT_SCENARIO: ${{ inputs.scenario }}
+        INPUT_INSTALL: ${{ inputs.install }}
+        INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_SUBJECT: ${{ inputs.subject }}
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_LEVEL: ${{ inputs.level }}
@@ -61,8 +74,18 @@ runs:
         INPUT_FAIL_ON_PARTIAL: ${{ inputs.fail-on-partial }}
         INPUT_OUT: ${{ inputs.out }}
       run: '"$GITHUB_ACTION_PATH/hack/action.sh" run'
+    # Also after findings. A cache is written once, so its key says what it holds: a run that got less does not keep a later one from saving more.
+    - id: content
+      if: ${{ !cancelled() }}
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/hack/action.sh" content "$RUNNER_TEMP/telltale" >>"$GITHUB_OUTPUT"'
+    - if: ${{ !cancelled() && steps.content.outputs.content != '' && !endsWith(steps.restore.outputs.cache-matched-key, steps.content.outputs.content) }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/telltale
+        key: ${{ steps.restore.outputs.cache-primary-key }}${{ steps.content.outputs.content }}
     - if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ inputs.out }}

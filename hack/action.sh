@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # The steps of action.yml.
-#   action.sh digest    prints a digest of telltale's source, which keys the cache
-#   action.sh run       builds telltale unless it is cached, and runs it with the INPUT_ variables as flags
+#   action.sh digest        prints a digest of telltale's source, which keys the cache
+#   action.sh content DIR   prints a digest of which programs a cache holds, if it holds any
+#   action.sh namespaces    lets ordinary users make namespaces, on a runner that GitHub throws away after the job
+#   action.sh run           builds telltale unless it is cached, and runs it with the INPUT_ variables as flags
 set -euo pipefail
 
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
@@ -15,26 +17,61 @@ flag() {
 	[[ -z $2 ]] || flags+=("--$1=$2")
 }
 
-run() {
-	# GitHub does not enforce a required input, and with no subject telltale would pass its own references.
-	if [[ -z ${INPUT_SUBJECT-} ]]; then
-		echo "telltale: the action needs a subject: a preset, or the path of a subject file" >&2
-		exit 2
+content() {
+	programs=$(cd "$1" 2>/dev/null && find . -name '*.sum' ! -name go.sum -o -name 'telltale-*' | LC_ALL=C sort) || true
+	[[ -z $programs ]] || echo "content=$(shasum -a 256 <<<"$programs" | cut -c 1-16)"
+}
+
+# Ubuntu 24.04 forbids them. The machines of others are left as they are: there the sweep says what it has to do without.
+namespaces() {
+	setting=kernel.apparmor_restrict_unprivileged_userns
+	if [[ ${RUNNER_ENVIRONMENT-} == github-hosted && $(sysctl -n $setting 2>/dev/null) == 1 ]]; then
+		sudo -n sysctl $setting=0 || true
 	fi
-	flags=()
-	flag subject "$INPUT_SUBJECT"
+}
+
+# each_line gives a flag for each line. With a third argument, a line is a pattern of files.
+each_line() {
+	while read -r line; do
+		line=${line%$'\r'}
+		while read -r value; do
+			flag "$1" "$value"
+		done < <([[ -n ${3-} ]] && compgen -G "$line" | LC_ALL=C sort || printf '%s\n' "$line")
+	done <<<"$2"
+}
+
+refuse() {
+	echo "telltale: $1" >&2
+	exit 2
+}
+
+run() {
+	if [[ -n ${INPUT_WORKLOAD-} ]]; then
+		[[ -z ${INPUT_SUBJECT-}${INPUT_SCENARIO-} ]] || refuse "a workload names its own subject, and is swept in a step of its own: leave out subject and scenario"
+		[[ ${INPUT_PLANE:-envtest} == envtest ]] || refuse "a sweep runs on envtest alone"
+		flags=(sweep)
+		flag budget "${INPUT_BUDGET-}"
+	else
+		# With neither, telltale would pass its own references.
+		[[ -n ${INPUT_SUBJECT-}${INPUT_SCENARIO-} ]] || refuse "the action needs a workload, a scenario or a subject"
+		[[ -z ${INPUT_BUDGET-} ]] || refuse "only a workload takes a budget"
+		flags=(run)
+		flag subject "${INPUT_SUBJECT-}"
+		each_line scenario "${INPUT_SCENARIO-}" files
+		flag plane "${INPUT_PLANE-}"
+		flag kind-image "${INPUT_KIND_IMAGE-}"
+	fi
+	each_line install "${INPUT_INSTALL-}"
 	flag binary "${INPUT_BINARY-}"
 	flag level "${INPUT_LEVEL-}"
 	flag kubernetes "${INPUT_KUBERNETES-}"
-	flag plane "${INPUT_PLANE-}"
-	flag kind-image "${INPUT_KIND_IMAGE-}"
 	flag shard "${INPUT_SHARD-}"
 	flag timeout-factor "${INPUT_TIMEOUT_FACTOR-}"
 	flag fail-on-partial "${INPUT_FAIL_ON_PARTIAL-}"
 	flag out "${INPUT_OUT-}"
-	while read -r pattern; do
-		flag focus "${pattern%$'\r'}"
-	done <<<"${INPUT_FOCUS-}"
+	each_line focus "${INPUT_FOCUS-}"
+	[[ -z ${INPUT_WORKLOAD-} ]] || flags+=(-- "$INPUT_WORKLOAD")
+	[[ -z ${INPUT_WORKLOAD-}${INPUT_SCENARIO-} ]] || namespaces
 
 	# The job's own Go fetches the toolchain that telltale needs, so later steps find the same go as earlier ones.
 	export GOTOOLCHAIN=auto TELLTALE_CACHE=${TELLTALE_CACHE:-$RUNNER_TEMP/telltale/cache}
@@ -46,14 +83,16 @@ run() {
 		fi
 		CGO_ENABLED=0 GOWORK=off GOFLAGS='' GOOS='' GOARCH='' go build -C "$source_dir" -buildvcs=false -o "$telltale" ./cmd/telltale
 	fi
-	exec "$telltale" run "${flags[@]}"
+	exec "$telltale" "${flags[@]}"
 }
 
 case ${1-} in
 digest) echo "digest=$(digest)" ;;
+content) content "$2" ;;
+namespaces) namespaces ;;
 run) run ;;
 *)
-	echo "usage: action.sh digest|run" >&2
+	echo "usage: action.sh digest|content DIR|namespaces|run" >&2
 	exit 2
 	;;
 esac

@@ -38,6 +38,8 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: make ${{ matrix.target }}
+      - if: ${{ !cancelled() }}
+        uses: ./.github/actions/save
 
   envtest:
     name: envtest ${{ matrix.kubernetes }} (${{ matrix.shard }}/2)
@@ -58,7 +60,9 @@ jobs:
       # The merge job writes the one summary.
       - run: GITHUB_STEP_SUMMARY='' make e2e KUBERNETES=${{ matrix.kubernetes }} SHARD=${{ matrix.shard }}/2 LEVEL=strict OUT=out
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: ./.github/actions/save
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: shard-envtest-${{ matrix.kubernetes }}-${{ matrix.shard }}
           path: out
@@ -81,7 +85,9 @@ jobs:
       - uses: ./.github/actions/setup
       - run: GITHUB_STEP_SUMMARY='' make e2e-kind SHARD=${{ matrix.shard }}/2 OUT=out
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: ./.github/actions/save
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: shard-kind-${{ matrix.shard }}
           path: out
@@ -99,23 +105,25 @@ jobs:
       - uses: ./.github/actions/setup
       - run: make selftest OUT=out
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: ./.github/actions/save
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: selftest
           path: out
           overwrite: true
           retention-days: 7
 
-  keystone-parity:
+  parity:
     runs-on: ubuntu-24.04
-    # The comparison is with Debian's Keystone.
+    # The comparison is with Debian's Keystone and Neutron.
     container: golang:1.26-bookworm
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: make keystone-parity
+      - run: make keystone-parity neutron-parity
 
   sweep:
     runs-on: ubuntu-24.04
@@ -125,10 +133,11 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make sweep-quick sweep-defects example OUT=out
+      - run: make sweep-quick sweep-defects scenarios example OUT=out
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: ./.github/actions/save
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: sweep
           path: out
@@ -147,15 +156,15 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
           check-latest: true
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - run: make merge IN="shards/*" OUT=out
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: out
