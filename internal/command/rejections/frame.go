@@ -144,6 +144,8 @@ func (f *framer) abandon() {
 		f.report(f.line, halfWritten)
 	} else if len(f.open) > 0 && beginsAsJSON.Match(f.held) {
 		f.report(f.open[0].line, halfWritten)
+	} else if len(f.open) > 0 && f.open[0].line < f.line {
+		f.report(f.open[0].line, notJSON)
 	} else if len(f.open) > 0 {
 		f.doubt = notJSON
 	}
