@@ -18,6 +18,8 @@ RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--sh
 SWEEP_FLAGS = --out "$(OUT)/$(1)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 SWEEP = bin/telltale sweep fixtures/workloads/$(1).yaml $(call SWEEP_FLAGS,$(1))
 CATCH = GITHUB_ACTIONS= GITHUB_STEP_SUMMARY= bin/telltale run --scenario examples/scenarios/$(1).yaml --defect $(2) $(call SWEEP_FLAGS,$(2)); test $$? = 1
+PARITY = { [ -d /usr/lib/python3/dist-packages/$(1) ] || [ "$$(id -u)" != 0 ] || \
+	{ apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-$(1); }; } && go run ./internal/dev/parity $(1)
 
 .DEFAULT_GOAL := help
 .PHONY: $(shell sed -n 's/^\([a-z0-9-]*\):.*\#\#.*/\1/p' $(MAKEFILE_LIST))
@@ -84,9 +86,10 @@ test-browser: ## Test report.html in Chromium, which must be on PATH
 	go test -tags browser ./internal/report
 
 keystone-parity: ## Compare the fake OpenStack with Debian's python3-keystone, which it installs if it runs as root
-	@command -v keystone-manage >/dev/null || [ "$$(id -u)" != 0 ] || \
-		{ apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-keystone; }
-	go run ./internal/dev/keystoneparity
+	$(call PARITY,keystone)
+
+neutron-parity: ## The same with Debian's python3-neutron
+	$(call PARITY,neutron)
 
 lint: ## Run golangci-lint on all code, and actionlint on the workflows
 	$(GOLANGCI_LINT) run ./...

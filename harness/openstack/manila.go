@@ -8,14 +8,14 @@ import (
 
 func manilaEndpoints() []endpoint {
 	return []endpoint{
-		{Route{Share, http.MethodGet, "/"}, versions("v2.0")},
-		{Route{Share, http.MethodGet, "/v2"}, versions("v2.0")},
-		{Route{Share, http.MethodGet, "/v2/share-networks/detail"}, scoped((*Server).listShareNetworks)},
-		{Route{Share, http.MethodPost, "/v2/share-networks"}, scoped((*Server).createShareNetwork)},
-		{Route{Share, http.MethodGet, "/v2/share-networks/{id}"}, withShareNetwork(func(_ *Server, n *shareNetwork) reply {
-			return wrapped(http.StatusOK, "share_network", n)
+		{Route{Share, http.MethodGet, "/"}, manilaDocument(http.StatusMultipleChoices)},
+		{Route{Share, http.MethodGet, "/v2"}, manilaDocument(http.StatusOK)},
+		{Route{Share, http.MethodGet, "/v2/share-networks/detail"}, manilaVersions.scoped((*Server).listShareNetworks)},
+		{Route{Share, http.MethodPost, "/v2/share-networks"}, manilaVersions.scoped((*Server).createShareNetwork)},
+		{Route{Share, http.MethodGet, "/v2/share-networks/{id}"}, withShareNetwork(func(_ *Server, r *request, n *shareNetwork) reply {
+			return wrapped(http.StatusOK, "share_network", n.shownTo(r))
 		})},
-		{Route{Share, http.MethodDelete, "/v2/share-networks/{id}"}, withShareNetwork(func(s *Server, n *shareNetwork) reply {
+		{Route{Share, http.MethodDelete, "/v2/share-networks/{id}"}, withShareNetwork(func(s *Server, _ *request, n *shareNetwork) reply {
 			remove(s, func(other *shareNetwork) bool { return other == n })
 			return empty(http.StatusAccepted)
 		})},
@@ -28,20 +28,43 @@ type shareNetwork struct {
 	SubnetID  string `json:"neutron_subnet_id"`
 }
 
-func withShareNetwork(next func(*Server, *shareNetwork) reply) handler {
-	return scoped(func(s *Server, r *request) reply {
+// shownTo has Neutron's ids in a list of subnets from 2.51 on, and a status from 2.63.
+func (n *shareNetwork) shownTo(r *request) fields {
+	shown := fieldsOf(n)
+	if r.microversion >= 51 {
+		shown["share_network_subnets"] = encoded(0, []fields{fieldsOf(n).only([]string{"id", "neutron_net_id", "neutron_subnet_id"})}).body
+		delete(shown, "neutron_net_id")
+		delete(shown, "neutron_subnet_id")
+	}
+	if r.microversion >= 63 {
+		shown["status"] = []byte(`"active"`)
+	}
+	return shown
+}
+
+func manilaDocument(status int) handler {
+	return func(_ *Server, r *request) reply {
+		return wrapped(status, "versions", []apiVersion{manilaVersions.document(r.root + "/v2/")})
+	}
+}
+
+func withShareNetwork(next func(*Server, *request, *shareNetwork) reply) handler {
+	return manilaVersions.scoped(func(s *Server, r *request) reply {
 		n, ok := byID[*shareNetwork](s, r.project, r.id)
 		if !ok {
 			return novaError(http.StatusNotFound, fmt.Sprintf("Share network %s could not be found.", r.id))
 		}
-		return next(s, n)
+		return next(s, r, n)
 	})
 }
 
 // listShareNetworks honours offset, because gophercloud pages through Manila until a page is empty.
 func (s *Server) listShareNetworks(r *request) reply {
 	query := r.URL.Query()
-	list := visible(s, r.project, func(n *shareNetwork) bool { return selects(query, n) })
+	list := []fields{}
+	for _, n := range visible(s, r.project, func(n *shareNetwork) bool { return selects(query, n) }) {
+		list = append(list, n.shownTo(r))
+	}
 	offset, _ := strconv.Atoi(query.Get("offset"))
 	return wrapped(http.StatusOK, "share_networks", list[min(max(offset, 0), len(list)):])
 }
@@ -56,5 +79,5 @@ func (s *Server) createShareNetwork(r *request) reply {
 			fmt.Sprintf("Maximum number of share networks allowed (%d) exceeded.", r.project.quotas[KindShareNetwork]))
 	}
 	s.store(r.project, KindShareNetwork, n)
-	return wrapped(http.StatusOK, "share_network", n)
+	return wrapped(http.StatusOK, "share_network", n.shownTo(r))
 }

@@ -3,11 +3,16 @@ package openstack
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 )
+
+// dhcpAgent owns the ports that go with their subnet or network.
+const dhcpAgent = "network:dhcp"
 
 type fixedIP struct {
 	SubnetID string `json:"subnet_id"`
@@ -22,21 +27,30 @@ type addressPair struct {
 type port struct {
 	common
 	standard
-	NetworkID      string        `json:"network_id"`
-	Status         string        `json:"status"`
-	DeviceID       string        `json:"device_id"`
-	DeviceOwner    string        `json:"device_owner"`
-	FixedIPs       []fixedIP     `json:"fixed_ips"`
-	MAC            string        `json:"mac_address"`
-	AdminStateUp   *bool         `json:"admin_state_up"`
-	PortSecurity   *bool         `json:"port_security_enabled"`
-	SecurityGroups []string      `json:"security_groups"`
-	AddressPairs   []addressPair `json:"allowed_address_pairs"`
-	VNICType       string        `json:"binding:vnic_type"`
+	NetworkID      string            `json:"network_id"`
+	Status         string            `json:"status"`
+	DeviceID       string            `json:"device_id"`
+	DeviceOwner    string            `json:"device_owner"`
+	FixedIPs       []fixedIP         `json:"fixed_ips"`
+	MAC            string            `json:"mac_address"`
+	AdminStateUp   *bool             `json:"admin_state_up"`
+	PortSecurity   *bool             `json:"port_security_enabled"`
+	SecurityGroups []string          `json:"security_groups"`
+	AddressPairs   []addressPair     `json:"allowed_address_pairs"`
+	VNICType       string            `json:"binding:vnic_type"`
+	DNSName        string            `json:"dns_name"`
+	HostNames      []hostName        `json:"dns_assignment"`
+	DHCPOptions    []json.RawMessage `json:"extra_dhcp_opts"`
 }
 
-// AddPort plugs something into one of the project's networks, such as a server that someone forgot. Neutron refuses
-// to delete the network until unplug is called.
+type hostName struct {
+	Address string `json:"ip_address"`
+	Host    string `json:"hostname"`
+	FQDN    string `json:"fqdn"`
+}
+
+// AddPort plugs something into one of the project's networks, such as a server that someone forgot. It has an address, so Neutron
+// refuses to delete the network, and its first subnet, until unplug is called.
 func (p *Project) AddPort(networkID string) (unplug func(), err error) {
 	s := p.server
 	s.mu.Lock()
@@ -44,8 +58,12 @@ func (p *Project) AddPort(networkID string) (unplug func(), err error) {
 	if _, ok := owned[*network](s, p, networkID); !ok {
 		return nil, fmt.Errorf("adding a port: project %q has no network with the id %q", p.name, networkID)
 	}
-	plug := &port{NetworkID: networkID, Status: active, DeviceID: newID(), DeviceOwner: "compute:nova", FixedIPs: []fixedIP{}}
-	s.store(p, KindPort, plug)
+	plug := &port{NetworkID: networkID, DeviceID: newID(), DeviceOwner: "compute:nova", SecurityGroups: []string{}}
+	if s.store(p, KindPort, plug); plug.admit(s, p) != nil {
+		s.items = s.items[:len(s.items)-1]
+		return nil, fmt.Errorf("adding a port: the network %q has no address left", networkID)
+	}
+	plug.Status = active
 	return func() {
 		s.locked(func() { remove(s, func(other *port) bool { return other.ID == plug.ID }) })
 	}, nil
@@ -60,10 +78,21 @@ func (p *port) admit(s *Server, project *Project) *reply {
 	if !ok {
 		return notFound(KindNetwork, p.NetworkID)
 	}
-	p.Status, p.PortSecurity = active, cmp.Or(p.PortSecurity, n.PortSecurity)
-	if n.refresh(s); p.FixedIPs == nil && len(n.Subnets) > 0 { // an empty list asks for none
-		p.FixedIPs = []fixedIP{{SubnetID: n.Subnets[0]}}
+	p.Status, p.PortSecurity = down, cmp.Or(p.PortSecurity, n.PortSecurity) // nothing is plugged in
+	if strings.HasPrefix(p.DeviceOwner, "network:") {
+		p.PortSecurity = new(false)
+	} else if p.SecurityGroups == nil && *p.PortSecurity {
+		p.SecurityGroups = []string{s.addDefaultGroup(project).ID}
 	}
+	if p.FixedIPs == nil { // an empty list asks for none
+		has := map[int]bool{}
+		for _, sub := range visible(s, project, func(sub *subnet) bool { return sub.NetworkID == n.ID }) {
+			if sub.automatic() || !has[sub.IPVersion] {
+				p.FixedIPs, has[sub.IPVersion] = append(p.FixedIPs, fixedIP{SubnetID: sub.ID}), has[sub.IPVersion] || !sub.automatic()
+			}
+		}
+	}
+	p.refresh(s)
 	for i := range p.FixedIPs {
 		if objection := p.allocate(s, &p.FixedIPs[i]); objection != nil {
 			return objection
@@ -79,6 +108,10 @@ func (p *port) connect(s *Server, project *Project) *reply {
 			return notFound(KindSecurityGroup, id)
 		}
 	}
+	if len(p.SecurityGroups) > 0 && p.PortSecurity != nil && !*p.PortSecurity {
+		return conflict("PortSecurityPortHasSecurityGroup",
+			"Port has security group associated. Cannot disable port security or IP address until security group is removed.")
+	}
 	return nil
 }
 
@@ -88,8 +121,18 @@ func (p *port) allocate(s *Server, ip *fixedIP) *reply {
 	sub, ok := first(s, p.owner, func(sub *subnet) bool {
 		return sub.NetworkID == p.NetworkID && cmp.Or(ip.SubnetID, sub.ID) == sub.ID && (ip.Address == "" || sub.prefix().Contains(wanted))
 	})
-	if !ok {
-		return badRequest("Invalid input for operation: no subnet of the network %s fits the fixed IP %s.", p.NetworkID, cmp.Or(ip.Address, ip.SubnetID))
+	switch _, exists := byID[*subnet](s, p.owner, ip.SubnetID); {
+	case !ok && ip.SubnetID == "":
+		return invalid("InvalidIpForNetwork", "IP address %s is not a valid IP for any of the subnets on the specified network.", ip.Address)
+	case !ok && !exists:
+		return notFound(KindSubnet, ip.SubnetID)
+	case !ok:
+		return invalid("InvalidIpForSubnet", "IP address %s is not a valid IP for the specified subnet.", ip.Address)
+	}
+	if mac, _ := net.ParseMAC(p.MAC); sub.automatic() && ip.Address == "" && len(mac) == 6 { // EUI-64
+		address := sub.prefix().Addr().As16()
+		copy(address[8:], []byte{mac[0] ^ 2, mac[1], mac[2], 0xff, 0xfe, mac[3], mac[4], mac[5]})
+		ip.Address = netip.AddrFrom16(address).String()
 	}
 	taken := map[string]bool{}
 	for _, other := range visible(s, p.owner, func(other *port) bool { return other.NetworkID == p.NetworkID }) {
@@ -121,15 +164,33 @@ func (p *port) refresh(*Server) {
 	}
 	p.AdminStateUp, p.PortSecurity, p.VNICType = cmp.Or(p.AdminStateUp, new(true)), cmp.Or(p.PortSecurity, new(false)), cmp.Or(p.VNICType, "normal")
 	p.FixedIPs, p.SecurityGroups, p.AddressPairs = listed(p.FixedIPs), listed(p.SecurityGroups), listed(p.AddressPairs)
+	p.HostNames, p.DHCPOptions = []hostName{}, listed(p.DHCPOptions)
+	for _, ip := range p.FixedIPs {
+		host := cmp.Or(p.DNSName, "host-"+strings.NewReplacer(".", "-", ":", "-").Replace(ip.Address))
+		p.HostNames = append(p.HostNames, hostName{ip.Address, host, host + ".openstacklocal."})
+	}
 	for i := range p.AddressPairs {
 		p.AddressPairs[i].MAC = cmp.Or(p.AddressPairs[i].MAC, p.MAC)
 	}
 }
 
-func (p *port) release(*Server) *reply {
+func (p *port) release(s *Server) *reply {
+	if t, used := first(s, p.owner, func(t *trunk) bool { return t.PortID == p.ID }); used {
+		return conflict("PortInUseAsTrunkParent", "Port %s is currently a parent port for trunk %s.", p.ID, t.ID)
+	} else if t, used := first(s, p.owner, func(t *trunk) bool { return t.has(p.ID) }); used {
+		return conflict("PortInUseAsSubPort", "Port %s is currently a subport for trunk %s.", p.ID, t.ID)
+	}
 	if p.DeviceOwner == routerInterface {
 		return conflict("ServicePortInUse",
 			"Port %s cannot be deleted directly via the port API: has device owner %s.", p.ID, p.DeviceOwner)
 	}
 	return nil
+}
+
+func idsOf(ports []*port) string {
+	var ids []string
+	for _, p := range ports {
+		ids = append(ids, p.ID)
+	}
+	return strings.Join(ids, ",")
 }

@@ -1,10 +1,7 @@
 package openstack
 
 import (
-	"encoding/json"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 )
@@ -22,6 +19,10 @@ const (
 	KindSecurityGroupRule Kind = "security_group_rule"
 	KindKeyPair           Kind = "keypair"
 	KindShareNetwork      Kind = "share_network"
+
+	kindSubnetPool Kind = "subnetpool"
+	kindFloatingIP Kind = "floatingip"
+	kindTrunk      Kind = "trunk"
 )
 
 // defaultQuotas are the real services' defaults.
@@ -29,6 +30,7 @@ func defaultQuotas() map[Kind]int {
 	return map[Kind]int{
 		KindNetwork: 100, KindSubnet: 100, KindRouter: 10, KindPort: 500,
 		KindSecurityGroup: 10, KindSecurityGroupRule: 100, KindKeyPair: 100, KindShareNetwork: 10,
+		kindSubnetPool: -1, kindFloatingIP: 50, kindTrunk: -1,
 	}
 }
 
@@ -42,13 +44,14 @@ type Resource struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Resources returns what the project owns now, oldest first. A router's interface is a port.
+// Resources returns what the project owns now, oldest first. A router's interface is a port. The default security group,
+// which nobody has made and nobody can delete, is left out.
 func (p *Project) Resources() []Resource {
 	p.server.mu.Lock()
 	defer p.server.mu.Unlock()
 	var owned []Resource
 	for _, it := range p.server.items {
-		if m := it.meta(); m.owner == p {
+		if m := it.meta(); m.owner == p && !m.builtIn {
 			owned = append(owned, Resource{m.kind, m.ID, m.Name})
 		}
 	}
@@ -65,6 +68,8 @@ type common struct {
 
 	kind  Kind
 	owner *Project // nil for the cloud's own, which everyone sees and nobody changes
+	// builtIn marks what Neutron has made for the project, unasked.
+	builtIn bool
 }
 
 func (c *common) meta() *common { return c }
@@ -123,33 +128,4 @@ func remove[T item](s *Server, matches func(T) bool) {
 		typed, ok := it.(T)
 		return ok && matches(typed)
 	})
-}
-
-// selects reports whether a list's query keeps the resource. A parameter that names no field is ignored.
-func selects(query url.Values, it item) bool {
-	var fields map[string]json.RawMessage
-	data, err := json.Marshal(it)
-	if err != nil || json.Unmarshal(data, &fields) != nil {
-		return false
-	}
-	for name, wanted := range query {
-		if field, ok := fields[name]; ok && name != "tags" && !slices.ContainsFunc(wanted, func(want string) bool { return holds(field, want) }) {
-			return false
-		}
-	}
-	return true
-}
-
-func holds(field json.RawMessage, want string) bool {
-	var text string
-	if json.Unmarshal(field, &text) == nil {
-		return text == want
-	}
-	var addresses []fixedIP
-	if json.Unmarshal(field, &addresses) == nil {
-		return slices.ContainsFunc(addresses, func(ip fixedIP) bool {
-			return want == "subnet_id="+ip.SubnetID || want == "ip_address="+ip.Address
-		})
-	}
-	return strings.EqualFold(string(field), want) // a number, or true in any case
 }

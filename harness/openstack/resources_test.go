@@ -15,6 +15,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/subnets"
 	"github.com/gophercloud/gophercloud/v2/openstack/sharedfilesystems/v2/sharenetworks"
+	"github.com/gophercloud/gophercloud/v2/openstack/utils"
 	. "github.com/onsi/gomega"
 
 	"github.com/telltale/telltale/harness/openstack"
@@ -60,6 +61,7 @@ func TestNeutronKeepsWhatIsInUse(t *testing.T) {
 	r.Expect(routers.Delete(ctx, c, router.ID).Err).To(Succeed())
 
 	unplug := must(r.project.AddPort(network.ID))
+	r.Expect(subnets.Delete(ctx, c, subnet.ID).Err).To(refusedWith(409, "SubnetInUse"))
 	r.Expect(networks.Delete(ctx, c, network.ID).Err).To(refusedWith(409, "NetworkInUse"))
 	unplug()
 	r.Expect(networks.Delete(ctx, c, network.ID).Err).To(Succeed())
@@ -118,6 +120,41 @@ func TestNovaOctaviaAndManila(t *testing.T) {
 	r.Expect(r.project.Resources()).To(BeEmpty())
 }
 
+func TestMicroversionsDecideWhatAClientGets(t *testing.T) {
+	r, ctx := newRig(t, openstack.Options{}), t.Context()
+	alice := as("alice", "demo", password)
+	nova, manila := r.service(sdk.NewComputeV2, alice), r.service(sdk.NewSharedFileSystemV2, alice)
+	r.Expect(utils.GetSupportedMicroversions(ctx, nova)).To(Equal(utils.SupportedMicroversions{MinMajor: 2, MinMinor: 1, MaxMajor: 2, MaxMinor: 93}))
+	r.Expect(utils.GetSupportedMicroversions(ctx, manila)).To(Equal(utils.SupportedMicroversions{MinMajor: 2, MaxMajor: 2, MaxMinor: 73}))
+
+	r.Expect(keypairs.Create(ctx, nova, keypairs.CreateOpts{Name: "a", PublicKey: "ssh-ed25519 YQ=="}).Extract()).To(
+		And(HaveField("Type", ""), HaveField("Fingerprint", "0c:c1:75:b9:c0:f1:b6:a8:31:c3:99:e2:69:77:26:61")))
+	nova.Microversion = "2.2"
+	got := keypairs.Get(ctx, nova, "a", nil)
+	r.Expect(got.Extract()).To(HaveField("Type", "ssh"))
+	r.Expect(got.Header.Get("OpenStack-API-Version")).To(Equal("compute 2.2"))
+	for version, status := range map[string]int{"2.94": 406, "3.1": 406, "two": 400} {
+		nova.Microversion = version
+		r.Expect(keypairs.Get(ctx, nova, "a", nil).Err).To(refusedWith(status, version))
+	}
+
+	share := must(sharenetworks.Create(ctx, manila, sharenetworks.CreateOpts{NeutronNetID: "n"}).Extract())
+	r.Expect(share.NeutronNetID).To(Equal("n"))
+	manila.Microversion = "2.51"
+	later := sharenetworks.Get(ctx, manila, share.ID)
+	r.Expect(later.Extract()).To(HaveField("NeutronNetID", ""))
+	r.Expect(later.PrettyPrintJSON()).To(MatchRegexp(`(?s)share_network_subnets.*"neutron_net_id": "n"`))
+}
+
+func TestAClientFollowsPagesToTheEnd(t *testing.T) {
+	r, ctx := newRig(t, openstack.Options{}), t.Context()
+	c := r.neutron()
+	for range 5 {
+		must(networks.Create(ctx, c, networks.CreateOpts{Name: "a"}).Extract())
+	}
+	r.Expect(networks.ExtractNetworks(must(networks.List(c, networks.ListOpts{Name: "a", Limit: 2}).AllPages(ctx)))).To(HaveLen(5))
+}
+
 func TestPortsGetAddressesAndHoldTheirGroups(t *testing.T) {
 	r, ctx := newRig(t, openstack.Options{}), t.Context()
 	c := r.neutron()
@@ -151,6 +188,7 @@ func TestTagsRevisionsAndBulkCreates(t *testing.T) {
 		{{Tags: "a,c"}, {TagsAny: "c"}, {NotTags: "a,b"}, {NotTagsAny: "a,c"}}, {{Tags: "a,b"}, {TagsAny: "a,c"}, {NotTags: "a,c"}, {NotTagsAny: "c"}},
 	} {
 		for _, filter := range filters {
+			filter.Name = "a"
 			r.Expect(groups.ExtractGroups(must(groups.List(c, filter).AllPages(ctx)))).To(HaveLen(want), "%+v", filter)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 )
 
 const routerInterface = "network:router_interface"
@@ -28,6 +29,8 @@ type router struct {
 	AdminStateUp *bool         `json:"admin_state_up"`
 	Gateway      *gateway      `json:"external_gateway_info"`
 	Routes       []staticRoute `json:"routes"`
+	Flavor       nullable      `json:"flavor_id"`
+	zones
 }
 
 func (rt *router) admit(s *Server, p *Project) *reply {
@@ -47,23 +50,27 @@ func (rt *router) connect(s *Server, p *Project) *reply {
 		return notFound(KindNetwork, g.NetworkID)
 	}
 	if !pool.External {
-		return badRequest("Bad router request: Network %s is not an external network.", pool.ID)
+		return unfit("router", "Network %s is not an external network", pool.ID)
 	}
 	g.EnableSNAT = cmp.Or(g.EnableSNAT, new(true))
 	pool.refresh(s)
 	if len(g.FixedIPs) == 0 || g.FixedIPs[0].Address == "" || g.FixedIPs[0].SubnetID != pool.Subnets[0] {
-		s.gateways++
-		host := s.gateways + 1 // the first address is the pool's own gateway
-		g.FixedIPs = []fixedIP{{pool.Subnets[0], netip.AddrFrom4([4]byte{198, 18, byte(host >> 8), byte(host)}).String()}}
+		g.FixedIPs = []fixedIP{{pool.Subnets[0], s.externalAddress()}}
 	}
 	return nil
 }
 
-func (rt *router) refresh(*Server) { rt.Routes = listed(rt.Routes) }
+func (s *Server) externalAddress() string {
+	s.gateways++
+	host := s.gateways + 1 // the first address is the pool's own gateway
+	return netip.AddrFrom4([4]byte{198, 18, byte(host >> 8), byte(host)}).String()
+}
+
+func (rt *router) refresh(*Server) { rt.Routes, rt.Hints = listed(rt.Routes), listed(rt.Hints) }
 
 func (rt *router) release(s *Server) *reply {
-	if _, used := first(s, rt.owner, func(p *port) bool { return p.DeviceID == rt.ID }); used {
-		return conflict("RouterInUse", "Router %s still has ports", rt.ID)
+	if used := visible(s, rt.owner, func(p *port) bool { return p.DeviceID == rt.ID }); len(used) > 0 {
+		return conflict("RouterInUse", "Router %s has ports still attached: %s", rt.ID, idsOf(used))
 	}
 	return nil
 }
@@ -83,31 +90,34 @@ func attached(p *port) reply {
 	return encoded(http.StatusOK, attachment{p.DeviceID, subnetID, []string{subnetID}, p.ID, p.NetworkID, p.TenantID})
 }
 
-func (s *Server) attachmentIn(r *request) (want attachment, objection *reply) {
+func (s *Server) attachmentIn(r *request) (want attachment, refusal *reply) {
 	if _, ok := owned[*router](s, r.project, r.id); !ok {
 		return want, notFound(KindRouter, r.id)
 	}
 	if json.Unmarshal(r.body, &want) != nil || want.SubnetID == "" && want.PortID == "" {
-		return want, badRequest("Bad router request: Either subnet_id or port_id must be specified.")
+		return want, unfit("router", "Either subnet_id or port_id must be specified")
 	}
 	return want, nil
 }
 
 func (s *Server) addRouterInterface(r *request) reply {
-	want, objection := s.attachmentIn(r)
-	if objection != nil {
-		return *objection
+	want, refusal := s.attachmentIn(r)
+	if refusal != nil {
+		return *refusal
+	}
+	if want.PortID != "" {
+		return s.attachPort(r, want.PortID)
 	}
 	sub, ok := owned[*subnet](s, r.project, want.SubnetID)
 	if !ok {
 		return *notFound(KindSubnet, want.SubnetID)
 	}
 	if sub.GatewayIP.address == "" {
-		return *badRequest("Bad router request: Subnet for router interface must have a gateway IP.")
+		return *unfit("router", "Subnet for router interface must have a gateway IP")
 	}
 	if taken, ok := first(s, r.project, func(p *port) bool { return p.DeviceOwner == routerInterface && p.on(sub.ID) }); ok {
 		if taken.DeviceID == r.id {
-			return *badRequest("Bad router request: Router already has a port on subnet %s.", sub.ID)
+			return *unfit("router", "Router already has a port on subnet %s", sub.ID)
 		}
 		return *conflict("IpAddressAlreadyAllocated", "IP address %s already allocated in subnet %s", sub.GatewayIP.address, sub.ID)
 	}
@@ -119,16 +129,53 @@ func (s *Server) addRouterInterface(r *request) reply {
 	return attached(p)
 }
 
+func (s *Server) attachPort(r *request, id string) reply {
+	p, ok := owned[*port](s, r.project, id)
+	switch {
+	case !ok:
+		return *notFound(KindPort, id)
+	case p.DeviceID != "":
+		return *conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", id, p.NetworkID, p.DeviceID)
+	case len(p.FixedIPs) == 0:
+		return *unfit("router", "Router port must have at least one fixed IP")
+	}
+	p.DeviceID, p.DeviceOwner, p.Status = r.id, routerInterface, active
+	return attached(p)
+}
+
+// needed says what a router's interface is still good for, if anything.
+func (s *Server) needed(r *request, p *port) *reply {
+	const message = "Router interface for subnet %s on router %s cannot be deleted, as it is required by one or more %s."
+	sub, _ := owned[*subnet](s, r.project, p.FixedIPs[0].SubnetID)
+	within := func(text string) bool {
+		address, _ := netip.ParseAddr(text)
+		return sub.prefix().Contains(address)
+	}
+	if _, used := first(s, r.project, func(ip *floatingIP) bool {
+		ip.refresh(s)
+		return string(ip.RouterID) == r.id && within(string(ip.Fixed))
+	}); used {
+		return conflict("RouterInterfaceInUseByFloatingIP", message, sub.ID, r.id, "floating IPs")
+	}
+	if rt, _ := owned[*router](s, r.project, r.id); slices.ContainsFunc(rt.Routes, func(route staticRoute) bool { return within(route.NextHop) }) {
+		return conflict("RouterInterfaceInUseByRoute", message, sub.ID, r.id, "routes")
+	}
+	return nil
+}
+
 func (s *Server) removeRouterInterface(r *request) reply {
-	want, objection := s.attachmentIn(r)
-	if objection != nil {
-		return *objection
+	want, refusal := s.attachmentIn(r)
+	if refusal != nil {
+		return *refusal
 	}
 	p, ok := first(s, r.project, func(p *port) bool {
 		return p.DeviceID == r.id && len(p.FixedIPs) > 0 && (p.ID == want.PortID || want.PortID == "" && p.on(want.SubnetID))
 	})
 	switch {
 	case ok:
+		if refusal := s.needed(r, p); refusal != nil {
+			return *refusal
+		}
 		remove(s, func(other *port) bool { return other == p })
 		return attached(p)
 	case want.PortID != "":

@@ -81,6 +81,8 @@ type request struct {
 	id      string   // what stood for {id}
 	token   *token   // the token that was sent, valid or not
 	project *Project // whose call it is, as far as can be told
+	// microversion is the N of the 2.N that has been agreed on.
+	microversion int
 }
 
 var idPattern = regexp.MustCompile(`\b[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b`)
@@ -134,15 +136,18 @@ func scoped(next handler) handler {
 	}
 }
 
-// versions answers version discovery for a service other than Keystone.
+type apiVersion struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Links  []link `json:"links"`
+	Min    string `json:"min_version,omitempty"`
+	Max    string `json:"version,omitempty"`
+}
+
+// versions answers version discovery for a service without microversions, other than Keystone.
 func versions(id string) handler {
-	type version struct {
-		ID     string `json:"id"`
-		Status string `json:"status"`
-		Links  []link `json:"links"`
-	}
 	return func(_ *Server, r *request) reply {
-		return wrapped(http.StatusOK, "versions", []version{{id, "CURRENT", []link{{"self", r.root + "/" + id + "/"}}}})
+		return wrapped(http.StatusOK, "versions", []apiVersion{{ID: id, Status: "CURRENT", Links: []link{{"self", r.root + "/" + id + "/"}}}})
 	}
 }
 

@@ -140,7 +140,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{"POST", "/networking/v2.0/networks", `{"network":{"name":7}}`, 400},
 		{"POST", "/networking/v2.0/networks", `{"network":{"router:external":true}}`, 403},
 		{"POST", "/networking/v2.0/networks", strings.Repeat(" ", 120<<10), 413},
-		{"POST", "/networking/v2.0/subnets", `{"subnet":{"network_id":"none"}}`, 404},
+		{"POST", "/networking/v2.0/subnets", `{"subnet":{"ip_version":4,"network_id":"none"}}`, 404},
 		{"POST", "/networking/v2.0/routers", `{"router":{"external_gateway_info":{"network_id":"none"}}}`, 404},
 		{"PUT", "/networking/v2.0/routers/none/add_router_interface", `{}`, 404},
 		{"GET", "/networking/v2.0/floatingips", "", 404},

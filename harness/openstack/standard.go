@@ -44,9 +44,9 @@ func (a *standard) tagged(query url.Values) bool {
 func (c collection[T]) replaceTags(_ *Server, r *request, it T) reply {
 	var body struct{ Tags *[]string }
 	if json.Unmarshal(r.body, &body) != nil || body.Tags == nil {
-		return *badRequest("Invalid input for operation: Invalid tags body.")
+		return *invalidInput("Invalid tags body")
 	}
 	it.attributes().Tags = slices.Compact(slices.Sorted(slices.Values(*body.Tags)))
 	it.attributes().touch()
-	return wrapped(http.StatusOK, "tags", it.attributes().Tags)
+	return wrapped(http.StatusOK, "tags", listed(it.attributes().Tags))
 }

@@ -18,10 +18,11 @@ import (
 )
 
 var (
-	login          = openstack.Route{Service: openstack.Identity, Method: http.MethodPost, Path: "/v3/auth/tokens"}
-	listNetworks   = openstack.Route{Service: openstack.Network, Method: http.MethodGet, Path: "/v2.0/networks"}
-	createNetwork  = openstack.Route{Service: openstack.Network, Method: http.MethodPost, Path: "/v2.0/networks"}
-	deleteNetwork  = openstack.Route{Service: openstack.Network, Method: http.MethodDelete, Path: "/v2.0/networks/{id}"}
+	login         = openstack.Route{Service: openstack.Identity, Method: http.MethodPost, Path: "/v3/auth/tokens"}
+	listNetworks  = openstack.Route{Service: openstack.Network, Method: http.MethodGet, Path: "/v2.0/networks"}
+	createNetwork = openstack.Route{Service: openstack.Network, Method: http.MethodPost, Path: "/v2.0/networks"}
+	// The refusal is SubnetInUse for a subject that deletes the subnet first, and NetworkInUse for one that does not.
+	anyDeletion    = openstack.Route{Service: openstack.Network, Method: http.MethodDelete}
 	anySubnetsCall = openstack.Route{Service: openstack.Network, Path: "/v2.0/subnets"}
 )
 

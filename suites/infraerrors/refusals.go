@@ -91,7 +91,7 @@ var inUseOnDelete = spec.Requirement{
 		s.Fault("someone else's port is on the network")
 
 		sh.delete()
-		sh.expectCode(deleteNetwork, http.StatusConflict, dependencies)
+		sh.expectCode(anyDeletion, http.StatusConflict, dependencies)
 
 		unplug()
 		s.Fault("the port is removed")

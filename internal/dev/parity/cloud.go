@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +11,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -21,6 +25,8 @@ const (
 type cloud struct {
 	keystone, neutron string // URLs
 	variables         map[string]string
+	// kept are the variables whose names stand for their values in answers.
+	kept []string
 }
 
 func newCloud(keystone string) *cloud {
@@ -34,11 +40,11 @@ func (c *cloud) send(ctx context.Context, r request) (response, error) {
 		return os.Expand(text, func(name string) string { return c.variables[name] })
 	}
 	base := c.keystone
-	if strings.HasPrefix(r.Path, "/v2.0/networks") {
+	if strings.HasPrefix(r.Path, "/v2.0/networks") || len(c.kept) > 0 && !strings.HasPrefix(r.Path, "/v3") {
 		base = c.neutron
 	}
 	body := expand(string(r.Body) + r.Text)
-	req, err := http.NewRequestWithContext(ctx, r.Method, base+r.Path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, r.Method, base+expand(r.Path), strings.NewReader(body))
 	if err != nil {
 		return response{}, err
 	}
@@ -54,14 +60,28 @@ func (c *cloud) send(ctx context.Context, r request) (response, error) {
 	}
 	defer func() { _ = resp.Body.Close() }()
 	data, err := io.ReadAll(resp.Body)
+	if r.Keep != "" {
+		c.keep(r.Keep, cmp.Or(gjson.GetBytes(data, "*.id").Str, gjson.GetBytes(data, "*.0.id").Str))
+	}
+	for _, name := range c.kept {
+		data = bytes.ReplaceAll(data, []byte(c.variables[name]), []byte("${"+name+"}"))
+	}
 	answer := response{Status: resp.StatusCode, Headers: map[string]string{}}
 	for name := range resp.Header {
 		answer.Headers[name] = resp.Header.Get(name)
 	}
 	if json.Unmarshal(data, &answer.Body) != nil {
 		answer.Body = string(data)
+	} else if body, ok := answer.Body.(map[string]any); ok && r.Ordered {
+		body["order"] = gjson.GetBytes(data, "networks.#.name").Raw
 	}
 	return answer, err
+}
+
+func (c *cloud) keep(name, value string) {
+	if value != "" {
+		c.variables[name], c.kept = value, append(c.kept, name)
+	}
 }
 
 // expect sends a request of the set-up, which must get the status.

@@ -7,14 +7,14 @@ import (
 	"github.com/telltale/telltale/harness/openstack"
 )
 
-func startFake(ctx context.Context) (c *cloud, stop func(), err error) {
+func startFake(ctx context.Context, name string) (c *cloud, stop func(), err error) {
 	server, err := openstack.Start(openstack.Options{LockoutAttempts: lockoutAttempts})
 	if err != nil {
 		return nil, nil, err
 	}
 	c = newCloud(server.URL())
 	c.neutron = server.URL() + "/networking"
-	if err := populateFake(ctx, server, c); err != nil {
+	if err := services[name].fake(ctx, server, c); err != nil {
 		server.Close()
 		return nil, nil, err
 	}

@@ -6,12 +6,16 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestTheFakeAnswersAsKeystoneDid(t *testing.T) {
+func TestTheFakeAnswersAsKeystoneDid(t *testing.T) { replay(t, "keystone") }
+
+func TestTheFakeAnswersAsNeutronDid(t *testing.T) { replay(t, "neutron") }
+
+func replay(t *testing.T, service string) {
 	g := NewWithT(t)
-	exchanges, err := recordings()
+	exchanges, err := recordings(service)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(exchanges).NotTo(BeEmpty())
-	fake, stop, err := startFake(t.Context())
+	fake, stop, err := startFake(t.Context(), service)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer stop()
 
