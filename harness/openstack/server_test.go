@@ -143,7 +143,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{"POST", "/networking/v2.0/subnets", `{"subnet":{"ip_version":4,"network_id":"none"}}`, 404},
 		{"POST", "/networking/v2.0/routers", `{"router":{"external_gateway_info":{"network_id":"none"}}}`, 404},
 		{"PUT", "/networking/v2.0/routers/none/add_router_interface", `{}`, 404},
-		{"GET", "/networking/v2.0/floatingips", "", 404},
+		{"GET", "/networking/v2.0/qos/policies", "", 404},
 		{"POST", "/compute/v2.1/os-keypairs", `[]`, 400},
 		{"POST", "/share/v2/share-networks", `{}`, 422},
 	} {

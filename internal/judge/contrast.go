@@ -54,7 +54,7 @@ func (b *Baseline) Contrast(r, clean, other *record.Record, v Violation) *eviden
 	c.Clean = evidence.ExcerptOf(usual, slices.IndexFunc(usual, func(c evidence.Change) bool { return c.Only }), maxContrast)
 	c.Trial = evidence.ExcerptOf(trial, slices.IndexFunc(trial, func(c evidence.Change) bool { return c.Fault }), maxContrast)
 	var deviations []evidence.Deviation
-	for _, d := range differences {
+	for _, d := range b.Norms[phase.Like()].Explain(differences, b.stateAt(r, ended)) {
 		text := printable.Cut(d.Fact.String(), 2*maxValue)
 		if d.Want > 0 && d.Got > 0 || max(d.Want, d.Got) > 1 {
 			text += fmt.Sprintf(" (%d, not %d)", d.Got, d.Want)

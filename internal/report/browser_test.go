@@ -94,8 +94,8 @@ func checkSuitePage(b viewer) {
 		g.Expect(b.eval(background)).To(Equal(light))
 	})
 
-	for _, report := range []func(*testing.T, string) *Report{hostileReport, hostileSweep} {
-		check("hostile text", written(report), func(g *WithT) {
+	for name, report := range map[string]func(*testing.T, string) *Report{"a suite": hostileReport, "a sweep": hostileSweep} {
+		check("hostile text in "+name, written(report), func(g *WithT) {
 			g.Expect(b.eval("document.body.innerText")).To(ContainSubstring("<script>window.injected=1</script>"))
 			g.Expect(b.eval(`document.querySelectorAll("script, img, [onerror]").length`)).To(BeEquivalentTo(1))
 			// Had escaping failed, the policy would still stop a script.

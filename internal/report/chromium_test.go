@@ -35,9 +35,9 @@ type reply struct {
 	Params json.RawMessage
 	Error  json.RawMessage
 	Result struct {
-		TargetID, SessionID string
-		ExceptionDetails    json.RawMessage
-		Result              struct{ Value any }
+		TargetID, SessionID, ErrorText string
+		ExceptionDetails               json.RawMessage
+		Result                         struct{ Value any }
 	}
 }
 
@@ -121,7 +121,9 @@ func (b *tab) receive() reply {
 
 func (b *tab) open(url string) {
 	b.loaded, b.requests = false, nil
-	b.call("Page.navigate", params{"url": url})
+	if failure := b.call("Page.navigate", params{"url": url}).Result.ErrorText; failure != "" {
+		b.t.Fatalf("opening %s: %s", url, failure)
+	}
 	for !b.loaded || b.eval("location.protocol + document.readyState") != "file:complete" {
 		b.receive()
 	}

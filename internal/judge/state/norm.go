@@ -105,6 +105,22 @@ func (n Norm) Compare(got State) (found []Difference) {
 	return found
 }
 
+// Explain puts after each field that a state lacks what it has in that place, which Compare takes for a trace.
+func (n Norm) Explain(found []Difference, got State) (all []Difference) {
+	others := map[Fact][]Difference{}
+	place := func(f Fact) Fact { f.Value = ""; return f }
+	for _, d := range differences(n.Want, n.renamed(n.view(got))) {
+		if d.Path != "" && d.Got > d.Want && !slices.Contains(found, d) {
+			others[place(d.Fact)] = append(others[place(d.Fact)], d)
+		}
+	}
+	for _, d := range found {
+		all = append(append(all, d), others[place(d.Fact)]...)
+		delete(others, place(d.Fact))
+	}
+	return all
+}
+
 // Unmade returns the effects that a state lacks: where it differs from the norm, and is still as after the step before.
 func (n Norm) Unmade(got State, before Norm) []Difference {
 	start := n.view(before.Want)
