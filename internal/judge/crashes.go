@@ -32,7 +32,7 @@ var crashes = Rule{
 					got = words + "; " + got
 				}
 				v := Violation{Cause: r.Trial.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got}
-				if givesUpAtStart(r, p) {
+				if b.givesUpAtStart(r, p) {
 					v.Disputed = "it ends a start that fails with a panic of its own, which names the cause"
 				}
 				all = append(all, v)
@@ -74,9 +74,10 @@ func fatal(p record.Process) bool {
 }
 
 // givesUpAtStart reports whether a process has called panic with the fault's error, before it began any work. Many a main exits so.
-func givesUpAtStart(r *record.Record, p record.Process) bool {
+func (b *Baseline) givesUpAtStart(r *record.Record, p record.Process) bool {
 	why, panicked := strings.CutPrefix(lastWords(p), "panic: ")
-	return panicked && (r.Trial.Own || r.Trial.Fault == record.Missing) && untouched(r, p.Exit.At) && echoOf(r).shows(why) && !strings.Contains(why, "runtime error")
+	atStart := r.Trial.Own || r.Trial.Fault == record.Missing || slices.ContainsFunc(r.Hits(), b.Own.Has) // a call may serve the objects too
+	return panicked && atStart && untouched(r, p.Exit.At) && echoOf(r).shows(why) && !strings.Contains(why, "runtime error")
 }
 
 // maxStarts is how often a subject is started in one trial.

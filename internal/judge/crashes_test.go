@@ -45,5 +45,8 @@ func TestAPanicThatEndsAFailedStartIsDisputed(t *testing.T) {
 		"a nil pointer":      {panics("runtime error: invalid memory address or nil pointer dereference"), finding},
 		"after it has begun": {named.with(request(1.5, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200)), finding},
 	}.check(t, clean)
+	shared := named.with(func(r *record.Record) { r.Trial.Own = false })
+	verdicts{"a call that is only for the objects": {shared, finding}}.check(t, clean)
+	verdicts{"a call that is for its start too": {shared, ""}}.check(t, clean, request(0.5, creates, "ns/c", 201))
 	verdicts{"with the cause": {named, finding}}.checkStrict(t, clean)
 }
