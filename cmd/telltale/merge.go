@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -23,14 +26,15 @@ otherwise as for run.`,
   telltale run --shard 2/2 --out shards/2
   telltale merge shards/* --out merged`,
 		Args: needsArgument("the output folders to merge"),
-		RunE: func(command *cobra.Command, dirs []string) error {
-			merged, err := report.Merge(dirs, out)
-			if err != nil {
-				return err
-			}
-			merged.FailOnPartial = merged.FailOnPartial || failOnPartial
-			return publish(command, merged, out)
-		},
+		RunE: reporting(func(_ context.Context, dirs []string, stdout io.Writer) (int, error) {
+			return publish(stdout, out, func() (*report.Report, error) {
+				merged, err := report.Merge(dirs, out)
+				if err == nil {
+					merged.FailOnPartial = merged.FailOnPartial || failOnPartial
+				}
+				return merged, err
+			})
+		}),
 	}
 	command.Flags().StringVar(&out, "out", "", "write the joined reports and evidence into this `folder`")
 	command.Flags().BoolVar(&failOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
@@ -39,11 +43,24 @@ otherwise as for run.`,
 	return command
 }
 
-// publish writes and shows a report that was made without a run, and ends with its exit status.
-func publish(command *cobra.Command, r *report.Report, out string) error {
-	err := report.Write(out, r)
-	report.NewConsole(command.OutOrStdout(), len(r.Results)).Replay(r, out)
-	return exitWith(r.ExitStatus, errors.Join(err, report.GitHub(command.OutOrStdout(), r)))
+// publish writes and shows a report that is made without a run, and returns its exit status.
+func publish(stdout io.Writer, out string, compose func() (*report.Report, error)) (int, error) {
+	_, absent := os.Stat(out)
+	release, err := report.Claim(out)
+	if err != nil {
+		return report.ExitUsage, err
+	}
+	defer release()
+	r, err := compose()
+	if err != nil {
+		if absent != nil {
+			_ = os.Remove(out) // which only the claim has made
+		}
+		return report.ExitUsage, err
+	}
+	err = report.Write(out, r)
+	report.NewConsole(stdout, len(r.Results)).Replay(r, out)
+	return r.ExitStatus, errors.Join(err, report.GitHub(stdout, r))
 }
 
 // needsArgument refuses a command line with no argument, and says what is missing.

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/telltale/telltale/fixtures"
@@ -36,10 +39,10 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 			}
 			return cobra.NoArgs(command, args)
 		},
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Scenarios = append(o.Scenarios, args...)
-			return exitWith(run.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
-		},
+			return run.Run(ctx, catalog.Suites(), o, stdout)
+		}),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/telltale/telltale/internal/command/catalog"
@@ -17,9 +20,9 @@ sound references and their correct variants, which it must pass. An error or a c
 		Example: `  telltale selftest
   telltale selftest --focus infra-errors/bad-password`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return exitWith(selftest.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
-		},
+		RunE: reporting(func(ctx context.Context, _ []string, stdout io.Writer) (int, error) {
+			return selftest.Run(ctx, catalog.Suites(), o, stdout)
+		}),
 	}
 	suiteFlags(command, &o.Suites, &o.Focus)
 	command.Flags().BoolVar(&o.DefectsOnly, "defects-only", false, "leave out the sound references and their variants")

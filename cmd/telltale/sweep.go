@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/telltale/telltale/internal/command/catalog"
 	"github.com/telltale/telltale/internal/command/selftest"
 	"github.com/telltale/telltale/internal/command/sweep"
+	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
 )
 
@@ -25,13 +28,14 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 3 the plane, the subject or a clean run did not work; 130 interrupted.`,
 		Example: `  telltale sweep workload.yaml
   telltale sweep workload.yaml --binary ./manager --budget 5m
+  telltale sweep workload.yaml --binary ./manager --resume
   telltale sweep workload.yaml --focus 'delete.*' --focus '*.killed'`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Workload = args[0]
-			return exitWith(sweep.Run(command.Context(), catalog.Suites(), o, command.OutOrStdout()))
-		},
+			return sweep.Run(ctx, catalog.Suites(), o, stdout)
+		}),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -41,6 +45,7 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 	flags.StringVar((*string)(&o.Level), "level", string(spec.Core), "core, or strict to add what careful maintainers may dispute")
 	complete(command, "level", string(spec.Core), string(spec.Strict))
 	flags.DurationVar(&o.Budget, "budget", 0, "stop after this `time`, with the verdict partial if trials are left")
+	flags.BoolVar(&o.Resume, "resume", false, "go on with the sweep in --out, which was interrupted, killed or out of budget")
 	flags.StringVar(&o.Shard, "shard", "", "run part `I/N` of the trials; telltale merge joins the parts")
 	flags.BoolVar(&o.FailOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
 	flags.StringVar(&o.Defect, "defect", "", "run a reference with the deliberate bug of this `name`")
@@ -61,14 +66,10 @@ Exit status: 2 if the folder has no records, or one is damaged or of a newer for
 		Example: `  telltale judge telltale-out
   telltale judge downloaded-artifact --out judged`,
 		Args: cobra.MatchAll(needsArgument("the output folder of a sweep"), cobra.MaximumNArgs(1)),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: reporting(func(_ context.Context, args []string, stdout io.Writer) (int, error) {
 			out := cmp.Or(out, args[0])
-			judged, err := sweep.Judge(args[0], out)
-			if err != nil {
-				return err
-			}
-			return publish(command, judged, out)
-		},
+			return publish(stdout, out, func() (*report.Report, error) { return sweep.Judge(args[0], out) })
+		}),
 	}
 	command.Flags().StringVar(&out, "out", "", "copy the records and evidence into this `folder`, and write the reports there (default DIR)")
 	_ = command.MarkFlagDirname("out")
@@ -81,9 +82,9 @@ func newSweepDefectsCommand() *cobra.Command {
 	var whole bool
 	command := &cobra.Command{
 		Use: "sweep-defects LIST [DEFECT]...", Hidden: true, Args: cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return exitWith(selftest.Sweeps(command.Context(), catalog.Suites(), o, args[0], args[1:], whole, command.OutOrStdout()))
-		},
+		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
+			return selftest.Sweeps(ctx, catalog.Suites(), o, args[0], args[1:], whole, stdout)
+		}),
 	}
 	command.Flags().BoolVar(&whole, "whole", false, "run each defect's whole plan, and not just the trials that the list names")
 	sweepFlags(command, &o)

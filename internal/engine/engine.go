@@ -24,6 +24,8 @@ type Engine struct {
 	Console *report.Console
 	// Report has all but the results, which are the command's to add.
 	Report *report.Report
+	// Release lets other commands have the output folder.
+	Release func()
 
 	stdout io.Writer
 	pool   pool
@@ -31,16 +33,41 @@ type Engine struct {
 	closers []func() error
 }
 
-// Start clears the output folder. The Engine must be closed.
+// Start is Open, and clears the output folder.
 func Start(o Common, kind plane.Kind, stdout io.Writer) (*Engine, error) {
+	e, err := Open(o, kind, stdout)
+	if err != nil {
+		return nil, err
+	} else if err := report.Prepare(o.Out); err != nil {
+		e.Release()
+		return nil, err
+	}
+	return e, nil
+}
+
+// Status is the exit status for an error of Start or Open.
+func Status(err error) int {
+	if errors.Is(err, report.ErrInUse) {
+		return report.ExitUsage
+	}
+	return report.ExitError
+}
+
+// Open claims the output folder. The Engine must be closed, and then released.
+func Open(o Common, kind plane.Kind, stdout io.Writer) (*Engine, error) {
+	release, err := report.Claim(o.Out)
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{
-		Common: o, Console: report.NewConsole(stdout, 0), stdout: stdout,
+		Release: release,
+		Common:  o, Console: report.NewConsole(stdout, 0), stdout: stdout,
 		Config: spec.Config{Version: o.Source.Version, Timing: timing.Factor(o.Factor), Out: o.Out},
 		Report: &report.Report{Telltale: Version(), Plane: string(kind), Started: time.Now()},
 	}
 	e.Source.Progress = e.Console.Progress
 	e.pool.Began, e.pool.Error = func(c spec.Case) { e.Console.Running(c.ID()) }, e.Error
-	return e, report.Prepare(o.Out)
+	return e, nil
 }
 
 // Provision gets the programs that the cases need.
@@ -74,6 +101,12 @@ func (e *Engine) Rush(groups [][]spec.Case) {
 		jobs, _ := queue(groups, e.Config, e.Procs)
 		e.pool.rush(jobs)
 	}
+}
+
+// Ease, when called by the each of Check, has fewer trials run at once, since the one with this result was starved. It returns how many.
+func (e *Engine) Ease(starved report.Result) int {
+	e.pool.throttle.ease(e.pool.busy, starved.Started)
+	return max(e.pool.throttle.allowed, 1)
 }
 
 // Error reports a failure that belongs to no one case.

@@ -34,9 +34,10 @@ type pool struct {
 	mu      sync.Mutex
 	waiting []func()
 	// queue has the jobs that no worker has taken, and busy counts those that are being done. stirred is signalled as either changes.
-	queue   []job
-	busy    int
-	stirred sync.Cond
+	queue    []job
+	busy     int
+	stirred  sync.Cond
+	throttle throttle
 	// idle are the workers whose plane is up for more trials.
 	idle []*worker
 	// scopes are the contexts of the present jobs: one for each subject, inside one for all under the key nil.
@@ -87,7 +88,7 @@ func (p *pool) Run(ctx context.Context, jobs []job, procs int) {
 func (p *pool) take() (j job, more bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.queue) == 0 && p.busy > 0 {
+	for p.busy > 0 && (len(p.queue) == 0 || !p.throttle.allows(p.busy)) {
 		p.stirred.Wait()
 	}
 	if len(p.queue) == 0 {
@@ -117,6 +118,7 @@ func (p *pool) do(j job, cause error) {
 		}
 	}
 	p.busy--
+	p.throttle.ended()
 	p.stirred.Broadcast()
 }
 

@@ -63,7 +63,11 @@ func (b *Baseline) differences(r *record.Record, phase record.Phase, at record.T
 			return v.Kind == d.Kind && state.NameOf(o) == d.Name && o.GetGenerateName() == "" && len(o.GetOwnerReferences()) > 0
 		})
 	}
-	for _, group := range byKind(b.Norms[phase.Like()].Compare(b.stateAt(r, at))) {
+	// An observedGeneration that the clean runs leave behind is no norm.
+	known := func(d state.Difference) bool {
+		return b.Habits[generationRule+" "+d.Kind] && strings.HasSuffix(d.Path, "observedGeneration")
+	}
+	for _, group := range byKind(slices.DeleteFunc(b.Norms[phase.Like()].Compare(b.stateAt(r, at)), known)) {
 		what := printable.Slug(group[0].Kind + " " + group[0].Path)
 		v := Violation{Cause: string(phase) + "d." + what, Want: "the end state of a clean " + string(phase.Like()), Got: list(group)}
 		v.Lapse = Lapse{Kind: WrongState, Phase: phase, Differences: group}

@@ -6,8 +6,10 @@ import (
 	"github.com/telltale/telltale/internal/record"
 )
 
+const generationRule = "generation"
+
 var generation = Rule{
-	Name: "generation", Sentence: "observedGeneration keeps up with an update",
+	Name: generationRule, Sentence: "observedGeneration keeps up with an update",
 	check: func(r *record.Record, b *Baseline) []Violation {
 		reach, ok := r.Step(record.Update, record.Reach)
 		if !ok || !b.LeftBehind(r, reach.Ended) {
@@ -16,9 +18,9 @@ var generation = Rule{
 		v := laggard(r, record.Update, reach.Ended)
 		observed, _ := v.Observed()
 		return []Violation{{
-			Cause: b.blame(r, "generation", v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
+			Cause: b.blame(r, generationRule, v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
 			Got:   fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, b.Tell, observed),
-			Lapse: Lapse{Kind: Stuck, Phase: record.Update},
+			Lapse: Lapse{Kind: Stuck, Phase: record.Update}, Given: record.Period{From: reach.Ended - b.Tell, To: reach.Ended},
 		}}
 	},
 }
@@ -37,6 +39,6 @@ func (b *Baseline) LeftBehind(r *record.Record, at record.Time) bool {
 		}
 	}
 	// A subject that a fault has sent into its back-off has the whole time for recovering.
-	patient := r.Fired > 0 && r.Trial.Phase == record.Update && !b.Habits["generation "+laggard(r, record.Update, at).Kind]
+	patient := r.Fired > 0 && r.Trial.Phase == record.Update && !b.Habits[generationRule+" "+laggard(r, record.Update, at).Kind]
 	return acted > 0 && !patient && at-acted >= b.Tell && len(b.unmade(r, record.Update, at)) == 0
 }

@@ -52,3 +52,11 @@ func TestUpdatesOfAnObjectThatDoesNotSayWhatItHasSeen(t *testing.T) {
 		"told, and never taken":              {held.with(event(4, theW, true, "no"), step(record.Update, record.Converge, 19, 80)), "recovers.updated.configmap-data-size"},
 	}.check(t, updating("").with(followed(3.2), step(record.Update, record.Settle, 3.1, 5)))
 }
+
+func TestAGenerationThatCatchesUpOnlyAfterAFaultIsNoSecondFinding(t *testing.T) {
+	begun := updating("observedGeneration: 1")
+	verdicts{
+		"caught up": {begun.with(fault(record.Update, patches, record.Conflict, 3.2), followed(3.3), updated(3.4, "observedGeneration: 2"),
+			step(record.Update, record.Reach, 3.1, 3.4), step(record.Update, record.Converge, 4, 10)), ""},
+	}.check(t, begun.with(followed(3.2), step(record.Update, record.Reach, 3.1, 19)))
+}

@@ -46,6 +46,8 @@ type Violation struct {
 	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
 	Disputed string
 	Lapse    Lapse
+	// Given is the time that the subject had, if the violation is that it did not do something in time.
+	Given record.Period
 }
 
 // Lapse is what a violation comes to, in the terms in which a scenario can ask for it. It is zero if the record alone shows the
@@ -87,6 +89,8 @@ type Run struct {
 	// The rest is never saved, but worked out from the record.
 	Judged, Fired bool        `json:"-"`
 	Violations    []Violation `json:"-"`
+	// Starved says that it shows nothing, because the machine did not let the subject run.
+	Starved bool `json:"-"`
 	// Waived are the violations that the level leaves out.
 	Waived []Violation `json:"-"`
 	// Circumstance says what the fault did, and Notes are remarks that decide nothing.
@@ -96,6 +100,10 @@ type Run struct {
 
 // Judge applies every rule to a record.
 func (b *Baseline) Judge(r *record.Record, replay int) Run {
+	starved := Run{Trial: r.Trial, Replay: replay, Starved: true}
+	if b.Starved(r) {
+		return starved
+	}
 	run := Run{Trial: r.Trial, Replay: replay, Judged: true, Circumstance: circumstance(r), Notes: exitNotes(r)}
 	run.Fired = r.Fired > 0 && (r.Trial.Fault != record.Stale || len(r.Hits()) > 0)
 	applicable := rules()
@@ -106,6 +114,8 @@ func (b *Baseline) Judge(r *record.Record, replay int) Run {
 		for _, v := range rule.check(r, b) {
 			if v.Rule = rule; v.Disputed != "" && !b.Strict {
 				run.Waived = append(run.Waived, v)
+			} else if !r.Trial.Clean() && Deprived(r, v.Given) {
+				return starved
 			} else if !slices.ContainsFunc(run.Violations, func(other Violation) bool { return other.ID() == v.ID() && other.Detail == v.Detail }) {
 				run.Violations = append(run.Violations, v)
 			}

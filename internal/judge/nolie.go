@@ -14,12 +14,12 @@ var noLie = Rule{
 	Name: "no-lie", Sentence: "an object is never done while an effect of the clean run is missing",
 	check: func(r *record.Record, b *Baseline) (all []Violation) {
 		for _, phase := range record.Phases() {
-			if unmade, _ := b.Lie(r, phase); len(unmade) > 0 {
+			if unmade, since := b.lie(r, phase); len(unmade) > 0 {
 				_, ended := r.Span(phase)
 				v := Violation{
 					Cause: r.Trial.Place, Symptom: string(phase) + " " + state.Gist(list(unmade)), Want: phase.Goal() + " only once every effect is there",
 					Got:   fmt.Sprintf("%s, but %s later %s; in the end %s", phase.Goal(), b.Quiet, list(unmade), Standing(r, phase, ended)),
-					Lapse: Lapse{Kind: Lie, Phase: phase, Differences: unmade},
+					Lapse: Lapse{Kind: Lie, Phase: phase, Differences: unmade}, Given: record.Period{From: since, To: since + b.Quiet + b.LagIn(r)},
 				}
 				if r.Trial.Fault == record.Missing && r.Trial.Phase == record.Delete {
 					v.Disputed = "it lets an object go without cleaning up, when what it needs for that is missing"
@@ -34,13 +34,18 @@ var noLie = Rule{
 // Lie returns the effects that were missing for a whole quiet window after the subject claimed that a phase was
 // complete. open says that there is a claim whose window has not passed yet. A claim that was true may be withdrawn.
 func (b *Baseline) Lie(r *record.Record, phase record.Phase) (unmade []state.Difference, open bool) {
+	unmade, since := b.lie(r, phase)
+	return unmade, len(unmade) == 0 && since > 0
+}
+
+// lie is Lie, with the time at which the last untruth began, unless that has ended.
+func (b *Baseline) lie(r *record.Record, phase record.Phase) (unmade []state.Difference, since record.Time) {
 	began, ended := r.Span(phase)
 	if !r.FiredBy(ended) || !Claims(r, phase) {
-		return nil, false
+		return nil, 0
 	}
 	window := b.Quiet + b.LagIn(r)
-	var since record.Time // when the present untruth began
-	var made bool         // whether it began with a claim, which no withdrawal makes good
+	var made bool // whether the untruth began with a claim, which no withdrawal makes good
 	var looked record.Time
 	all := moments(r, phase, began, ended)
 	for i, m := range all {
@@ -50,7 +55,7 @@ func (b *Baseline) Lie(r *record.Record, phase record.Phase) (unmade []state.Dif
 		}
 		looked = m.at
 		if since > 0 && m.at-since >= window {
-			return unmade, false
+			return unmade, since
 		}
 		if !m.claim && !m.standing && !made {
 			since = 0
@@ -61,9 +66,9 @@ func (b *Baseline) Lie(r *record.Record, phase record.Phase) (unmade []state.Dif
 		}
 	}
 	if since > 0 && ended-since >= window {
-		return unmade, false
+		return unmade, since
 	}
-	return nil, since > 0
+	return nil, since
 }
 
 // Claims reports whether reaching the end of a phase is the subject's word. Going is so only if a finalizer held an object, and

@@ -28,6 +28,7 @@ var recovers = Rule{
 			})
 		}
 		for _, s := range r.Steps {
+			earlier := len(all)
 			switch waited := s.Ended - s.Began; {
 			case s.Obstacle != "" && waited >= b.Recover && r.FiredBy(s.Ended):
 				all = append(all, Violation{
@@ -44,6 +45,9 @@ var recovers = Rule{
 				})
 			case s.Action == record.Converge && waited >= b.Linger:
 				all = append(all, b.WrongEnd(r, s.Phase, s.Ended)...)
+			}
+			for i := earlier; i < len(all); i++ {
+				all[i].Given = record.Period{From: s.Began, To: s.Ended}
 			}
 		}
 		return all

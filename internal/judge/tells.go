@@ -27,8 +27,9 @@ var tells = Rule{
 		}
 		v := Violation{
 			Cause: r.Trial.Place, Symptom: posture(r, r.Trial.Phase, s.ended), Lapse: Lapse{Kind: Untold, Phase: r.Trial.Phase},
-			Want: fmt.Sprintf("within %s, a failure in the status or a Warning Event", b.Tell),
-			Got:  fmt.Sprintf("for %s no Warning, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended)),
+			Given: record.Period{From: s.ended - s.longest, To: s.ended},
+			Want:  fmt.Sprintf("within %s, a failure in the status or a Warning Event", b.Tell),
+			Got:   fmt.Sprintf("for %s no Warning, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended)),
 		}
 		missing := r.Trial.Fault == record.Missing
 		if missing {

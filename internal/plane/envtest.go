@@ -59,6 +59,11 @@ type Options struct {
 
 var errNotReady = errors.New("it was not ready")
 
+// Slow reports whether an error says only that a plane's start ran out of time.
+func Slow(err error) bool {
+	return errors.Is(err, errNotReady) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // Start starts etcd and an apiserver, with RBAC, the audit log and the etcd proxy. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	if o.freePorts == nil {

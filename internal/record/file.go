@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -102,15 +103,32 @@ func decode[T any](data []byte, content *T) error {
 	return nil
 }
 
+// Names lists what Save has written into an output folder.
+func Names(out string) []string {
+	names, _ := fs.Glob(os.DirFS(filepath.Join(out, Dir)), "*"+suffix) // the pattern is sound
+	for i := range names {
+		names[i] = strings.TrimSuffix(names[i], suffix)
+	}
+	return names
+}
+
+// Remove removes what Save has written under a name, if anything.
+func Remove(out, name string) error {
+	if err := os.Remove(filepath.Join(out, Dir, name+suffix)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // Clear removes the files that Save wrote into an output folder, and nothing else.
-func Clear(out string) error {
+func Clear(out string) (err error) {
 	dir := filepath.Join(out, Dir)
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return nil
 	}
-	names, err := fs.Glob(os.DirFS(dir), "*"+suffix)
+	names := Names(out)
 	for _, name := range names {
-		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+		err = errors.Join(err, Remove(out, name))
 	}
 	if len(names) > 0 {
 		_ = os.Remove(dir) // fails, as it should, if anything is left

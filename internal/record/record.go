@@ -34,7 +34,12 @@ type Record struct {
 	Versions  []Version
 	Events    []Event
 	Processes []Process
+	// Stalls are the times in which the machine did not let the subject, or what it calls, run. They may overlap.
+	Stalls []Period `json:",omitempty"`
 }
+
+// Period is a stretch of a trial's time.
+type Period struct{ From, To Time }
 
 // Ref names an object. A resource outside has no Resource, and a Kind such as "cloud network".
 type Ref struct {

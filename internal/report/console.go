@@ -127,6 +127,14 @@ func (c *Console) Pending(id, why string) {
 	}
 }
 
+// Postponed takes a case off the status line, with a line on why it has not ended.
+func (c *Console) Postponed(id, why string) {
+	c.Pending(id, why)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done--
+}
+
 // Ended ends a case with lines of the caller's own, which must be printable.
 func (c *Console) Ended(id string, lines ...string) {
 	c.mu.Lock()

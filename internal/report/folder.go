@@ -23,14 +23,19 @@ const (
 	htmlFile  = "report.html"
 )
 
-// Prepare creates the output folder, proves that it can be written to, and removes an earlier run's reports, records
-// and evidence, so that a run that dies leaves no old verdict behind. It removes nothing else.
+// Prepare is Retract, and also removes an earlier run's records and evidence. It removes nothing else.
 func Prepare(dir string) error {
-	if dir == "" {
-		return errors.New("the output folder has no name")
+	if err := Retract(dir); err != nil {
+		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("creating the output folder: %w", err)
+	return errors.Join(record.Clear(dir), clearEvidence(filepath.Join(dir, EvidenceDir)))
+}
+
+// Retract creates the output folder, proves that it can be written to, and removes an earlier run's reports, so that a run
+// that dies leaves no old verdict behind.
+func Retract(dir string) error {
+	if err := create(dir); err != nil {
+		return err
 	}
 	probe, err := os.CreateTemp(dir, ".telltale-*")
 	if err == nil {
@@ -44,7 +49,16 @@ func Prepare(dir string) error {
 			return fmt.Errorf("clearing the output folder: %w", err)
 		}
 	}
-	return errors.Join(record.Clear(dir), clearEvidence(filepath.Join(dir, EvidenceDir)))
+	return nil
+}
+
+func create(dir string) error {
+	if dir == "" {
+		return errors.New("the output folder has no name")
+	} else if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("creating the output folder: %w", err)
+	}
+	return nil
 }
 
 func removeFile(path string) error {

@@ -186,4 +186,3 @@ func (r *Report) gaps(limit int) (gaps []gap) {
 	}
 	return gaps
 }
-

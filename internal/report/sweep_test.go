@@ -43,7 +43,9 @@ func sweptReport(t testing.TB, dir string, more int) *Report {
 		r.Plan = append(r.Plan, Trial{ID: "toy/" + name, Phase: parts[0], Target: strings.Replace(parts[1], "-", " ", 1), Fault: parts[2], Spared: spared})
 		return name
 	}
-	changes := func(items ...evidence.Change) evidence.Excerpt[evidence.Change] { return evidence.ExcerptOf(items, 0, len(items)) }
+	changes := func(items ...evidence.Change) evidence.Excerpt[evidence.Change] {
+		return evidence.ExcerptOf(items, 0, len(items))
+	}
 	r.Results = []Result{{
 		ID: "toy/tells.create.create-secrets", Outcome: Failed, Sentence: "a lasting fault is told", Want: "a word of it", Got: "nothing for 15s",
 		Trials:   []string{plan("create.create-secrets.refused", ""), plan("create.create-secrets.failing", "")},

@@ -255,4 +255,3 @@ func firstOf(texts []string, limit int, clean func(string) string) []string {
 	}
 	return list
 }
-

@@ -51,6 +51,9 @@ func (st *Stage) Unusable(c Case) Reach {
 	return NoSubject
 }
 
+// planeAttempts is how many planes in a row may be too slow to start.
+const planeAttempts = 3
+
 // Check checks one case.
 func (st *Stage) Check(ctx context.Context, c Case) report.Result {
 	redactor := secretsOf(c.Subject)
@@ -73,8 +76,16 @@ func (st *Stage) check(ctx context.Context, c Case, redactor *secret.Redactor) r
 		result.Outcome, result.Optional, result.Message = report.Skipped, true, "the subject declares no "+undeclared(c.Subject)
 		return result
 	}
-	if err := st.ready(ctx, c); err != nil {
-		if ctx.Err() == nil {
+	err := st.ready(ctx, c)
+	// A stock plane's slow start is the machine's doing, and says nothing about the next.
+	for attempt := 1; attempt < planeAttempts && plane.Slow(err) && st.tenant == nil && st.Cluster == nil && ctx.Err() == nil; attempt++ {
+		result.Notes = []string{"a plane did not start in time, and another took its place"}
+		if err = st.dropPlane(); err == nil {
+			err = st.ready(ctx, c)
+		}
+	}
+	if err != nil {
+		if result.Notes = nil; ctx.Err() == nil {
 			st.unusable[st.tenant] = err
 		}
 		result.Stop(errors.Join(err, st.dropPlane()))
@@ -141,7 +152,7 @@ func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor,
 		ending = st.blame(c, context.Cause(ctx))
 	}
 	conclude(c, ending, result)
-	result.Notes = s.Subject.notes
+	result.Notes, result.Starved = append(result.Notes, s.Subject.notes...), s.Starved
 
 	alive := st.plane.Err() == nil
 	keep := st.Keep && result.Outcome.Bad() && st.Cluster == nil && st.kept == nil && alive && run.Err() == nil

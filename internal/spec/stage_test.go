@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/telltale/telltale/internal/dev/testbed"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/record/evidence"
@@ -56,4 +57,17 @@ func TestAStageOnARealPlane(t *testing.T) {
 	g.Expect(dead.Outcome).To(Equal(report.Error), "a failure on a dead plane is no verdict")
 	g.Expect(stage.Unusable(aCase(nil))).To(Equal(AllSubjects))
 	g.Expect(check(create)).To(And(HaveField("Outcome", report.Error), HaveField("Cause", dead.Cause)))
+}
+
+func TestAPlaneThatIsSlowToStartIsReplaced(t *testing.T) {
+	t.Parallel() // it waits for a minute
+	g, dir := NewWithT(t), t.TempDir()
+	hangsOnce := testbed.Script(t, filepath.Join(dir, "kube-apiserver"),
+		fmt.Sprintf(`if mkdir %q; then exec sleep 600; fi; exec %q "$@"`, filepath.Join(dir, "started"), testbed.Stock(t, binaries.APIServer)))
+	stage := NewStage(Config{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: hangsOnce})
+	defer func() { g.Expect(stage.Close()).To(Succeed()) }()
+	c := aCase(func(*Scene) {})
+	c.Suite.APIServer = true
+	g.Expect(stage.Check(t.Context(), c)).To(And(HaveField("Outcome", report.Passed), HaveField("Notes", ConsistOf(ContainSubstring("another took its place")))))
+	g.Expect(stage.Unusable(c)).To(Equal(NoSubject))
 }

@@ -1,11 +1,13 @@
 package step
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/process/stall"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
@@ -41,6 +43,15 @@ func newPlayer(s *spec.Scene, recipe Recipe) *player {
 // play performs a trial's steps until one finds that there is no point in going on, and returns the record.
 func play(s *spec.Scene, recipe Recipe) *record.Record {
 	p := newPlayer(s, recipe)
+	meter, whole := stall.Start(p.pids), (*record.Record)(nil)
+	defer func() {
+		stalls := &record.Record{Stalls: p.recorder.periods(meter.Stop())}
+		if end := p.recorder.at(time.Now()); whole == nil { // an error has ended it
+			s.Starved = judge.Deprived(stalls, record.Period{From: end - s.Timing.Answer(), To: end})
+		} else {
+			whole.Stalls = stalls.Stalls
+		}
+	}()
 	for _, step := range script(recipe) {
 		if p.servers.lifted && slices.Contains([]record.Action{record.Fire, record.Hold, record.Cut, record.Lift}, step.Action) {
 			continue // Submit has seen to them
@@ -52,7 +63,22 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 		}
 	}
 	p.servers.check()
-	return p.recorder.whole()
+	whole = p.recorder.whole()
+	return whole
+}
+
+// pids returns those of the subject once the apiserver has answered, so that a wait for that is a stall too. Its own threads say
+// little: most of their work keeps no call waiting. Any goroutine may call it.
+func (p *player) pids() (pids []int) {
+	ctx, cancel := context.WithTimeout(p.Ctx, p.Timing.Probe())
+	defer cancel()
+	_ = p.Plane.Clientset.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx) // the Stage looks after its health
+	for _, program := range p.Subject.Programs {
+		if process := program.Process(); process != nil && !process.Ended() {
+			pids = append(pids, process.PID())
+		}
+	}
+	return pids
 }
 
 // look brings the record up to the present, which so far is the end of the step.
@@ -77,7 +103,12 @@ func (p *player) await(limit time.Duration, condition func(*record.Record) bool)
 		met = !p.crashed() && condition(p.now)
 		return met || p.crashed()
 	}
-	ended, err := timing.Wait(p.Ctx, 3*timing.Poll, limit, over)
+	// Most waits are short. In a long one, looking costs more than it could save.
+	eager := min(limit, time.Second)
+	ended, err := timing.Wait(p.Ctx, 3*timing.Poll, eager, over)
+	if !ended && err == nil && eager < limit {
+		ended, err = timing.Wait(p.Ctx, 12*timing.Poll, limit-eager, over)
+	}
 	p.Must(err, "waiting for the subject")
 	if !ended { // so that nothing is missing only because a watch is late
 		p.recorder.catchUp()

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/process/stall"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 )
@@ -63,6 +64,13 @@ func (r *recorder) follow(ctx context.Context, resources map[string]bool) (err e
 }
 
 func (r *recorder) at(t time.Time) record.Time { return max(t.Sub(r.zero), 1) }
+
+func (r *recorder) periods(stalls []stall.Stall) (periods []record.Period) {
+	for _, s := range stalls {
+		periods = append(periods, record.Period{From: r.at(s.From), To: r.at(s.To)})
+	}
+	return periods
+}
 
 // fire notes that a fault which hits no call has taken effect.
 func (r *recorder) fire() { r.fired = r.at(time.Now()) }

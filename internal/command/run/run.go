@@ -41,8 +41,9 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	}
 	s := &session{options: o, scenarios: selection.files, results: map[spec.Case]report.Result{}}
 	if s.Engine, err = engine.Start(o.Common, o.Plane, stdout); err != nil {
-		return report.ExitError, err
+		return engine.Status(err), err
 	}
+	defer s.Release()
 	s.Report.Shard, s.Report.NotRun, s.Report.FailOnPartial, s.Config.Keep = shard, selection.NotRun, o.FailOnPartial, o.Keep
 	for _, note := range selection.Notes {
 		s.Console.Progress(note)

@@ -39,7 +39,11 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	}
 	path := filepath.Join(o.Out, fileName)
 	e, err := engine.Start(o.Common, plane.Envtest, stdout)
-	if err = errors.Join(err, os.RemoveAll(path)); err != nil {
+	if err != nil {
+		return engine.Status(err), err
+	}
+	defer e.Release()
+	if err := os.RemoveAll(path); err != nil {
 		return report.ExitError, err
 	}
 	if err := e.Provision(ctx, selection.Cases); ctx.Err() != nil {

@@ -12,11 +12,17 @@ import (
 	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/report"
 )
 
-// indexName is the name under which the index is saved among the records. No trial has a name without a dot.
-const indexName = "index"
+// The names under which more is saved among the records. No trial has a name without a dot.
+const (
+	indexName  = "index"
+	originName = "origin"
+	// resultSuffix follows the name of a run's record, in that of its entry.
+	resultSuffix = ".result"
+)
 
 // index is all that is needed, besides the records, to judge a sweep.
 type index struct {
@@ -86,36 +92,64 @@ func (l *ledger) hear(e *entry) error {
 	} else if r.Trial != e.Trial {
 		return fmt.Errorf("the record %s in %s is of another trial, %s", e.name(), l.dir, r.Trial.Name)
 	}
-	if e.Trial.Probe {
+	if l.baseline.Starved(r) {
+		e.Starved = true
+	} else if e.Trial.Probe {
 		l.probes = append(l.probes, r)
+		slices.SortFunc(l.probes, byName)
 	} else if !e.Trial.Clean() || e.Replay > 0 {
 		e.Run = l.baseline.Judge(r, e.Replay)
 	} else if l.clean[e] = r; l.learnt() {
 		l.learn()
 	}
+	e.Result.Starved = e.Starved
 	return nil
 }
 
 // enter puts a run that has ended in its place among the Entries, so that nothing depends on which ends first.
 func (l *ledger) enter(e *entry) {
-	i, _ := slices.BinarySearchFunc(l.Entries, e, func(a, b *entry) int {
+	i, _ := l.find(e)
+	l.Entries = slices.Insert(l.Entries, i, e)
+}
+
+func (l *ledger) find(e *entry) (place int, found bool) {
+	return slices.BinarySearchFunc(l.Entries, e, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.Replay, b.Replay), cmp.Compare(l.places[a.Trial.Name], l.places[b.Trial.Name]), cmp.Compare(a.Trial.Name, b.Trial.Name))
 	})
-	l.Entries = slices.Insert(l.Entries, i, e)
+}
+
+// keep saves the result of a run that has ended, so that the sweep can be resumed, and enters it. Its timeline stays on disk.
+func (l *ledger) keep(e *entry) error {
+	l.enter(e)
+	if err := record.Save(l.dir, e.name()+resultSuffix, e); err != nil || e.broken() {
+		return err
+	}
+	e.Result.Timeline = nil
+	return nil
+}
+
+// timeline returns that of a run.
+func (l *ledger) timeline(e *entry) []evidence.Entry {
+	if saved, err := record.Load[entry](l.dir, e.name()+resultSuffix); err == nil {
+		return saved.Result.Timeline
+	}
+	return e.Result.Timeline
 }
 
 // learnt reports whether the clean runs have given a baseline and a plan.
 func (l *ledger) learnt() bool { return len(l.clean) == 4 }
 
 func (l *ledger) cleanRecords() []*record.Record {
-	return slices.SortedFunc(maps.Values(l.clean), func(a, b *record.Record) int { return cmp.Compare(a.Trial.Name, b.Trial.Name) })
+	return slices.SortedFunc(maps.Values(l.clean), byName)
 }
 
+func byName(a, b *record.Record) int { return cmp.Compare(a.Trial.Name, b.Trial.Name) }
+
 func (l *ledger) learn() {
-	byName := l.cleanRecords()
-	if l.barred = slices.ContainsFunc(byName, func(r *record.Record) bool { return r.Barred }); !l.barred {
-		l.baseline = judge.Learn(l.Terms, judge.CleanRuns{First: byName[0], Second: byName[1], Idle: byName[2], Long: byName[3]})
-		l.plan = newPlan(byName[0], byName[1], l.baseline)
+	clean := l.cleanRecords()
+	if l.barred = slices.ContainsFunc(clean, func(r *record.Record) bool { return r.Barred }); !l.barred {
+		l.baseline = judge.Learn(l.Terms, judge.CleanRuns{First: clean[0], Second: clean[1], Idle: clean[2], Long: clean[3]})
+		l.plan = newPlan(clean[0], clean[1], l.baseline)
 		for i, t := range l.plan.trials {
 			l.places[t.Name] = i + 1
 		}
@@ -153,6 +187,8 @@ func reopen(dir string) (*ledger, error) {
 	l := newLedger(*saved, dir)
 	for _, e := range l.Entries {
 		if err := l.hear(e); err != nil {
+			return nil, err
+		} else if _, err := record.Load[entry](dir, e.name()+resultSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

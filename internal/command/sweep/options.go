@@ -27,14 +27,18 @@ type Options struct {
 	// Budget, if not zero, is the time after which no more is tried.
 	Budget        time.Duration
 	FailOnPartial bool
+	// Resume goes on with the sweep that is in Out.
+	Resume bool
 }
 
 // DefaultProcs is the number of workers unless the user sets it. Trials wait even more than requirements do.
 func DefaultProcs() int { return min(4*runtime.GOMAXPROCS(0), 12) }
 
+func (o Options) level() spec.Level { return cmp.Or(o.Level, spec.Core) }
+
 // load reads the workload and its subject. Every error is the user's to correct.
 func (o Options) load(suites []spec.Suite) (*workload.File, *subjectfile.File, error) {
-	err := errors.Join(o.Check(), cmp.Or(o.Level, spec.Core).Check())
+	err := errors.Join(o.Check(), o.level().Check())
 	if o.Budget < 0 {
 		err = errors.Join(err, fmt.Errorf("--budget cannot be negative, as %s is", o.Budget))
 	}
@@ -57,7 +61,7 @@ func (o Options) load(suites []spec.Suite) (*workload.File, *subjectfile.File, e
 // rerun is the command that runs the sweep in the same way again, less its focus.
 func (o Options) rerun() []string {
 	args := append([]string{engine.Program(), "sweep", o.Workload}, o.Build.RerunFlags()...)
-	args = engine.AppendFlag(args, "--level", string(cmp.Or(o.Level, spec.Core)), string(spec.Core))
+	args = engine.AppendFlag(args, "--level", string(o.level()), string(spec.Core))
 	return append(args, o.Common.RerunFlags()...)
 }
 

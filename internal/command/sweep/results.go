@@ -16,6 +16,8 @@ import (
 	"github.com/telltale/telltale/internal/report"
 )
 
+const starvation = "the machine is overloaded: each time, the subject was starved of processor time"
+
 func (l *ledger) id(name string) string { return l.Workload + "/" + name }
 
 // conclude completes the report.
@@ -66,9 +68,12 @@ func (l *ledger) trialResult(e *entry) report.Result {
 	result := l.result(e)
 	switch result.ID = l.id(e.name()); {
 	case e.broken():
+	case e.Starved:
+		result.Outcome, result.Message = report.Skipped, starvation
 	case e.Fired || e.Trial.Clean():
 		result.Timeline, result.Rerun = nil, nil
 	default:
+		result.Timeline = l.timeline(e)
 		result.Outcome, result.Message = report.Skipped, "the fault never fired: the subject did not make the call this time"
 	}
 	return result
@@ -120,7 +125,9 @@ func (l *ledger) waivedNotes() (notes []string) {
 // findingResult reports a finding. One that is not confirmed is neither held against the subject nor a pass.
 func (l *ledger) findingResult(f *judge.Finding) report.Result {
 	shown := f.Shown[0]
-	result := l.result(l.Entries[slices.IndexFunc(l.Entries, func(e *entry) bool { return &e.Run == shown.Run })])
+	e := l.Entries[slices.IndexFunc(l.Entries, func(e *entry) bool { return &e.Run == shown.Run })]
+	result := l.result(e)
+	result.Timeline = l.timeline(e)
 	result.ID, result.Sentence, result.Outcome, result.Expected = l.id(f.ID), shown.Rule.Sentence, report.Failed, f.Reason
 	for _, s := range f.Showings {
 		result.Trials = append(result.Trials, s.Run.Trial.Name)
@@ -140,7 +147,7 @@ func (l *ledger) findingResult(f *judge.Finding) report.Result {
 		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding}
 	}
 	result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
-	if r, err := record.Load[record.Record](l.dir, (&entry{Run: *shown.Run}).name()); err == nil { // as it was when it was judged
+	if r, err := record.Load[record.Record](l.dir, e.name()); err == nil { // as it was when it was judged
 		clean := l.cleanRecords()
 		result.Contrast = l.baseline.Contrast(r, clean[1], clean[0], shown.Violation)
 	}

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -30,7 +31,7 @@ func (s *sweep) cases(runs []judge.Run) (groups [][]spec.Case) {
 		}
 		c.Subject, c.Evidence = s.subject, path.Join(report.EvidenceDir, s.id(e.name()))
 		// The first two clean runs share a plane, as trials do, so that what one run leaves to the next is seen to be unstable.
-		if s.pending[c.Requirement] = e; e.name() == cleanName+".2" {
+		if s.pending[c.Requirement] = e; e.name() == cleanName+".2" && len(groups) > 0 {
 			groups[0] = append(groups[0], c)
 		} else {
 			groups = append(groups, []spec.Case{c})
@@ -49,23 +50,48 @@ func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entr
 		if err := s.hear(e); err != nil {
 			e.Result.Stop(err)
 		}
-		s.enter(e)
+		if e.Result.Starved && s.repeat(e) {
+			return
+		} else if err := s.keep(e); err != nil {
+			s.Error(err.Error())
+		}
 		each(e)
 	})
-	for _, c := range slices.Concat(groups...) {
-		if e := s.pending[c.Requirement]; e != nil && e.Replay == 0 {
+	for _, e := range s.pending {
+		if e.Replay == 0 {
 			cut = append(cut, e.Trial)
 		}
 	}
+	slices.SortFunc(cut, func(a, b record.Trial) int { return cmp.Compare(s.places[a.Name], s.places[b.Name]) })
 	clear(s.pending)
 	return cut
 }
 
+// maxRepeats is how often a run that was starved is done again.
+const maxRepeats = 3
+
+// repeat has a run that was starved done again, beside fewer others. It reports whether there is any point in that.
+func (s *sweep) repeat(e *entry) bool {
+	allowed := s.Ease(e.Result)
+	if s.repeats[e.name()] == maxRepeats {
+		if e.Trial.Clean() && e.Replay == 0 && !e.broken() {
+			e.Result.Stop(errors.New(starvation))
+		}
+		return false
+	}
+	s.repeats[e.name()]++
+	s.Console.Postponed(e.Result.ID, fmt.Sprintf("the subject was starved of processor time, so it is repeated, with %s at once", printable.Count(allowed, "trial")))
+	s.Rush(s.cases([]judge.Run{{Trial: e.Trial, Replay: e.Replay}}))
+	return true
+}
+
 // probe chooses a done, and reports whether the sweep can go on.
 func (s *sweep) probe(ctx context.Context) bool {
-	s.Console.Progress("running " + s.Workload + " to see what done is")
-	if !s.faultless(ctx, record.Trial{Name: cleanName + ".probe-1", Probe: true}, record.Trial{Name: cleanName + ".probe-2", Probe: true}) {
-		return false
+	if len(s.probes) == 0 {
+		s.Console.Progress("running " + s.Workload + " to see what done is")
+		if !s.faultless(ctx, record.Trial{Name: cleanName + ".probe-1", Probe: true}, record.Trial{Name: cleanName + ".probe-2", Probe: true}) {
+			return false
+		}
 	}
 	if slices.ContainsFunc(s.probes, func(r *record.Record) bool { return r.Barred }) {
 		return true // the clean runs will show that
@@ -120,7 +146,7 @@ func (s *sweep) runTrials(ctx context.Context, begun time.Time, trials []judge.R
 	s.Console.Brief()
 	cut := s.round(ctx, pace.add(s.cases(append(s.due(), trials...))), func(e *entry) {
 		switch {
-		case e.Replay > 0 && !e.broken():
+		case e.Replay > 0 && e.Judged:
 			s.Console.Pending(e.Result.ID, "the replay shows "+e.shows())
 		case len(e.Violations) > 0:
 			s.Console.Pending(e.Result.ID, "seems to show "+e.shows())

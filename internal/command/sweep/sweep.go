@@ -4,7 +4,6 @@ package sweep
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -41,6 +40,8 @@ type sweep struct {
 	pending map[*spec.Requirement]*entry
 	// announced has the members of the findings that have been printed.
 	announced map[string]bool
+	// repeats counts how often each run has been starved.
+	repeats map[string]int
 }
 
 // Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
@@ -50,14 +51,22 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if err = errors.Join(err, loadErr); err != nil {
 		return report.ExitUsage, err
 	}
-	s := &sweep{options: o, subject: file, recipe: step.Recipe{Workload: w, Out: o.Out, Key: rand.Text()}}
+	s := &sweep{options: o, subject: file, recipe: step.Recipe{Workload: w, Out: o.Out}, repeats: map[string]int{}}
 	s.pending, s.announced = map[*spec.Requirement]*entry{}, map[string]bool{}
-	if s.Engine, err = engine.Start(o.Common, plane.Envtest, stdout); err != nil {
-		return report.ExitError, err
+	if s.Engine, err = engine.Open(o.Common, plane.Envtest, stdout); err != nil {
+		return engine.Status(err), err
 	}
+	defer s.Release()
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
 	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun()}, o.Out)
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
+	if o.Resume {
+		if err := s.resume(); err != nil {
+			return report.ExitUsage, err
+		}
+	} else if err := s.begin(); err != nil {
+		return report.ExitError, err
+	}
 	mine := share(shard, w, file.Name, o.Focus, s.Terms.Strict)
 	if failure := s.provision(ctx); failure != nil {
 		s.Error(failure.Error())
@@ -91,7 +100,7 @@ func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error
 		budget.EndAt(begun.Add(s.options.Budget))
 	}
 	defer budget.Release()
-	if s.recipe.Workload.Done == "" && !s.probe(budget) || !s.runClean(budget) {
+	if s.recipe.Workload.Done == "" && !s.probe(budget) || !s.learnt() && !s.runClean(budget) {
 		return nil
 	}
 	if s.barred {
@@ -139,7 +148,9 @@ func (s *sweep) choose(mine func(record.Trial) bool) (trials []judge.Run, err er
 	for _, t := range s.plan.trials {
 		names, unmatched = append(names, t.Name), slices.DeleteFunc(unmatched, focused(t.Name))
 		inLevel := s.Terms.Strict || t.Spared == ""
-		if chosen := slices.ContainsFunc(focus, focused(t.Name)) || len(focus) == 0 && inLevel; chosen && mine(t) {
+		if s.done(t) {
+			continue
+		} else if chosen := slices.ContainsFunc(focus, focused(t.Name)) || len(focus) == 0 && inLevel; chosen && mine(t) {
 			trials = append(trials, judge.Run{Trial: t})
 		} else if !chosen && inLevel {
 			s.Report.NotRun = append(s.Report.NotRun, s.id(t.Name))
@@ -183,7 +194,7 @@ func (s *sweep) sumUp() {
 			continue
 		}
 		switch trials++; {
-		case e.broken():
+		case e.broken() || e.Starved:
 		case len(e.Violations) > 0:
 			broke++
 		case e.Fired:

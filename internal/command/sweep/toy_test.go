@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -96,6 +97,8 @@ func toy(flaws []string) {
 			} else if has("exits") {
 				fmt.Printf("giving up: %v\n%s", err, debug.Stack())
 				os.Exit(1)
+			} else if has("faints") && faint(has("once")) {
+				continue
 			} else if has("silent") {
 				report(`"message":"still waiting"`)
 			} else {
@@ -137,4 +140,14 @@ func deploy(ctx context.Context, clients kubernetes.Interface, meta metav1.Objec
 	}}
 	_, _ = clients.AppsV1().Deployments("default").Create(ctx, web, metav1.CreateOptions{})
 	_, _ = clients.CoreV1().Pods("default").Create(ctx, &corev1.Pod{ObjectMeta: meta, Spec: pod}, metav1.CreateOptions{})
+}
+
+// faint stops the toy for 4 s, as an overloaded machine might, and reports whether it did.
+func faint(once bool) bool {
+	if _, err := os.Stat("fainted"); once && err == nil {
+		return false
+	}
+	must(os.WriteFile("fainted", nil, 0o600))
+	must(exec.Command("sh", "-c", "kill -STOP $PPID; sleep 4; kill -CONT $PPID").Run())
+	return true
 }

@@ -1,0 +1,133 @@
+package sweep
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/judge"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// origin is what a sweep must have in common with the one that it resumes. It is saved before the first run.
+type origin struct {
+	Salt string
+	// Subject and Workload are digests.
+	Subject, Workload string
+	Settings          settings
+}
+
+// settings are what a run depends on, besides the subject and the workload.
+type settings struct {
+	Telltale, Kubernetes, Level, Shard string
+	Factor                             float64
+}
+
+func (s settings) String() string {
+	flags := engine.AppendFlag([]string{"telltale", s.Telltale, "--level", s.Level}, "--kubernetes", s.Kubernetes, "")
+	flags = engine.AppendFlag(flags, "--timeout-factor", fmt.Sprint(s.Factor), "1")
+	return strings.Join(engine.AppendFlag(flags, "--shard", s.Shard, ""), " ")
+}
+
+// identify works out the sweep's origin, and the key of its records. That is not saved: only one who has the subject and the
+// workload, with their secrets, can work it out again.
+func (s *sweep) identify(salt string) (origin, error) {
+	file, o := *s.subject, s.options
+	if engine.IsReference(&file) {
+		file.Binary, _ = os.Executable()
+	}
+	program, err := subject.Digest(&file)
+	if err != nil {
+		return origin{}, fmt.Errorf("reading the subject: %w", err)
+	}
+	w := *s.recipe.Workload
+	w.Subject, w.Accepted = "", nil
+	content := []byte(printable.JSON(w))
+	digest := func(purpose string, parts ...[]byte) string {
+		mac := hmac.New(sha256.New, []byte(purpose+salt))
+		_, _ = mac.Write(slices.Concat(parts...))
+		return fmt.Sprintf("%x", mac.Sum(nil))
+	}
+	s.recipe.Key = digest("key", program, content)
+	return origin{
+		Salt: salt, Subject: digest("subject", program), Workload: digest("workload", content),
+		Settings: settings{Telltale: engine.Version(), Kubernetes: o.Source.Version, Level: string(o.level()), Shard: o.Shard, Factor: o.Factor},
+	}, nil
+}
+
+// begin clears the output folder for a new sweep.
+func (s *sweep) begin() error {
+	now, err := s.identify(rand.Text())
+	if err == nil {
+		err = report.Prepare(s.dir)
+	}
+	if err != nil {
+		return err
+	}
+	return record.Save(s.dir, originName, &now)
+}
+
+// resume takes up the runs that are in the output folder, and withdraws its reports. If it refuses, it changes nothing.
+func (s *sweep) resume() error {
+	then, err := record.Load[origin](s.dir, originName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s has no sweep to resume", s.dir)
+	} else if err != nil {
+		return err
+	}
+	now, err := s.identify(then.Salt)
+	switch {
+	case err != nil:
+		return err
+	case now.Settings != then.Settings:
+		return fmt.Errorf("the sweep in %s cannot be resumed: it was by %s, and this is %s", s.dir, then.Settings, now.Settings)
+	case now.Subject != then.Subject:
+		return fmt.Errorf("the sweep in %s cannot be resumed: the subject has changed", s.dir)
+	case now.Workload != then.Workload:
+		return fmt.Errorf("the sweep in %s cannot be resumed: the workload has changed", s.dir)
+	}
+	if s.recall(); !s.learnt() || s.recipe.Workload.Done == "" && len(s.probes) < 2 { // nothing can be judged without all of the clean runs
+		s.Entries = nil
+		s.ledger = newLedger(s.index, s.dir)
+		return s.begin()
+	}
+	s.Console.Progress(fmt.Sprintf("resuming the sweep in %s, with %s done", s.dir, printable.Count(len(s.Entries), "run")))
+	return errors.Join(record.Remove(s.dir, indexName), report.Retract(s.dir))
+}
+
+// recall enters the saved runs that have shown something. The others, and any that a kill has left half written, are done again.
+func (s *sweep) recall() {
+	var saved []*entry
+	for _, name := range record.Names(s.dir) {
+		if !strings.HasSuffix(name, resultSuffix) {
+			continue
+		} else if e, err := record.Load[entry](s.dir, name); err == nil && !e.broken() {
+			e.Result.Timeline, saved = nil, append(saved, e)
+		}
+	}
+	for _, first := range []bool{true, false} {
+		for _, e := range saved {
+			if faultless := e.Trial.Clean() && e.Replay == 0; faultless == first && (first || s.learnt()) && s.hear(e) == nil && !e.Starved {
+				s.enter(e)
+				s.Report.Kubernetes = cmp.Or(s.Report.Kubernetes, e.Result.Kubernetes)
+			}
+		}
+	}
+}
+
+// done reports whether a trial has been run.
+func (l *ledger) done(t record.Trial) bool {
+	_, found := l.find(&entry{Run: judge.Run{Trial: t}})
+	return found
+}

@@ -1,0 +1,51 @@
+package judge
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/telltale/telltale/internal/record"
+)
+
+func stalled(from, to float64) beat {
+	return func(r *record.Record) {
+		r.Stalls = append(r.Stalls, record.Period{From: seconds(from), To: seconds(to)})
+	}
+}
+
+func TestARunThatWasStarvedShowsNothing(t *testing.T) {
+	b, silence := learn(terms, clean, nil), refused.with(wholeHold)
+	told, lie := silence.with(event(2, theW, true, "no")), refused.with(step(record.Create, record.Hold, 1.1, 12), ready(2))
+	stuck := told.with(step(record.Create, record.Reach, 16.2, 77))
+	partly := func(first, share float64, times int) beat {
+		return every(first, 1, times, func(at float64) beat { return stalled(at, at+share) })
+	}
+	for name, c := range map[string]struct {
+		story   story
+		starved bool
+	}{
+		"silent, with most of the time lost":     {silence.with(partly(1, 0.6, 15)), true},
+		"silent, with some of it lost":           {silence.with(partly(1, 0.4, 15)), false},
+		"silent, with one stall counted twice":   {silence.with(partly(1, 0.4, 15), partly(1, 0.4, 15)), false},
+		"a claim, and then a stall":              {lie.with(stalled(2.2, 3.2)), true},
+		"a claim, and a stall once it was a lie": {lie.with(stalled(4, 6)), false},
+		"stuck, with most of the time lost":      {stuck.with(partly(16, 0.6, 60)), true},
+		"stuck, after a busy start":              {stuck.with(partly(1, 0.6, 15)), false},
+		"a pass that was slowed":                 {told.with(partly(1, 0.6, 15)), false},
+		"a pass that was all but frozen":         {told.with(stalled(5, 9.8)), true},
+		"a clean run that may not have rested":   {clean.with(stalled(1.6, 3)), true},
+		"a clean run with a slow start":          {clean.with(stalled(0.1, 0.9)), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, r := NewWithT(t), c.story.record()
+			run := b.Judge(r, 0)
+			r.Stalls = nil
+			if g.Expect(run.Starved).To(Equal(c.starved)); c.starved {
+				g.Expect(run).To(Equal(Run{Trial: r.Trial, Starved: true}))
+			} else {
+				g.Expect(run.Violations).To(HaveLen(len(b.Judge(r, 0).Violations)))
+			}
+		})
+	}
+}
