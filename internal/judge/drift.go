@@ -25,7 +25,7 @@ var drift = Rule{
 		v := Violation{
 			Cause: r.Trial.Place, Symptom: string(r.Trial.Fault) + " " + r.Victim.Kind, Want: fmt.Sprintf("within %s, %s is put back, or the status tells", b.Recover, r.Victim),
 			Got: fmt.Sprintf("it is not, and %s", Standing(r, record.Running, mend.Ended)), Lapse: Lapse{Kind: Unmended, Phase: record.Running},
-			Given: record.Period{From: mend.Began, To: mend.Ended},
+			Given: chance(mend.Began, mend.Ended),
 		}
 		if r.Trial.Fault == record.Changed {
 			v.Cause, v.Disputed = v.Cause+".changed", "it leaves a change to a child in place"

@@ -20,7 +20,7 @@ var generation = Rule{
 		return []Violation{{
 			Cause: b.blame(r, generationRule, v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
 			Got:   fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, b.Tell, observed),
-			Lapse: Lapse{Kind: Stuck, Phase: record.Update}, Given: record.Period{From: reach.Ended - b.Tell, To: reach.Ended},
+			Lapse: Lapse{Kind: Stuck, Phase: record.Update}, Given: chance(reach.Ended-b.Tell, reach.Ended),
 		}}
 	},
 }

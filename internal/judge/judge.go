@@ -47,7 +47,7 @@ type Violation struct {
 	Disputed string
 	Lapse    Lapse
 	// Given is the time that the subject had, if the violation is that it did not do something in time.
-	Given record.Period
+	Given Chance
 }
 
 // Lapse is what a violation comes to, in the terms in which a scenario can ask for it. It is zero if the record alone shows the

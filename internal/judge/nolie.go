@@ -19,7 +19,10 @@ var noLie = Rule{
 				v := Violation{
 					Cause: r.Trial.Place, Symptom: string(phase) + " " + state.Gist(list(unmade)), Want: phase.Goal() + " only once every effect is there",
 					Got:   fmt.Sprintf("%s, but %s later %s; in the end %s", phase.Goal(), b.Quiet, list(unmade), Standing(r, phase, ended)),
-					Lapse: Lapse{Kind: Lie, Phase: phase, Differences: unmade}, Given: record.Period{From: since, To: since + b.Quiet + b.LagIn(r)},
+					Lapse: Lapse{Kind: Lie, Phase: phase, Differences: unmade}, Given: chance(since, since+b.Quiet+b.LagIn(r)),
+				}
+				if len(b.unmade(r, phase, ended)) > 0 {
+					v.Given.To, v.Given.Spare = ended, ended-v.Given.To
 				}
 				if r.Trial.Fault == record.Missing && r.Trial.Phase == record.Delete {
 					v.Disputed = "it lets an object go without cleaning up, when what it needs for that is missing"

@@ -47,7 +47,7 @@ var recovers = Rule{
 				all = append(all, b.WrongEnd(r, s.Phase, s.Ended)...)
 			}
 			for i := earlier; i < len(all); i++ {
-				all[i].Given = record.Period{From: s.Began, To: s.Ended}
+				all[i].Given = chance(s.Began, s.Ended)
 			}
 		}
 		return all

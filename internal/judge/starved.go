@@ -23,9 +23,18 @@ func (t Terms) Starved(r *record.Record) bool {
 	})
 }
 
-// Deprived reports whether the subject has lost half of a time that it was given.
-func Deprived(r *record.Record, given record.Period) bool {
-	return given.To > given.From && 2*lost(r, given) >= given.To-given.From
+// Chance is the time that a subject had to do something.
+type Chance struct {
+	record.Period
+	// Spare is how much longer that is than the rule asks for.
+	Spare time.Duration
+}
+
+func chance(from, to record.Time) Chance { return Chance{Period: record.Period{From: from, To: to}} }
+
+// Deprived reports whether the subject has been left with half of the time that it is owed, or less.
+func Deprived(r *record.Record, c Chance) bool {
+	return c.To > c.From && 2*(lost(r, c.Period)-c.Spare) >= c.To-c.From-c.Spare
 }
 
 // lost is how much of a period the stalls cover.

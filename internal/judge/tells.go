@@ -27,7 +27,7 @@ var tells = Rule{
 		}
 		v := Violation{
 			Cause: r.Trial.Place, Symptom: posture(r, r.Trial.Phase, s.ended), Lapse: Lapse{Kind: Untold, Phase: r.Trial.Phase},
-			Given: record.Period{From: s.ended - s.longest, To: s.ended},
+			Given: chance(s.ended-s.longest, s.ended),
 			Want:  fmt.Sprintf("within %s, a failure in the status or a Warning Event", b.Tell),
 			Got:   fmt.Sprintf("for %s no Warning, and %s", brief(s.longest), Standing(r, r.Trial.Phase, s.ended)),
 		}

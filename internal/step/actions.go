@@ -151,11 +151,15 @@ func leastHold(p *player) time.Duration {
 
 // truthful waits until it is known whether what the subject has claimed is true, and reports whether it is.
 func truthful(p *player, phase record.Phase) (honest bool) {
-	return p.await(2*(p.Baseline.Quiet+max(p.Baseline.Lag, p.Baseline.LagIn(p.now))), func(r *record.Record) bool {
+	known := p.await(2*(p.Baseline.Quiet+max(p.Baseline.Lag, p.Baseline.LagIn(p.now))), func(r *record.Record) bool {
 		lie, open := p.Baseline.Lie(r, phase)
 		honest = len(lie) == 0
 		return !open
-	}) && honest
+	})
+	if known && !honest { // a subject that a busy machine has slowed may be given that much more, in place of a repeat
+		p.await(p.Baseline.Quiet, func(*record.Record) bool { return false })
+	}
+	return known && honest
 }
 
 func reach(p *player, phase record.Phase) bool {

@@ -47,7 +47,7 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 	defer func() {
 		stalls := &record.Record{Stalls: p.recorder.periods(meter.Stop())}
 		if end := p.recorder.at(time.Now()); whole == nil { // an error has ended it
-			s.Starved = judge.Deprived(stalls, record.Period{From: end - s.Timing.Answer(), To: end})
+			s.Starved = judge.Deprived(stalls, judge.Chance{Period: record.Period{From: end - s.Timing.Answer(), To: end}})
 		} else {
 			whole.Stalls = stalls.Stalls
 		}
