@@ -24,9 +24,11 @@ func inProcess(t *testing.T, command *cobra.Command, stdin string, args ...strin
 	command.SetArgs(append([]string{}, args...))
 	err := command.ExecuteContext(t.Context())
 	if ending, ok := errors.AsType[*exit](err); ok {
-		status = ending.status
+		status, err = ending.status, ending.err
 	} else if err != nil {
 		status = report.ExitUsage
+	}
+	if err != nil {
 		complaints.WriteString(err.Error())
 	}
 	return status, out.String(), complaints.String()
@@ -70,7 +72,7 @@ func TestAuditCommandKeepsWarningsOutOfItsJSON(t *testing.T) {
 	status, stdout, stderr := inProcess(t, newAuditCommand(), log, "--json", "-")
 	g.Expect(status).To(BeZero())
 	g.Expect(stdout).To(And(HavePrefix("{"), ContainSubstring(`"rejected": 1`)))
-	g.Expect(stderr).To(Equal("telltale: stdin:1: not one complete JSON object\n"))
+	g.Expect(stderr).To(Equal("telltale: stdin:1: not one complete JSON object: it is half-written, and the whole entries in it or after it were read\n"))
 
 	status, stdout, _ = inProcess(t, newAuditCommand(), "no log", "-")
 	g.Expect(status).To(Equal(report.ExitUsage))

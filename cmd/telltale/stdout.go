@@ -17,10 +17,11 @@ import (
 func reporting(run func(ctx context.Context, args []string, stdout io.Writer) (int, error)) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // unlike Ignore, this is not passed on to subjects
-		if term.IsTerminal(int(os.Stdout.Fd())) {
-			return exitWith(run(command.Context(), args, os.Stdout))
+		stdout := command.OutOrStdout()
+		if file, ok := stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			return exitWith(run(command.Context(), args, file))
 		}
-		queue := &backlog{to: os.Stdout}
+		queue := &backlog{to: stdout}
 		defer queue.writer.Wait()
 		return exitWith(run(command.Context(), args, queue))
 	}

@@ -24,7 +24,8 @@ func TestAStandardOutputThatIsClosedOrFullLosesNothing(t *testing.T) {
 			s.Expect(reader.Close()).To(Succeed())
 		} else {
 			s.Expect(writer.SetWriteDeadline(time.Now().Add(time.Second))).To(Succeed())
-			s.Expect(writer.Write(make([]byte, 4<<20))).Error().To(MatchError(os.ErrDeadlineExceeded))
+			_, err = writer.Write(make([]byte, 4<<20))
+			s.Expect(err).To(MatchError(os.ErrDeadlineExceeded))
 		}
 		summary := filepath.Join(s.dir, "summary.md")
 		s.process = exec.CommandContext(t.Context(), command, "run", "--focus=infra-errors/bad-password")

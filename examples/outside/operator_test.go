@@ -49,8 +49,8 @@ func TestInPlaceOfEnvtest(t *testing.T) {
 	clients, login := kubernetes.NewForConfigOrDie(env.RESTConfig()), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "login"}}
 
 	// The webhook is in force, and nothing serves it.
-	g.Expect(clients.CoreV1().Secrets("default").Create(ctx, login, metav1.CreateOptions{})).Error().
-		To(MatchError(ContainSubstring("%s:%d", env.Webhooks().LocalServingHost, env.Webhooks().LocalServingPort)))
+	_, err := clients.CoreV1().Secrets("default").Create(ctx, login, metav1.CreateOptions{})
+	g.Expect(err).To(MatchError(ContainSubstring("%s:%d", env.Webhooks().LocalServingHost, env.Webhooks().LocalServingPort)))
 	g.Eventually(func() string { apiserver, _ := env.Output(); return apiserver }).Should(ContainSubstring("guard.example.com"))
 
 	// A fault on one object, for a user of its own.
@@ -61,17 +61,19 @@ func TestInPlaceOfEnvtest(t *testing.T) {
 	defer proxy.Close()
 	g.Expect(proxy.Inject(apiproxy.Fault{Namespace: "default", Name: "login", Effect: apiproxy.Refuse(http.StatusForbidden)})).Error().NotTo(HaveOccurred())
 	secrets := kubernetes.NewForConfigOrDie(proxy.RESTConfig()).CoreV1().Secrets("default")
-	g.Expect(secrets.Get(ctx, "login", metav1.GetOptions{})).Error().To(MatchError(ContainSubstring("forbidden")))
-	g.Expect(secrets.Get(ctx, "other", metav1.GetOptions{})).Error().To(MatchError(ContainSubstring("not found")))
+	_, err = secrets.Get(ctx, "login", metav1.GetOptions{})
+	g.Expect(err).To(MatchError(ContainSubstring("forbidden")))
+	_, err = secrets.Get(ctx, "other", metav1.GetOptions{})
+	g.Expect(err).To(MatchError(ContainSubstring("not found")))
 
 	// A series of Events, from the real recorder.
 	broadcaster := clientevents.NewBroadcaster(&clientevents.EventSinkImpl{Interface: clients.EventsV1()})
 	defer broadcaster.Shutdown()
 	g.Expect(broadcaster.StartRecordingToSinkWithContext(ctx)).To(Succeed())
-	for range 3 {
+	for times := 1; times <= 2; times++ { // the recorder can lose the race between two that are sent at once
 		broadcaster.NewRecorder(scheme.Scheme, "example.com/operator").Eventf(login, nil, "Warning", "Denied", "Read", "no")
+		g.Eventually(env.Events().For(login), "30s").Should(events.HaveAtLeast("Denied", times))
 	}
-	g.Eventually(env.Events().For(login), "10s").Should(events.HaveAtLeast("Denied", 2))
 }
 
 func TestACondition(t *testing.T) {

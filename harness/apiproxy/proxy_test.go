@@ -224,7 +224,8 @@ func refusesByName(s scene) {
 
 	s.Expect(s.create(s.via, "named-otherwise")).To(Succeed())
 	s.Expect(here.List(ctx, metav1.ListOptions{})).Error().NotTo(HaveOccurred())
-	s.Expect(s.via.CoreV1().ConfigMaps("kube-system").Get(ctx, "named", metav1.GetOptions{})).Error().To(MatchError(apierrors.IsNotFound, "a 404"))
+	_, err := s.via.CoreV1().ConfigMaps("kube-system").Get(ctx, "named", metav1.GetOptions{})
+	s.Expect(err).To(MatchError(apierrors.IsNotFound, "a 404"))
 	s.Expect(fault.Fired()).To(Equal(3))
 }
 

@@ -95,7 +95,7 @@ func (e *Engine) Check(ctx context.Context, groups [][]spec.Case, each func(spec
 	}
 }
 
-// Rush, when called by the each of Check, has that check more groups of trials, before those that have not begun.
+// Rush has Check take more groups of trials, before those that have not begun. Only its each may call it.
 func (e *Engine) Rush(groups [][]spec.Case) {
 	if len(groups) > 0 {
 		jobs, _ := queue(groups, e.Config, e.Procs)
@@ -103,7 +103,7 @@ func (e *Engine) Rush(groups [][]spec.Case) {
 	}
 }
 
-// Ease, when called by the each of Check, has fewer trials run at once, since the one with this result was starved. It returns how many.
+// Ease has fewer trials run at once, since the one with this result was starved, and returns how many. Only the each of Check may call it.
 func (e *Engine) Ease(starved report.Result) int {
 	e.pool.throttle.ease(e.pool.busy, starved.Started)
 	return max(e.pool.throttle.allowed, 1)

@@ -128,9 +128,10 @@ func summaryTable(r *Report) string {
 		var rows []string
 		for n, row := range m.Rows {
 			line := "| " + cell(row.Name) + " |"
-			if n == m.Differing {
+			switch n {
+			case m.Differing:
 				line = "\n### The same everywhere\n\n" + head + line
-			} else if n == 0 {
+			case 0:
 				line = "### What differs\n\n" + head + line
 			}
 			for _, i := range row.Cells {

@@ -45,9 +45,10 @@ func (s *servers) inject(h hazard, b *judge.Baseline) {
 		s.silence(h)
 	case isService:
 		f := service.Fault{Status: h.status, Body: h.body, Only: func(r record.Request) bool { return h.Call.Covers(r.Call) && aims(r) }}
-		if h.Fault == record.LostReply {
+		switch h.Fault {
+		case record.LostReply:
 			f.Meanwhile = func() {}
-		} else if h.Fault == record.Killed {
+		case record.Killed:
 			f.Meanwhile = func() { s.scene.Subject.Kill() }
 		}
 		s.add(outside.Faults.Inject(f, 0))

@@ -39,8 +39,12 @@ func TestASweepIsResumedWhereItStopped(t *testing.T) {
 
 	// As a kill leaves it: with no index, a record that is half written, and a replay that has not ended.
 	g.Expect(record.Remove(o.Out, indexName)).To(Succeed())
-	g.Expect(record.Remove(o.Out, failingCreate+".replay-1"+resultSuffix)).To(Succeed())
-	g.Expect(os.Truncate(filepath.Join(o.Out, "records", lost+".record.json"), 100)).To(Succeed())
+	replays := slices.DeleteFunc(record.Names(o.Out), func(name string) bool { return !strings.HasSuffix(name, ".replay-1"+resultSuffix) })
+	g.Expect(replays).NotTo(BeEmpty())
+	for _, name := range replays {
+		g.Expect(record.Remove(o.Out, name)).To(Succeed())
+	}
+	g.Expect(os.Truncate(filepath.Join(o.Out, "records", killed+".record.json"), 100)).To(Succeed())
 	before := files(t, o.Out)
 	o.Resume = true
 	second := expect(t, o, report.ExitFailed, outcomesOf(first))
@@ -52,7 +56,7 @@ func TestASweepIsResumedWhereItStopped(t *testing.T) {
 			again = append(again, name)
 		}
 	}
-	g.Expect(again).To(ConsistOf(lost, failingCreate+".replay-1"))
+	g.Expect(again).To(And(ContainElements(killed, HaveSuffix(".replay-1")), HaveEach(Or(Equal(killed), HaveSuffix(".replay-1")))))
 }
 
 func TestASweepThatIsRefusedTouchesNothing(t *testing.T) {
@@ -89,7 +93,7 @@ func TestASweepThatIsRefusedTouchesNothing(t *testing.T) {
 	}
 	strict, elsewhere := o, o
 	strict.Level, elsewhere.Out = spec.Strict, t.TempDir()
-	refused(strict, "--level core, and this is")
+	refused(strict, "--level core --timeout-factor 0.5, and this is")
 	refused(elsewhere, "has no sweep to resume")
 	g.Expect(files(t, o.Out)).To(Equal(before))
 

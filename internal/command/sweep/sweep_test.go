@@ -76,7 +76,7 @@ func TestASoundControllerPassesAndAFaultThatNeverFiresDoesNot(t *testing.T) {
 	r := expect(t, o, report.ExitOK, map[string]report.Outcome{
 		"clean": report.Passed, refusedCreate: report.Passed, "create.create-configmaps.killed": report.Passed,
 		"create.create-configmaps.lost-reply": report.Passed, "create.watch-widgets-toy.delayed": report.Passed,
-		"create.list-nodes.refused": report.Skipped,
+		"remake.watch-widgets-toy.delayed": report.Passed, "create.list-nodes.refused": report.Skipped,
 	})
 	NewWithT(t).Expect(r.Verdict).To(Equal(report.Partial))
 }

@@ -96,7 +96,7 @@ var wrong = map[string]string{
 	with(apply + "\n        " + expect):                                            `:11: apply and expect are two steps`,
 	with(apply, "expect: objct.ready"):                                             `:11: .*"objct".*"object"`,
 	with(apply, `expect: events.exists(e, e.reson == "x")`):                        `:11: .*"reson".*"reason"`,
-	with(apply, `expect: object.message.contians("x")`):                            `:11: .*"contians".*"contains"`,
+	with(apply, `expect: object.message.contans("x")`):                             `:11: .*"contans".*"contains"`,
 	with(apply, "expect: object.ready =="):                                         `:11: expect, at its line 1, column`,
 	with(apply, "expect: size(events)"):                                            `:11: expect must be true or false`,
 	with(apply, "expect: 1 == 1"):                                                  `:11: expect reads no variable`,
