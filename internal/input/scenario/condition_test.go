@@ -15,7 +15,7 @@ func (s sample) Object() map[string]any {
 		return nil
 	}
 	return map[string]any{
-		"kind": "Widget", "metadata": map[string]any{"name": "w", "labels": map[string]any{"a.b/c": "d"}},
+		"kind": "Widget", "metadata": map[string]any{"name": "w", "generation": int64(2), "labels": map[string]any{"a.b/c": "d"}},
 		"status": map[string]any{"phase": "Pending", "size": int64(2), "conditions": []any{map[string]any{"type": "Ready", "status": "False", "reason": "Why"}}},
 	}
 }
@@ -52,7 +52,9 @@ func TestAFailureShowsWhatWasRead(t *testing.T) {
 		`size(events.filter(e, e.type == "Warning").map(e, e.message)) > 1`:            `events = [{"message":"","type":"Normal"} x200, {"message":"no","type":"Warning"}]`,
 		`audit.exists(a, a.responseStatus.code == 429 && a.annotations.why == "x")`:    `audit = [{"annotations":{"why":"cache"},"responseStatus":{"code":429}}]`,
 		`calls.exists(c, c.at > since)`:                                                `calls = []; since = 1`,
-		`effects.count("ConfigMap ns/a-*") == 3 || done`:                               `effects.count("ConfigMap ns/a-*") = 2; done = false`,
+		`effects.count("ConfigMap ns/a-*") == 3 || gone`:                               `effects.count("ConfigMap ns/a-*") = 2; gone = false`,
+		`done`: `done = false; object.metadata.generation = 2; ` +
+			`object.status = {"conditions":[{"reason":"Why","status":"False","type":"Ready"}],"phase":"Pending","size":2}`,
 	} {
 		t.Run(expression, func(t *testing.T) {
 			g := NewWithT(t)

@@ -19,10 +19,14 @@ const (
 // Show words the values that the condition reads. The view's objects must have no secrets in them.
 func (c *Condition) Show(view View) string {
 	var parts []string
-	for _, r := range c.reads {
+	reads := c.reads
+	if c.Reads("done") && !view.Done() && view.Object() != nil { // false alone explains nothing
+		reads = append(slices.Clip(reads), route{"object", "metadata", "generation"}, route{"object", "status"})
+	}
+	for _, r := range reads {
 		stem := r[:slices.Index(r.to(each), each)]
 		var below []route
-		for _, other := range c.reads {
+		for _, other := range reads {
 			if len(other) > len(stem) && slices.Equal(other[:len(stem)], stem) {
 				below = append(below, other[len(stem):])
 			}
