@@ -100,11 +100,12 @@ lint: ## Run golangci-lint on all code, and actionlint on the workflows
 docs: ## Write docs/requirements.md from the suites
 	go test ./internal/command/listing -run TestTheReferencePageIsCurrent -update
 
-bench: ## Measure each speed and memory figure beside its baseline
-	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/dev/bench ./internal/command/rejections
+bench: ## Measure each speed and memory figure beside its baseline (takes OPERATORS)
+	go test -run '^$$' -bench . -benchtime 1x -timeout 6h ./internal/dev/bench -operators "$(abspath $(OPERATORS))"
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/command/rejections
 
-soak: ## Run the strict level 20 times in random order with every core busy, then 4 times at once
-	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 3h ./cmd/telltale $(ARGS)
+soak: ## With every core busy, run the strict level and four sweeps 20 times each; run that level 4 times at once (takes ARGS)
+	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 12h ./cmd/telltale $(ARGS)
 
 dist: ## Build dist/telltale-OS-ARCH for Linux and macOS, amd64 and arm64
 	@set -e; for platform in $(PLATFORMS); do \

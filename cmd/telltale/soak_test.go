@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 20, "how often the soak runs the strict level")
+	rounds = flag.Int("rounds", 20, "how often the soak runs the strict level, and each sweep")
 	loops  = flag.Int("loops", runtime.GOMAXPROCS(0), "how many busy loops run beside it; 0 suits a machine that is busy already")
 )
 
@@ -28,13 +29,17 @@ func strictRun(s *session, seed int) (finish func()) {
 	}
 }
 
-func TestSoakWithEveryCoreBusy(t *testing.T) {
+func keepBusy(t *testing.T) {
 	for range *loops {
 		// It ends with the test, or by itself when the test's process is gone.
 		load := exec.CommandContext(t.Context(), "sh", "-c", `while kill -0 $PPID; do i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done; done`)
 		NewWithT(t).Expect(load.Start()).To(Succeed())
 		t.Cleanup(func() { _ = load.Wait() })
 	}
+}
+
+func TestSoakWithEveryCoreBusy(t *testing.T) {
+	keepBusy(t)
 	for seed := 1; seed <= *rounds; seed++ {
 		t.Run(fmt.Sprint("shuffle ", seed), func(t *testing.T) { strictRun(newSession(t), seed)() })
 	}
@@ -43,5 +48,34 @@ func TestSoakWithEveryCoreBusy(t *testing.T) {
 func TestSoakFourRunsAtOnce(t *testing.T) {
 	for seed := 101; seed <= 104; seed++ {
 		defer strictRun(newSession(t), seed)()
+	}
+}
+
+func TestSoakSweeps(t *testing.T) {
+	s := newSession(t)
+	root, err := filepath.Abs("../..")
+	s.Expect(err).NotTo(HaveOccurred())
+	example, workloads := root+"/examples/operator/", root+"/fixtures/workloads/"
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", s.dir+"/manager", example+"cmd").CombinedOutput()
+	s.Expect(err).NotTo(HaveOccurred(), string(output))
+	s.run(0, "init", "--install", example+"config/rendered.yaml", "--binary", "./manager", "--apply", example+"config/samples/website.yaml")
+
+	keepBusy(t)
+	for _, c := range []struct {
+		name           string
+		args, findings []string
+	}{
+		{"example", []string{s.dir + "/workload.yaml"}, nil},
+		{"node-maintenance", []string{workloads + "node-maintenance.yaml"}, nil},
+		{"infra-errors", []string{workloads + "infra-errors.yaml"}, nil},
+		{"defect", []string{workloads + "node-maintenance.yaml", "--defect=ignores-cordon-errors"}, []string{"no-lie.create.patch-nodes"}},
+	} {
+		for round := 1; round <= *rounds; round++ {
+			t.Run(fmt.Sprint(c.name, " ", round), func(t *testing.T) {
+				s := newSession(t)
+				s.run(min(len(c.findings), report.ExitFailed), append([]string{"sweep"}, c.args...)...)
+				s.Expect(s.outcomes()[report.Failed]).To(ConsistOf(c.findings))
+			})
+		}
 	}
 }

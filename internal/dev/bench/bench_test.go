@@ -2,13 +2,7 @@
 package bench
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"os"
-	"os/exec"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -103,13 +97,10 @@ func BenchmarkStop(b *testing.B) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	command, err := testbed.BuildCommand(b.TempDir())
-	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	command := build(b)
 	NewWithT(b).Expect(binaries.Source{Offline: true}.Reference(b.Context())).Error().NotTo(HaveOccurred())
 	run := func(b *testing.B, tmp, flag string) {
-		run := exec.Command(command, "run", "--offline", "--out", b.TempDir(), flag)
-		run.Env = append(os.Environ(), "TMPDIR="+tmp)
-		output, err := run.CombinedOutput()
+		output, err := command.in(tmp, "run", "--offline", "--out", b.TempDir(), flag).CombinedOutput()
 		NewWithT(b).Expect(err).NotTo(HaveOccurred(), string(output))
 	}
 	for _, c := range []struct {
@@ -120,35 +111,10 @@ func BenchmarkRun(b *testing.B) {
 	}
 	b.Run("memory", func(b *testing.B) {
 		tmp := b.TempDir()
-		ctx, done := context.WithCancel(b.Context())
-		peak := make(chan int)
-		go func() { peak <- peakMemory(ctx, b, tmp, command) }()
-		func() { defer done(); run(b, tmp, "--level=strict") }()
+		peak := command.peakMemory(b, tmp, 200*time.Millisecond, func() { run(b, tmp, "--level=strict") })
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(<-peak)/1e6, "peak-MB")
+		b.ReportMetric(float64(peak)/1e6, "peak-MB")
 	})
-}
-
-// peakMemory samples the sum of the proportional set sizes of the parent, its workers and their supervisors. etcd, the
-// apiservers and the subjects are not telltale's own.
-func peakMemory(ctx context.Context, b *testing.B, tmp, command string) (peak int) {
-	for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-		total := 0
-		for _, process := range testbed.Under(b, tmp) {
-			proc := fmt.Sprint("/proc/", process.PID)
-			args, _ := os.ReadFile(proc + "/cmdline")
-			if exe, _ := os.Readlink(proc + "/exe"); exe != command || bytes.Contains(args, []byte("\x00reference\x00")) {
-				continue
-			}
-			rollup, _ := os.ReadFile(proc + "/smaps_rollup")
-			if _, rest, ok := bytes.Cut(rollup, []byte("\nPss:")); ok {
-				kilobytes, _ := strconv.Atoi(string(bytes.Fields(rest)[0]))
-				total += kilobytes << 10
-			}
-		}
-		peak = max(peak, total)
-	}
-	return peak
 }
 
 // BenchmarkProxy writes in turns to two planes that differ only in whether the apiserver goes through the proxy.
