@@ -3,7 +3,6 @@ package rejections
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 )
@@ -23,12 +22,13 @@ var annotationName = regexp.MustCompile(`(?:^|[/._])watch[-_]reject[-_](reason|m
 
 // bare is a key without what log stores change: the case, and the signs between words and levels.
 func bare(key string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return unicode.ToLower(r)
+	letters := make([]byte, 0, 64)
+	for _, c := range []byte(key) {
+		if lower := c | 0x20; 'a' <= lower && lower <= 'z' {
+			letters = append(letters, lower)
 		}
-		return -1
-	}, key)
+	}
+	return string(letters)
 }
 
 // readEntry reports whether a value is an entry. Its fields may be nested, flattened or strings of JSON, and their keys may share a prefix.

@@ -25,8 +25,12 @@ func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 		case comment && full:
 		case comment:
 			f.endLine()
-		case begins && !full && f.idle() && harmless(part):
-			s.summary.Lines++
+		case begins && !full && f.idle() && plain(part):
+			if harmless(part) {
+				s.summary.Lines++
+			} else if !f.find(gjson.ParseBytes(part), f.line) {
+				f.report(f.line, notAudit)
+			}
 			f.line++
 		case bytes.Contains(part, []byte(`""auditID""`)): // a field of CSV
 			f.write(bytes.ReplaceAll(part, []byte(`""`), []byte(`"`)))
@@ -41,15 +45,19 @@ func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 	}
 }
 
-// harmless rules out nearly every line of a server's own log without parsing it: it is one whole entry, and no rejected watch.
-func harmless(line []byte) bool {
-	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
-	if !bytes.HasPrefix(line, []byte(`{"kind":"Event",`)) || !has(`"verb":"`) {
-		return false
-	} else if has(`watch"`) && (has(`"code":429`) || has("watch-reject") || !has(`"code":2`) && !has(`"stage":"RequestReceived"`)) {
+// plain reports whether a line is one whole entry as a server writes it, which needs no framer.
+func plain(line []byte) bool {
+	if !bytes.HasPrefix(line, []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/`)) ||
+		!bytes.Contains(line, []byte(`auditID":"`)) || !bytes.Contains(line, []byte(`verb":"`)) {
 		return false
 	}
 	// Validation is where most of the time goes, and gjson is three times as fast as encoding/json. But it recurses without limit.
 	shallow := len(line) <= maxDepth || bytes.Count(line, []byte("{"))+bytes.Count(line, []byte("[")) <= maxDepth
-	return shallow && gjson.ValidBytes(line) && gjson.GetBytes(line, "auditID").Exists()
+	return shallow && gjson.ValidBytes(line)
+}
+
+// harmless rules out nearly every plain line without parsing it: it is no rejected watch.
+func harmless(line []byte) bool {
+	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
+	return !has(`watch"`) || !has(`code":429`) && !has("watch-reject") && (has(`code":2`) || has(`stage":"RequestReceived"`))
 }
