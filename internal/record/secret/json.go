@@ -97,7 +97,7 @@ func isCredential(name string) bool {
 }
 
 func (w *walker) text(s string) string {
-	clean := w.redactor.String(s)
+	clean := w.redactor.word(s)
 	w.changed = w.changed || clean != s
 	return clean
 }

@@ -27,6 +27,8 @@ type Redactor struct {
 	mu sync.RWMutex
 	// names has the name, if any, of each value, and forms that of each of their encodings.
 	names, forms map[string]string
+	// words has what short texts have come to since the last value was added.
+	words map[string]string
 }
 
 // Add registers a value to remove, as it is and in its usual encodings. Values under four bytes are ignored.
@@ -42,7 +44,7 @@ func (r *Redactor) Name(name, value string) {
 	if r.forms == nil {
 		r.names, r.forms = map[string]string{}, map[string]string{}
 	}
-	r.names[value] = name
+	r.names[value], r.words = name, nil
 	for _, form := range forms(value) {
 		r.forms[form] = cmp.Or(r.forms[form], name)
 	}
@@ -52,6 +54,27 @@ func (r *Redactor) Name(name, value string) {
 func (r *Redactor) String(s string) string {
 	marked, _ := r.mark(s)
 	return redactPatterns(marked)
+}
+
+// word is String for the keys and values of JSON, of which the short ones come again and again.
+func (r *Redactor) word(s string) string {
+	const longest, most = 256, 10_000
+	r.mu.Lock()
+	if r.words == nil || len(r.words) >= most {
+		r.words = map[string]string{}
+	}
+	words := r.words // which is dropped if a value is added meanwhile
+	clean, known := words[s]
+	r.mu.Unlock()
+	if known {
+		return clean
+	}
+	if clean = r.String(s); len(s) <= longest {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		words[s] = clean
+	}
+	return clean
 }
 
 // Lines returns a String for the lines of one log, in order, over which a private key may be spread.

@@ -220,3 +220,13 @@ func TestRedactorIsSafeForConcurrentUse(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func TestAValueThatIsAddedLaterGoesFromJSONThatWasSeenBefore(t *testing.T) {
+	var r Redactor
+	const document = `{"note":"correct-horse"}`
+	before := string(r.JSON([]byte(document)))
+	r.Add("correct-horse")
+	if after := string(r.JSON([]byte(document))); before != document || after != `{"note":"[REDACTED]"}` {
+		t.Errorf("got %s, and then %s", before, after)
+	}
+}
