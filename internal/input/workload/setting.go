@@ -117,7 +117,9 @@ func (r Reader) subject() error {
 }
 
 func (r Reader) done() error {
-	if strings.TrimSpace(r.Done) == "" {
+	if r.Tagged(at("done")) {
+		return r.Errorf(at("done"), "done begins with a !, which YAML would drop: put the condition in single quotes")
+	} else if strings.TrimSpace(r.Done) == "" {
 		r.Done = ""
 		return nil
 	}

@@ -81,6 +81,8 @@ var wrong = map[string]string{
 	start + "pods: [{exec: [{exitCode: 300}]}]":          "an exitCode must be from 0 to 255",
 	start + "done: object.a ==":                          "w.yaml:5:1: done, at its line 1, column 12: Syntax error",
 	start + "done: |\n  true &&\n  objekt.a":             "line 2, column 1: undeclared reference to 'objekt'",
+	start + "done: ! object.status.busy":                 "w.yaml:5:1: done begins with a !",
+	start + "done: !object.status.busy":                  "w.yaml:5:1: done begins with a !",
 	start + "done: 1 + 1":                                "done must be true or false, but is of type int",
 	start + "done: a" + strings.Repeat("a", 5000):        "limit 4096",
 	start + "done: " + strings.Repeat("(", 100) + "true": "recursion",
