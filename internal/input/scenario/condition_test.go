@@ -51,6 +51,7 @@ func TestAFailureShowsWhatWasRead(t *testing.T) {
 		`events.exists(e, e.reason == "Done")`:                                         `events = [{"reason":"Began"} x200, {"reason":"Failed"}]`,
 		`size(events.filter(e, e.type == "Warning").map(e, e.message)) > 1`:            `events = [{"message":"","type":"Normal"} x200, {"message":"no","type":"Warning"}]`,
 		`audit.exists(a, a.responseStatus.code == 429 && a.annotations.why == "x")`:    `audit = [{"annotations":{"why":"cache"},"responseStatus":{"code":429}}]`,
+		`size(object.metadata.labels) > 1 && object.metadata.labels.x == "e"`:          `object.metadata.labels = {"a.b/c":"d"}; object.metadata.labels has no x, and is {"a.b/c":"d"}`,
 		`calls.exists(c, c.at > since)`:                                                `calls = []; since = 1`,
 		`effects.count("ConfigMap ns/a-*") == 3 || gone`:                               `effects.count("ConfigMap ns/a-*") = 2; gone = false`,
 		`done`: `done = false; object.metadata.generation = 2; ` +

@@ -27,7 +27,7 @@ func (c *Condition) Show(view View) string {
 		stem := r[:slices.Index(r.to(each), each)]
 		var below []route
 		for _, other := range reads {
-			if len(other) > len(stem) && slices.Equal(other[:len(stem)], stem) {
+			if len(other) >= len(stem) && slices.Equal(other[:len(stem)], stem) {
 				below = append(below, other[len(stem):])
 			}
 		}
