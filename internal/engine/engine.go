@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/plane"
@@ -75,8 +76,8 @@ func (e *Engine) Provision(ctx context.Context, cases []spec.Case) error {
 	return Provision(ctx, cases, plane.Kind(e.Report.Plane), e.Source, &e.Config)
 }
 
-// Check checks groups of cases in up to Procs workers. Requirements are dealt out beforehand, and a long group may be
-// split. Groups of trials go in order to whichever worker is free, and its plane stays up for the next Check. It calls each, one
+// Check checks groups of cases in up to Procs seats. Requirements are dealt out beforehand, and a long group may be
+// split. Groups of trials go in order to whichever seat is free, and its plane stays up for the next Check. It calls each, one
 // at a time, with the result of every case but those that a budget cut off.
 func (e *Engine) Check(ctx context.Context, groups [][]spec.Case, each func(spec.Case, report.Result)) {
 	e.pool.Result = func(c spec.Case, result report.Result) {
@@ -110,7 +111,11 @@ func (e *Engine) Ease(starved report.Result) int {
 }
 
 // Error reports a failure that belongs to no one case.
-func (e *Engine) Error(text string) { e.Report.Errors = append(e.Report.Errors, text) }
+func (e *Engine) Error(text string) {
+	if !slices.Contains(e.Report.Errors, text) { // as from each seat of a worker that has died
+		e.Report.Errors = append(e.Report.Errors, text)
+	}
+}
 
 // Defer has end called by Close.
 func (e *Engine) Defer(end func() error) { e.closers = append(e.closers, end) }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"github.com/telltale/telltale/internal/spec"
 )
 
-// job is the cases of one worker, which checks them in order on a plane of its own. They are of one suite.
+// job is the cases of one seat, which checks them in order on a plane of its own. They are of one suite.
 type job struct {
 	Config spec.Config
 	Cases  []spec.Case
@@ -38,8 +39,9 @@ type pool struct {
 	busy     int
 	stirred  sync.Cond
 	throttle throttle
-	// idle are the workers whose plane is up for more trials.
-	idle []*worker
+	// crew is the worker of all trials, and idle are its seats whose plane is up for more.
+	crew *child
+	idle []*seat
 	// scopes are the contexts of the present jobs: one for each subject, inside one for all under the key nil.
 	scopes map[*subjectfile.File]scope
 }
@@ -128,73 +130,87 @@ func (p *pool) Close() error {
 		end()
 	}
 	var group errgroup.Group
-	for _, w := range p.idle {
-		group.Go(w.retire)
+	for _, s := range p.idle {
+		group.Go(s.retire)
+	}
+	err := group.Wait()
+	if p.crew != nil {
+		p.crew.end()
 	}
 	if p.waiting, p.idle = nil, nil; p.dir == nil {
 		return nil
 	}
-	return errors.Join(group.Wait(), p.dir.Remove())
+	return errors.Join(err, p.dir.Remove())
 }
 
-// hire returns an idle worker, or else a new one.
-func (p *pool) hire(config spec.Config) (*worker, error) {
+// hire returns a seat for a job: for trials an idle one if there is any, and for requirements one in a new worker.
+func (p *pool) hire(j job) (*seat, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return startWorker(config, p.dir.Path)
+	trials := isTrial(j.Cases[0])
+	if !trials || p.crew == nil || !p.crew.alive() {
+		c, err := startChild(j.Config, p.dir.Path)
+		if err != nil {
+			return nil, err
+		} else if !trials {
+			return c.newSeat(), nil
+		}
+		p.crew, p.idle = c, nil
 	}
-	w := p.idle[0]
+	if len(p.idle) == 0 {
+		return p.crew.newSeat(), nil
+	}
+	s := p.idle[0]
 	p.idle = p.idle[1:]
-	return w, nil
+	return s, nil
 }
 
-// release keeps a worker for later trials, unless it is spent.
-func (p *pool) release(w *worker, spent bool) {
+// release keeps a seat for later trials, unless it is spent.
+func (p *pool) release(s *seat, spent bool) {
 	if !spent {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.idle = append(p.idle, w)
-	} else if err := w.retire(); err != nil {
+		p.idle = append(p.idle, s)
+	} else if err := s.retire(); err != nil {
 		_ = p.fail(err)
 	}
 }
 
-// work has a worker do a job, and returns the reason for any case that it left without a result.
+// work has a seat do a job, and returns the reason for any case that it left without a result.
 func (p *pool) work(ctx context.Context, j job, reported []bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	w, err := p.hire(j.Config)
+	o, err := newOrder(j.Config, j.Cases)
+	if err != nil {
+		return p.fail(err)
+	}
+	s, err := p.hire(j)
 	if err != nil {
 		return p.fail(fmt.Errorf("starting a worker: %w", err))
 	}
-	unbind := context.AfterFunc(ctx, w.stop)
-	// If this fails the worker has died, and reading its messages will show that.
-	_ = w.give(newOrder(j.Config, j.Cases))
+	s.give(o)
+	unbind := context.AfterFunc(ctx, s.stop)
 	for spent := false; ; {
-		var m message
-		if w.decoder.Decode(&m) != nil {
-			obituary := w.end()
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			return p.fail(fmt.Errorf("a worker ended early: %s", obituary))
+		m, err := s.next()
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return p.fail(err)
 		}
 		if m.Result != nil && m.Result.Outcome == report.Error && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted) {
 			// The worker only knows that it was told to stop.
 			m.Result = new(spec.Unchecked(j.Cases[m.Index], context.Cause(ctx)))
 		}
 		if spent = spent || m.Unusable != spec.NoSubject; m.Idle {
-			p.release(w, !unbind() || spent)
+			p.release(s, !unbind() || spent)
 			return nil
 		}
-		p.receive(j, m, reported, w)
-		if m.Finished {
-			if m.Kept == "" {
-				w.end()
+		if p.receive(j, m, reported, s); m.Finished {
+			if m.Kept == "" && !isTrial(j.Cases[0]) {
+				s.end()
 			}
-			return errors.New("the worker was told to stop")
+			return cmp.Or(context.Cause(ctx), errors.New("the worker was told to stop"))
 		}
 	}
 }
@@ -207,13 +223,13 @@ func (p *pool) fail(err error) error {
 	return err
 }
 
-func (p *pool) receive(j job, m message, reported []bool, w *worker) {
+func (p *pool) receive(j job, m message, reported []bool, s *seat) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := j.Cases[m.Index]
 	switch {
 	case m.Kept != "":
-		p.Kept, p.waiting = append(p.Kept, m.Kept), append(p.waiting, func() { w.end() })
+		p.Kept, p.waiting = append(p.Kept, m.Kept), append(p.waiting, s.end)
 	case m.Error != "":
 		p.Error(m.Error)
 	case m.Finished:

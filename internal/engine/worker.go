@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/onsi/ginkgo/v2"
@@ -18,12 +19,15 @@ import (
 
 // WorkerCommand is the hidden command with which telltale starts itself as a worker. A worker reads orders from
 // standard input, writes messages to messageFD, and stops when standard input closes, as it does if the parent dies.
+// Each of its seats is a Stage with a plane of its own. A sweep has one worker with many, and other commands one in each worker.
 const WorkerCommand = "worker"
 
 const messageFD = 3
 
-// order is what a worker is to check.
+// order is what a seat is to check, unless it is to Stop.
 type order struct {
+	Seat     int
+	Stop     bool
 	Config   spec.Config
 	Subjects []*subjectfile.File
 	Cases    []orderedCase
@@ -39,9 +43,9 @@ type orderedCase struct {
 // Builder makes the suite and the requirement of a case from the requirement's Recipe.
 type Builder func(recipe json.RawMessage) (spec.Case, error)
 
-// message is a worker's news about the case at Index or, if it is Finished, about all.
+// message is a seat's news about the case at Index or, if it is Finished, about all.
 type message struct {
-	Index int
+	Seat, Index int
 	// Result is nil when the case begins.
 	Result *report.Result
 	// Unusable says whose other requirements cannot be checked either.
@@ -59,59 +63,109 @@ type message struct {
 // Work is a worker's whole life.
 func Work(suites []spec.Suite, build Builder) error {
 	syscall.CloseOnExec(messageFD)
-	messages := json.NewEncoder(os.NewFile(messageFD, "messages"))
+	w := &worker{suites: suites, build: build, messages: json.NewEncoder(os.NewFile(messageFD, "messages"))}
 	ctx, interrupt := context.WithCancelCause(context.Background())
-	orders := make(chan order)
-	go func() {
-		defer close(orders)
-		for decoder := json.NewDecoder(os.Stdin); ; {
-			var o order
-			if decoder.Decode(&o) != nil {
-				interrupt(errInterrupted)
-				return
-			}
-			orders <- o
+	var serving sync.WaitGroup
+	desks := map[int]desk{}
+	for decoder := json.NewDecoder(os.Stdin); ; {
+		var o order
+		if decoder.Decode(&o) != nil {
+			break
+		} else if o.Subjects != nil {
+			w.subjects = o.Subjects
 		}
-	}()
-	first, ok := <-orders
-	if !ok {
+		d, known := desks[o.Seat]
+		if !known {
+			seatCtx, stop := context.WithCancelCause(ctx)
+			d = desk{orders: make(chan order, 1), stop: stop}
+			desks[o.Seat] = d
+			serving.Go(func() { w.serve(seatCtx, o.Seat, spec.NewStage(o.Config), d.orders) })
+		}
+		if o.Stop {
+			d.stop(errInterrupted)
+		} else {
+			d.orders <- o
+		}
+	}
+	interrupt(errInterrupted)
+	if serving.Wait(); len(desks) == 0 {
 		return errors.New("the worker got no order")
 	}
-	stage := spec.NewStage(first.Config)
-	for o := first; ok; o, ok = <-orders {
-		o.Subjects = first.Subjects
-		cases, err := o.resolve(suites, build)
-		if err != nil {
-			return errors.Join(err, stage.Close())
-		}
-		// A message that cannot be sent has nobody left to read it.
-		check := func(i int) report.Result {
-			_ = messages.Encode(message{Index: i})
-			result := stage.Check(ctx, cases[i])
-			_ = messages.Encode(message{Index: i, Result: &result, Unusable: stage.Unusable(cases[i])})
-			return result
-		}
-		if !isTrial(cases[0]) {
-			runSpecs(cases, check)
-			break
-		}
-		for i := range cases {
-			check(i)
-		}
-		_ = messages.Encode(message{Idle: true})
-	}
+	return nil
+}
 
+// worker is what the seats of a worker process share. None of them changes a subject.
+type worker struct {
+	suites   []spec.Suite
+	build    Builder
+	subjects []*subjectfile.File
+
+	mu       sync.Mutex
+	messages *json.Encoder
+}
+
+// desk is how a seat is reached. It gets its next order only when it has done the last.
+type desk struct {
+	orders chan order
+	stop   context.CancelCauseFunc
+}
+
+func (w *worker) send(seat int, m message) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m.Seat = seat
+	_ = w.messages.Encode(m) // if it cannot be sent, nobody is left to read it
+}
+
+// serve is a seat's whole life.
+func (w *worker) serve(ctx context.Context, seat int, stage *spec.Stage, orders <-chan order) {
+	var err error
+	for more := true; more && err == nil; {
+		select {
+		case <-ctx.Done():
+			more = false
+		case o := <-orders:
+			more, err = w.obey(ctx, stage, o)
+		}
+	}
 	if stage.Kept != "" {
-		_ = messages.Encode(message{Finished: true, Kept: stage.Kept})
+		w.send(seat, message{Finished: true, Kept: stage.Kept})
 		<-ctx.Done()
-		return stage.Close()
+		_ = stage.Close() // the report has been written, and the parent removes what files are left
+		return
 	}
 	last := message{Finished: true}
-	if err := stage.Close(); err != nil {
-		last.Error = "cleaning up: " + err.Error()
+	if failure := stage.Close(); failure != nil {
+		err = errors.Join(err, fmt.Errorf("cleaning up: %w", failure))
 	}
-	_ = messages.Encode(last)
-	return nil
+	if err != nil {
+		last.Error = err.Error()
+	}
+	w.send(seat, last)
+}
+
+// obey does an order, and reports whether another may follow.
+func (w *worker) obey(ctx context.Context, stage *spec.Stage, o order) (more bool, err error) {
+	o.Subjects = w.subjects
+	cases, err := o.resolve(w.suites, w.build)
+	if err != nil {
+		return false, err
+	}
+	check := func(i int) report.Result {
+		w.send(o.Seat, message{Index: i})
+		result := stage.Check(ctx, cases[i])
+		w.send(o.Seat, message{Index: i, Result: &result, Unusable: stage.Unusable(cases[i])})
+		return result
+	}
+	if !isTrial(cases[0]) {
+		runSpecs(cases, check)
+		return false, nil
+	}
+	for i := range cases {
+		check(i)
+	}
+	w.send(o.Seat, message{Idle: true})
+	return true, nil
 }
 
 // isTrial reports whether a case is a sweep's. Those of one command have one subject, and need no Ginkgo.
@@ -132,15 +186,21 @@ type unheard struct{}
 
 func (unheard) Fail() {}
 
-func newOrder(config spec.Config, cases []spec.Case) order {
-	o := order{Config: config}
+func newOrder(config spec.Config, cases []spec.Case) (o order, err error) {
+	o.Config = config
 	for _, c := range cases {
 		if !slices.Contains(o.Subjects, c.Subject) {
 			o.Subjects = append(o.Subjects, c.Subject)
 		}
-		o.Cases = append(o.Cases, orderedCase{ID: c.ID(), Subject: slices.Index(o.Subjects, c.Subject), Evidence: c.Evidence, Recipe: c.Requirement.Recipe})
+		ordered := orderedCase{ID: c.ID(), Subject: slices.Index(o.Subjects, c.Subject), Evidence: c.Evidence}
+		if c.Requirement.Recipe != nil {
+			if ordered.Recipe, err = c.Requirement.Recipe(); err != nil {
+				return o, fmt.Errorf("preparing %s: %w", c.ID(), err)
+			}
+		}
+		o.Cases = append(o.Cases, ordered)
 	}
-	return o
+	return o, nil
 }
 
 func (o order) resolve(suites []spec.Suite, build Builder) (cases []spec.Case, err error) {

@@ -15,19 +15,19 @@ import (
 	"github.com/telltale/telltale/internal/timing"
 )
 
-func (p *Plane) startControllerManager(ctx context.Context, path, dir, certs string) error {
+func (p *Plane) startControllerManager(ctx context.Context, o Options, dir, certs string) error {
 	kubeconfig := filepath.Join(dir, "controller-manager.kubeconfig")
 	if err := WriteKubeconfig(p.Config, kubeconfig); err != nil {
 		return err
 	}
-	process, err := supervise.Start(dir, supervise.Command{Dir: dir, Env: thrifty(nil), Args: []string{
-		path, "--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
+	process, err := supervise.Start(dir, o.thrifty(supervise.Command{Dir: dir, Args: []string{
+		o.ControllerManager, "--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=500", "--kube-api-burst=1000",
 		"--service-account-private-key-file=" + filepath.Join(certs, "sa-signer.key"),
 		"--flex-volume-plugin-dir=" + filepath.Join(dir, "volume-plugins"),
 		// No kubelet sends heartbeats here, so this controller would taint every Node and evict its pods.
 		"--controllers=*,-node-lifecycle-controller",
-	}})
+	}}))
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,9 @@ type Options struct {
 	Network bool
 	// NoProxy has the apiserver talk to etcd directly, as the baseline for measuring the proxy.
 	NoProxy bool
-	Timing  timing.Factor
+	// Frugal is for one of many planes that mostly wait. Its programs answer a little later, and take less processor time.
+	Frugal bool
+	Timing timing.Factor
 
 	freePorts func(n int) ([]int, error) // replaced in tests
 }
@@ -162,7 +164,7 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 		err = p.InstallCRDs(ctx, o.CRDs)
 	}
 	if err == nil && o.ControllerManager != "" {
-		return p.startControllerManager(ctx, o.ControllerManager, dir.Path, apiserver.CertDir)
+		return p.startControllerManager(ctx, o, dir.Path, apiserver.CertDir)
 	}
 	return err
 }
@@ -177,17 +179,21 @@ func (p *Plane) own(name string, process *supervise.Process) {
 	})
 }
 
-// thrifty lets a short-lived Go program use more memory and less time to start. A GOGC in env wins.
-func thrifty(env []string) []string {
-	if env == nil {
-		env = os.Environ()
+// thrifty lets a short-lived Go program use more memory and less time to start. Most of what a waiting one takes is for waking
+// its threads, so a frugal one has few, and timers that may ring together. The variables that it has already win.
+func (o Options) thrifty(command supervise.Command) supervise.Command {
+	if command.Env == nil {
+		command.Env = os.Environ()
 	}
-	return append([]string{"GOGC=400"}, env...)
+	if command.Env = append([]string{"GOGC=400"}, command.Env...); o.Frugal {
+		command.Env, command.TimerSlack = append([]string{"GOMAXPROCS=1"}, command.Env...), time.Millisecond
+	}
+	return command
 }
 
 func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest.Etcd, error) {
 	var err error
-	p.Etcd, err = supervise.Prepare(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Env: thrifty(nil), Help: "--unsafe-no-fsync"})
+	p.Etcd, err = supervise.Prepare(dir, o.thrifty(supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"}))
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +203,11 @@ func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest
 		URL: &url.URL{Scheme: "http", Host: ports.Address(port)}, DataDir: filepath.Join(dir, "etcd"),
 	}
 	// A lone member elects itself when this timeout ends, and has no peer that it could wrongly think dead.
-	etcd.Configure().Set("heartbeat-interval", "20").Set("election-timeout", "100").
+	heartbeat := 20
+	if o.Frugal {
+		heartbeat = 100
+	}
+	etcd.Configure().Set("heartbeat-interval", strconv.Itoa(heartbeat)).Set("election-timeout", strconv.Itoa(5*heartbeat)).
 		Set("listen-peer-urls", "http://"+ports.Address(peerPort))
 	return etcd, nil
 }
@@ -209,9 +219,7 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 	if err != nil {
 		return nil, err
 	}
-	command := o.APIServer
-	command.Env = thrifty(command.Env)
-	if p.APIServer, err = supervise.Prepare(dir, command); err != nil {
+	if p.APIServer, err = supervise.Prepare(dir, o.thrifty(o.APIServer)); err != nil {
 		return nil, err
 	}
 	p.own(binaries.APIServer, p.APIServer)

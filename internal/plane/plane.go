@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr/funcr"
@@ -99,6 +100,12 @@ func (d *Death) Error() string { return d.Name + " " + d.Process.Obituary() }
 
 // IsAPIServer reports whether it was the apiserver that ended.
 func (d *Death) IsAPIServer() bool { return d.Name == binaries.APIServer }
+
+// Killed reports whether an error says that one of a plane's processes got SIGKILL, as when the machine is short of memory.
+func Killed(err error) bool {
+	var death *Death
+	return errors.As(err, &death) && death.Process.Exit().Signal == syscall.SIGKILL && death.Process.Exit().Flooded == 0
+}
 
 var errStopped = errors.New("the plane has been stopped")
 

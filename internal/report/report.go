@@ -123,7 +123,7 @@ type Result struct {
 	Optional bool `json:"optional,omitempty"`
 	// Crashed marks a failure that is the subject's process dying, hanging or flooding rather than a wrong answer.
 	Crashed bool `json:"crashed,omitempty"`
-	// Starved marks a trial that shows nothing, because the machine did not let the subject run.
+	// Starved marks a trial that shows nothing, because the machine did not let the subject run, or killed its plane.
 	Starved bool `json:"starved,omitempty"`
 	// Notes are remarks on the subject's conduct that decide nothing, such as an ignored SIGTERM.
 	Notes []string `json:"notes,omitempty"`

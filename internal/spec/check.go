@@ -78,7 +78,7 @@ func (st *Stage) check(ctx context.Context, c Case, redactor *secret.Redactor) r
 	}
 	err := st.ready(ctx, c)
 	// A stock plane's slow start is the machine's doing, and says nothing about the next.
-	for attempt := 1; attempt < planeAttempts && plane.Slow(err) && st.tenant == nil && st.Cluster == nil && ctx.Err() == nil; attempt++ {
+	for attempt := 1; attempt < planeAttempts && (plane.Slow(err) || c.mayRepeat(err)) && st.tenant == nil && st.Cluster == nil && ctx.Err() == nil; attempt++ {
 		result.Notes = []string{"a plane did not start in time, and another took its place"}
 		if err = st.dropPlane(); err == nil {
 			err = st.ready(ctx, c)
@@ -152,7 +152,7 @@ func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor,
 		ending = st.blame(c, context.Cause(ctx))
 	}
 	conclude(c, ending, result)
-	result.Notes, result.Starved = append(result.Notes, s.Subject.notes...), s.Starved
+	result.Notes, result.Starved = append(result.Notes, s.Subject.notes...), s.Starved || c.mayRepeat(ending)
 
 	alive := st.plane.Err() == nil
 	keep := st.Keep && result.Outcome.Bad() && st.Cluster == nil && st.kept == nil && alive && run.Err() == nil

@@ -93,9 +93,15 @@ func (st *Stage) blame(c Case, cause error) error {
 	if c.Suite.APIServer && death.IsAPIServer() && !outside {
 		return crash{"the subject crashed midway: " + death.Error()}
 	}
-	st.unusable[nil] = fmt.Errorf("the plane died: %w", death)
-	return st.unusable[nil]
+	died := fmt.Errorf("the plane died: %w", death)
+	if !c.mayRepeat(died) {
+		st.unusable[nil] = died
+	}
+	return died
 }
+
+// mayRepeat reports whether an error is the loss of a trial's plane, which another can replace.
+func (c Case) mayRepeat(err error) bool { return c.Requirement.Trial && plane.Killed(err) }
 
 // conclude turns how a requirement ended into its outcome.
 func conclude(c Case, ending error, result *report.Result) {

@@ -90,8 +90,8 @@ type Requirement struct {
 	Run      func(s *Scene)
 	// Trial is set for a sweep's, which is judged later.
 	Trial bool
-	// Recipe is set in a requirement that is in no catalog, and is what a worker builds it again from.
-	Recipe json.RawMessage
+	// Recipe is set in a requirement that is in no catalog, and gives what a worker builds it again from.
+	Recipe func() (json.RawMessage, error)
 }
 
 // Case is one requirement to check on one subject.

@@ -26,8 +26,7 @@ type Recipe struct {
 }
 
 // Case returns the trial, or the scenario's requirement, as a case with no subject yet.
-func (r Recipe) Case() (spec.Case, error) {
-	data, err := json.Marshal(r)
+func (r Recipe) Case() spec.Case {
 	c := spec.Case{Suite: &spec.Suite{Name: r.Workload.Name, Stepped: true, Controllers: r.Workload.Controllers()}}
 	if len(r.Workload.Apply) > 0 {
 		c.Suite.Kind = r.Workload.Apply[0].GroupVersionKind()
@@ -40,8 +39,9 @@ func (r Recipe) Case() (spec.Case, error) {
 			Run: func(s *spec.Scene) { s.Must(record.Save(r.Out, r.Record, play(s, r)), "ending the trial") },
 		}
 	}
-	c.Requirement.Recipe = data
-	return c, err
+	// Only when its turn comes: a plan would otherwise hold the workload and the baseline once for each trial.
+	c.Requirement.Recipe = func() (json.RawMessage, error) { return json.Marshal(r) }
+	return c
 }
 
 // cost is about how long the trial takes if all is well.
@@ -65,5 +65,5 @@ func Build(data json.RawMessage) (spec.Case, error) {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return spec.Case{}, err
 	}
-	return r.Case()
+	return r.Case(), nil
 }

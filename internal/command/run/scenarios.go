@@ -86,13 +86,11 @@ func (s *Selection) load(o Options, suites []spec.Suite, path string) (cases []s
 	for _, r := range f.Requirements {
 		w := &workload.File{Setting: f.Setting}
 		w.Given, w.Apply = r.Cast(f)
-		c, err := step.Recipe{
+		c := step.Recipe{
 			Workload: w, Baseline: &judge.Baseline{Terms: terms}, Key: rand.Text(),
 			Scenario: &step.Scenario{Requirement: r, Follow: slices.Clip(f.Follow), APIServer: apiserver},
 		}.Case()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		} else if r.ExpectedFailure != "" {
+		if r.ExpectedFailure != "" {
 			file.ExpectedFailures[c.ID()] = r.ExpectedFailure
 		}
 		c.Subject = file

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"time"
+
+	"github.com/prometheus/procfs"
+	"k8s.io/utils/ptr"
 
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/subjectfile"
@@ -31,8 +35,21 @@ type Options struct {
 	Resume bool
 }
 
-// DefaultProcs is the number of workers unless the user sets it. Trials wait even more than requirements do.
-func DefaultProcs() int { return min(4*runtime.GOMAXPROCS(0), 12) }
+// DefaultProcs is the number of trials at once unless the user sets it. Trials wait even more than requirements do.
+func DefaultProcs() int {
+	var memory procfs.Meminfo // only Linux says
+	if machine, err := procfs.NewDefaultFS(); err == nil {
+		memory, _ = machine.Meminfo()
+	}
+	return procsFor(runtime.GOMAXPROCS(0), ptr.Deref(memory.MemAvailableBytes, math.MaxUint64))
+}
+
+// trialMemory is about what a plane with its controller manager, and a subject, take.
+const trialMemory = 700 << 20
+
+func procsFor(cores int, freeMemory uint64) int {
+	return max(min(6*cores, 12, int(min(freeMemory/trialMemory, math.MaxInt32))), 1)
+}
 
 func (o Options) level() spec.Level { return cmp.Or(o.Level, spec.Core) }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/telltale/telltale/internal/engine"
@@ -24,11 +25,7 @@ func (s *sweep) cases(runs []judge.Run) (groups [][]spec.Case) {
 	for _, run := range runs {
 		e, recipe := &entry{Run: run}, s.recipe
 		recipe.Baseline, recipe.Trial, recipe.Record = s.baseline, run.Trial, e.name()
-		c, err := recipe.Case()
-		if err != nil {
-			s.Error(fmt.Sprintf("preparing %s: %v", e.name(), err))
-			return nil
-		}
+		c := recipe.Case()
 		c.Subject, c.Evidence = s.subject, path.Join(report.EvidenceDir, s.id(e.name()))
 		// The first two clean runs share a plane, as trials do, so that what one run leaves to the next is seen to be unstable.
 		if s.pending[c.Requirement] = e; e.name() == cleanName+".2" && len(groups) > 0 {
@@ -70,7 +67,7 @@ func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entr
 // maxRepeats is how often a run that was starved is done again.
 const maxRepeats = 3
 
-// repeat has a run that was starved done again, beside fewer others. It reports whether there is any point in that.
+// repeat has a run that was starved, or lost its plane, done again, beside fewer others. It reports whether there is any point in that.
 func (s *sweep) repeat(e *entry) bool {
 	allowed := s.Ease(e.Result)
 	if s.repeats[e.name()] == maxRepeats {
@@ -80,7 +77,11 @@ func (s *sweep) repeat(e *entry) bool {
 		return false
 	}
 	s.repeats[e.name()]++
-	s.Console.Postponed(e.Result.ID, fmt.Sprintf("the subject was starved of processor time, so it is repeated, with %s at once", printable.Count(allowed, "trial")))
+	cause := "the subject was starved of processor time"
+	if e.broken() {
+		cause, _, _ = strings.Cut(e.Result.Message, "\n")
+	}
+	s.Console.Postponed(e.Result.ID, fmt.Sprintf("%s, so it is repeated, with %s at once", cause, printable.Count(allowed, "trial")))
 	s.Rush(s.cases([]judge.Run{{Trial: e.Trial, Replay: e.Replay}}))
 	return true
 }

@@ -28,6 +28,8 @@ type Command struct {
 	Keep int
 	// Limit is how many bytes the program may write before it is killed; zero means any amount.
 	Limit int
+	// TimerSlack, on Linux, is how late its timers may ring, so that the kernel can serve several at once.
+	TimerSlack time.Duration
 	// Isolation, if set, has Start run it in private namespaces.
 	Isolation *isolate.Spec
 }

@@ -89,6 +89,7 @@ func supervise(dir string, extra []string) (*Exit, error) {
 		}
 		child.Dir = cmp.Or(child.Dir, "/") // and not one outside its root
 	}
+	slacken(command.TimerSlack)
 	if err := child.Start(); err != nil {
 		return nil, err
 	}

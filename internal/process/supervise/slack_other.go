@@ -1,0 +1,7 @@
+//go:build !linux
+
+package supervise
+
+import "time"
+
+func slacken(time.Duration) {}
