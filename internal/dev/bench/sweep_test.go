@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,19 +34,19 @@ type sweeps struct {
 
 // measureUnit is for before and after the sweeps, which are too long to take turns with it.
 func (s *sweeps) measureUnit() {
-	for range 5 {
+	for range 3 {
 		s.units = append(s.units, timed(plainEnvtest(s.B)))
 	}
 }
 
-// run does a core sweep, and returns its exit status.
-func (s *sweeps) run(args ...string) int {
-	g, tmp, out := NewWithT(s), s.TempDir(), s.TempDir()
+// run does a core sweep into out, and returns its exit status.
+func (s *sweeps) run(out string, args ...string) int {
+	g, tmp := NewWithT(s), s.TempDir()
 	process := s.command.in(tmp, append([]string{"sweep", "--offline", "--out", out}, args...)...)
 	stdout, err := process.StdoutPipe()
 	g.Expect(err).NotTo(HaveOccurred())
 	process.Stderr = os.Stderr
-	s.peak = max(s.peak, s.command.peakMemory(s.B, tmp, time.Second, func() {
+	s.peak = max(s.peak, s.command.peakMemory(s.B, tmp, 3*time.Second, func() {
 		started := time.Now()
 		g.Expect(process.Start()).To(Succeed())
 		for lines := bufio.NewScanner(stdout); lines.Scan(); {
@@ -89,14 +91,42 @@ func measureSweeps(b *testing.B, command binary, do func(*sweeps)) {
 func BenchmarkSweep(b *testing.B) {
 	measureSweeps(b, build(b), func(s *sweeps) {
 		NewWithT(b).Expect([]int{
-			s.run(fixtures + "/workloads/node-maintenance.yaml"),
-			s.run(fixtures + "/workloads/infra-errors.yaml"),
-			s.run(fixtures+"/workloads/infra-update.yaml", "--focus=update.*"),
+			s.run(b.TempDir(), fixtures+"/workloads/node-maintenance.yaml"),
+			s.run(b.TempDir(), fixtures+"/workloads/infra-errors.yaml"),
+			s.run(b.TempDir(), fixtures+"/workloads/infra-update.yaml", "--focus=update.*"),
 		}).To(HaveEach(0))
 	})
 }
 
-// BenchmarkOperators sweeps public operators, which are built outside this repository.
+// BenchmarkTenfoldSweep sweeps the example operator with one object, and with ten, for which it makes ten times the calls.
+func BenchmarkTenfoldSweep(b *testing.B) {
+	const example = "../../../examples/operator/"
+	g, command, manager := NewWithT(b), build(b), b.TempDir()+"/manager"
+	output, err := exec.Command("go", "build", "-o", manager, example+"cmd").CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), string(output))
+	sample, err := os.ReadFile(example + "config/samples/website.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	measure := func(objects int) *sweeps {
+		s, dir := &sweeps{B: b, command: command}, b.TempDir()
+		var websites []string
+		for i := range objects {
+			websites = append(websites, strings.Replace(string(sample), "name: hello", fmt.Sprint("name: hello-", i), 1))
+		}
+		g.Expect(os.WriteFile(dir+"/websites.yaml", []byte(strings.Join(websites, "---\n")), 0o600)).To(Succeed())
+		output, err := command.in(dir, "init", "--install", example+"config/rendered.yaml", "--binary", manager, "--apply", dir+"/websites.yaml", "--dir", dir+"/init").CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), string(output))
+		g.Expect(s.run(dir+"/out", dir+"/init/workload.yaml")).To(BeZero())
+		b.Logf("%d objects: %d trials in %s, with %d MB", objects, s.trials, s.took.Round(time.Second), s.peak/1e6)
+		return s
+	}
+	small, large := measure(1), measure(10)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(large.trials)/float64(small.trials), "x-trials")
+	b.ReportMetric(large.took.Seconds()/small.took.Seconds(), "x-time")
+	b.ReportMetric(float64(large.peak)/float64(small.peak), "x-memory")
+}
+
+// BenchmarkOperators sweeps public operators, which are built outside this repository. It leaves the reports beside each.
 func BenchmarkOperators(b *testing.B) {
 	if *operators == "" {
 		b.Skip("give -operators")
@@ -108,7 +138,7 @@ func BenchmarkOperators(b *testing.B) {
 		name, dir := folder.Name(), filepath.Join(*operators, folder.Name())
 		b.Run(name, func(b *testing.B) {
 			measureSweeps(b, command, func(s *sweeps) {
-				s.run(fixtures+"/upstream/"+name+".yaml", "--binary", dir+"/manager", "--install", dir+"/rendered.yaml")
+				s.run(dir+"/out", fixtures+"/upstream/"+name+".yaml", "--binary", dir+"/manager", "--install", dir+"/rendered.yaml")
 			})
 		})
 	}
