@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/prometheus/procfs"
 	"k8s.io/utils/ptr"
 
@@ -41,7 +42,11 @@ func DefaultProcs() int {
 	if machine, err := procfs.NewDefaultFS(); err == nil {
 		memory, _ = machine.Meminfo()
 	}
-	return procsFor(runtime.GOMAXPROCS(0), ptr.Deref(memory.MemAvailableBytes, math.MaxUint64))
+	free := ptr.Deref(memory.MemAvailableBytes, math.MaxUint64)
+	if limit, err := memlimit.FromCgroup(); err == nil { // a container sees the whole machine's
+		free = min(free, limit)
+	}
+	return procsFor(runtime.GOMAXPROCS(0), free)
 }
 
 // trialMemory is about what a plane with its controller manager, and a subject, take.
