@@ -144,3 +144,34 @@ func TestASecretThatNothingMakesIsTheWebhooksCertificate(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlaceholderForAConversionStaysIfTheOperatorMayReplaceIt(t *testing.T) {
+	g := NewWithT(t)
+	replacing := operator + `---
+{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {selector: {app: op}, ports: [{port: 443}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: other}, spec: {selector: {app: other}, ports: [{port: 443}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: m}, webhooks: [{clientConfig: {service: {namespace: default, name: s}}}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: op}, roleRef: {kind: ClusterRole, name: crds}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: crds}, rules: [{resources: [customresourcedefinitions], verbs: [update]}]}
+---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: as.b.c}, spec: {versions: [{name: v1}, {name: v2}],
+ conversion: {strategy: Webhook, webhook: {clientConfig: {service: {namespace: default, name: placeholder}}}}}}`
+	for _, c := range []struct {
+		from, to string
+		stays    bool
+	}{
+		{"update", "patch", true}, {"update", "get", false}, {"[customresourcedefinitions]", "['*']", false},
+		{"kind: ClusterRole, name: crds", "kind: ClusterRole, name: cluster-admin", false},
+		{"name: placeholder", "name: other", false}, {"selector: {app: op}", "selector: {app: none}", false},
+		{"service: {namespace: default, name: placeholder}", "url: 'https://far.example'", false},
+	} {
+		m, err := read(t, strings.Replace(replacing, c.from, c.to, 1))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(m.Choose(map[string]string{"manager": "B"})).To(Succeed())
+		g.Expect(Conversion(m.CRDs[0]) != nil).To(Equal(c.stays), c.to)
+	}
+}

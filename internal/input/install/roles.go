@@ -68,7 +68,12 @@ func meets(have []string, wanted ...string) bool {
 	return slices.ContainsFunc(have, func(s string) bool { return s == "*" || slices.Contains(wanted, s) })
 }
 
-// granting returns the bindings of roles that have a wanted rule, or of those that Kubernetes ships and fills in by itself.
+// shipped reports whether a binding is to a role that Kubernetes ships and fills in by itself.
+func shipped(binding *rbacv1.RoleBinding) bool {
+	return binding.RoleRef.Kind == "ClusterRole" && slices.Contains([]string{"cluster-admin", "admin", "edit", "view"}, binding.RoleRef.Name)
+}
+
+// granting returns the bindings of roles that have a wanted rule, or are shipped.
 func (m *Manifest) granting(wanted func(rbacv1.PolicyRule) bool) []*rbacv1.RoleBinding {
 	roles := map[string][]*rbacv1.Role{}
 	for _, kind := range []string{"Role", "ClusterRole"} {
@@ -76,7 +81,7 @@ func (m *Manifest) granting(wanted func(rbacv1.PolicyRule) bool) []*rbacv1.RoleB
 	}
 	return slices.DeleteFunc(bindings(m.Lasting), func(binding *rbacv1.RoleBinding) bool {
 		ref := binding.RoleRef
-		return (ref.Kind != "ClusterRole" || !meets([]string{ref.Name}, "cluster-admin", "admin", "edit", "view")) &&
+		return !shipped(binding) &&
 			!slices.ContainsFunc(roles[ref.Kind], func(role *rbacv1.Role) bool { return role.Name == ref.Name && slices.ContainsFunc(role.Rules, wanted) })
 	})
 }
@@ -88,6 +93,13 @@ func (m *Manifest) NeedsControllers() bool {
 		return meets(rule.Verbs, "create", "patch") && meets(rule.APIGroups, "", "apps", "batch") &&
 			meets(rule.Resources, "deployments", "statefulsets", "daemonsets", "replicasets", "jobs", "persistentvolumeclaims")
 	})) > 0
+}
+
+// editsCRDs reports whether the operator asks for leave to change CRDs. A wildcard says nothing of what it does.
+func (m *Manifest) editsCRDs() bool {
+	return len(slices.DeleteFunc(m.granting(func(rule rbacv1.PolicyRule) bool {
+		return meets(rule.Verbs, "update", "patch") && slices.Contains(rule.Resources, "customresourcedefinitions")
+	}), shipped)) > 0
 }
 
 // Confined returns the namespace to which the roles confine the operator's watch of a kind, if that is not the default one.

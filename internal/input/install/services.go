@@ -69,14 +69,19 @@ func (m *Manifest) dropUnserved() error {
 	if err != nil {
 		return err
 	}
+	find := func(namespace, name string) int {
+		return slices.IndexFunc(services, func(s *corev1.Service) bool { return s.Namespace == namespace && s.Name == name })
+	}
+	serving := false
 	served := func(holder metav1.Object, namespace, name string, port *int32) bool {
-		i := slices.IndexFunc(services, func(s *corev1.Service) bool { return s.Namespace == namespace && s.Name == name })
+		i := find(namespace, name)
 		if i < 0 {
 			return false
 		}
 		for _, c := range m.Containers {
 			if _, ok := c.Serves(services[i], ptr.Deref(port, WebhookPort)); ok {
 				m.requestCertificate(c, name+"."+namespace+".svc", holder)
+				serving = true
 				return true
 			}
 		}
@@ -96,10 +101,16 @@ func (m *Manifest) dropUnserved() error {
 		}
 		o.Object["webhooks"] = hooks
 	}
+	// CRDs that are shipped apart from a chart cannot know its Service. They have a placeholder, which the operator replaces.
+	replaces := serving && m.editsCRDs()
 	for _, crd := range m.CRDs {
-		if config := Conversion(crd); len(crd.Spec.Versions) == 1 {
+		switch config := Conversion(crd); {
+		case len(crd.Spec.Versions) == 1:
 			crd.Spec.Conversion = nil // it would never be called, so nothing need answer
-		} else if config != nil && (config.Service == nil || !served(crd, config.Service.Namespace, config.Service.Name, config.Service.Port)) {
+		case config == nil:
+		case config.Service != nil && served(crd, config.Service.Namespace, config.Service.Name, config.Service.Port):
+		case config.Service != nil && replaces && find(config.Service.Namespace, config.Service.Name) < 0:
+		default:
 			crd.Spec.Conversion, m.LeftOut = nil, append(m.LeftOut, fmt.Sprint("the conversion of ", crd.Name, why))
 		}
 	}
