@@ -31,6 +31,8 @@ var backsOff = Rule{
 			}
 			if v.Cause != "clean" && b.LagIn(r) > 0 && hot.Status != http.StatusGone && hot.Status != http.StatusTooManyRequests && hot.last-hot.At < b.Hold {
 				v.Disputed = "it runs pass after pass while its cache is behind, and stops by itself"
+			} else if hot.RanCommand() {
+				v.Disputed = "it polls a pod with a command, to which only a real pod may give the answer that it waits for"
 			}
 			all = append(all, v)
 		}

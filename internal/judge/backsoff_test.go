@@ -74,3 +74,19 @@ func TestABurstWhileTheCacheLagsIsDisputed(t *testing.T) {
 	}.check(t, clean)
 	verdicts{"it stops by itself": {burst(0.01, http.StatusConflict), hot}}.checkStrict(t, clean)
 }
+
+func TestPollingASimulatedPodIsDisputed(t *testing.T) {
+	execs := func(status int) beat {
+		return every(2, 0.2, 60, func(at float64) beat {
+			return request(at, record.Call{Verb: "create", Resource: "pods/exec"}, "ns/w-0", status)
+		})
+	}
+	const hot = "backs-off.create.create-configmaps"
+	polling := refused.with(execs(http.StatusSwitchingProtocols))
+	verdicts{
+		"the stand-in answers": {polling, ""},
+		"it is refused":        {refused.with(execs(http.StatusForbidden)), hot},
+		"beside a hot loop":    {polling.with(every(2, 0.2, 50, func(at float64) beat { return request(at, creates, "ns/w-a", http.StatusForbidden) })), hot},
+	}.check(t, clean)
+	verdicts{"the stand-in answers": {polling, hot}}.checkStrict(t, clean)
+}

@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,7 +93,7 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 		add(v, 1)
 	}
 	for _, request := range r.Requests {
-		if request.Resource == "pods/exec" && request.Status == http.StatusSwitchingProtocols && request.At <= at {
+		if request.RanCommand() && request.At <= at {
 			changes[state.Fact{Kind: state.Exec, Name: state.Steady(request.Target)}] = 1
 		} else if request.Effect && request.At <= at && !b.Own.Has(request) {
 			path, _, _ := strings.Cut(request.Target, "?")

@@ -173,5 +173,10 @@ func (r Request) Object() (namespace, name string) {
 // Succeeded reports whether the server has carried the request out.
 func (r Request) Succeeded() bool { return r.Status > 0 && r.Status < http.StatusMultipleChoices }
 
+// RanCommand reports whether a request was an exec that reached its pod.
+func (r Request) RanCommand() bool {
+	return r.Resource == "pods/exec" && r.Status == http.StatusSwitchingProtocols
+}
+
 // Going reports whether the object is gone, or has been asked to go.
 func (v Version) Going() bool { return v.Gone || v.Object().GetDeletionTimestamp() != nil }
