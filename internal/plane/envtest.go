@@ -50,7 +50,7 @@ type Options struct {
 	HoldFromStart schema.GroupResource
 	// Network has the apiserver reach Services and kubelets through Plane.Network.
 	Network bool
-	// NoProxy has the apiserver talk to etcd directly, as the baseline for measuring the proxy.
+	// NoProxy has the apiserver talk to etcd directly. That takes less processor time and memory, but no cache can be held.
 	NoProxy bool
 	// Frugal is for one of many planes that mostly wait. Its programs answer a little later, and take less processor time.
 	Frugal bool
@@ -102,15 +102,10 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	p.undo = append(p.undo, dir.Remove)
 	file := rolesOf(o)
 	roles := file.load()
-	if p.Proxy, err = etcdproxy.Start(ports.Address(etcdPort), roles); err != nil {
+	if p.store, err = etcdproxy.Dial(ports.Address(etcdPort), roles); err != nil {
 		return err
 	}
-	p.undo = append(p.undo, func() error { p.Proxy.Close(); return nil })
-	if !o.HoldFromStart.Empty() {
-		if p.FirstHold, err = p.Proxy.Hold(o.HoldFromStart); err != nil {
-			return err
-		}
-	}
+	p.undo = append(p.undo, func() error { p.store.Close(); return nil })
 	if o.Network {
 		if p.Network, err = network.Start(dir.Path); err != nil {
 			return err
@@ -126,9 +121,10 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	if err != nil {
 		return err
 	}
-
-	if o.NoProxy {
-		apiserver.EtcdURL = etcd.URL
+	if apiserver.EtcdURL = etcd.URL; !o.NoProxy {
+		if apiserver.EtcdURL, err = p.startProxy(o.HoldFromStart); err != nil {
+			return err
+		}
 	}
 
 	ctx, unbind := p.Bind(ctx)
@@ -154,7 +150,7 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 		return err
 	}
 	if file != "" && len(roles) == 0 {
-		if err := file.save(ctx, p.Proxy); err != nil {
+		if err := file.save(ctx, p.store); err != nil {
 			return err
 		}
 	}
@@ -167,6 +163,19 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 		return p.startControllerManager(ctx, o, dir.Path, apiserver.CertDir)
 	}
 	return err
+}
+
+func (p *Plane) startProxy(held schema.GroupResource) (_ *url.URL, err error) {
+	if p.Proxy, err = etcdproxy.Start(p.store); err != nil {
+		return nil, err
+	}
+	p.undo = append(p.undo, func() error { p.Proxy.Close(); return nil })
+	if !held.Empty() {
+		if p.FirstHold, err = p.Proxy.Hold(held); err != nil {
+			return nil, err
+		}
+	}
+	return url.Parse(p.Proxy.URL())
 }
 
 // own ties a process to the plane: Stop kills it, and its end is the plane's. A throwaway plane needs no graceful stop.
@@ -227,9 +236,6 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 		Path: p.APIServer.Path(), Out: p.APIServer.Sink(), Err: p.APIServer.Sink(), StartTimeout: 2 * o.Timing.Setup(), CertDir: certs,
 	}
 	apiserver.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: strconv.Itoa(port)}
-	if apiserver.EtcdURL, err = url.Parse(p.Proxy.URL()); err != nil {
-		return nil, err
-	}
 	flags := apiserver.Configure().Set("audit-policy-file", policy).Set("audit-log-path", p.AuditPath).
 		// Without these the apiserver needs a default route, and then refuses loopback as its Service's endpoint.
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
@@ -246,7 +252,7 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 	return apiserver, nil
 }
 
-// launch has envtest start both at once: the proxy keeps the apiserver waiting until etcd is there.
+// launch has envtest start both: at once if there is a proxy, which keeps the apiserver waiting until etcd is there.
 func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envtest.APIServer, untrusted bool) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -267,7 +273,19 @@ func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envte
 		})
 	}
 	start(p.Etcd, binaries.Etcd, etcd.Start)
-	start(p.APIServer, binaries.APIServer, apiserver.Start)
+	start(p.APIServer, binaries.APIServer, func() error {
+		if p.Proxy == nil {
+			if err := p.store.Await(ctx); err != nil {
+				select { // etcd is ending, and its end will say why
+				case <-ctx.Done():
+				case <-time.After(p.timing.Grace()):
+					fail(fmt.Errorf("%s: %w", binaries.Etcd, err))
+				}
+				return err
+			}
+		}
+		return apiserver.Start()
+	})
 	silence := time.AfterFunc(p.timing.Answer(), func() {
 		if untrusted && !answers(ctx, apiserver.HostPort()) {
 			fail(fmt.Errorf("%s hangs: it is running, but has not answered any request within %s%s",

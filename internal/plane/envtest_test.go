@@ -23,13 +23,14 @@ func stock(t *testing.T) (o Options, tmp string) {
 }
 
 func TestAProgramThatExitsAtOnceIsOneErrorWithItsStatusAndOutput(t *testing.T) {
-	for _, name := range []string{binaries.APIServer, binaries.Etcd} {
-		t.Run(name, func(t *testing.T) {
+	for i, name := range []string{binaries.APIServer, binaries.Etcd, binaries.APIServer, binaries.Etcd} {
+		noProxy := i >= 2
+		t.Run(fmt.Sprintf("%s, NoProxy=%t", name, noProxy), func(t *testing.T) {
 			g := NewWithT(t)
 			starts := filepath.Join(t.TempDir(), "starts")
 			script := testbed.Script(t, starts+".sh", "echo >> "+starts+"; echo 'unknown flag: --wrong' >&2; exit 42")
 			o, tmp := stock(t)
-			if name == binaries.Etcd {
+			if o.NoProxy = noProxy; name == binaries.Etcd {
 				o.Etcd = script
 			} else {
 				o.APIServer.Args = []string{script}

@@ -68,7 +68,7 @@ type Plane struct {
 	Dynamic   *dynamic.DynamicClient
 	// AuditPath is empty without the capability AuditLog.
 	AuditPath string
-	// Users, Proxy, Etcd and APIServer are nil unless the kind is Envtest.
+	// Users, Proxy, Etcd and APIServer are nil unless the kind is Envtest, and Proxy also with Options.NoProxy.
 	Users           *envtest.ControlPlane
 	Proxy           *etcdproxy.Proxy
 	Etcd, APIServer *supervise.Process
@@ -79,6 +79,7 @@ type Plane struct {
 	// FirstHold is the hold that Options.HoldFromStart asked for.
 	FirstHold *etcdproxy.Hold
 
+	store       *etcdproxy.Store
 	timing      timing.Factor
 	controllers bool
 	stored      map[schema.GroupKind]string // see Stored
@@ -120,7 +121,9 @@ func (p *Plane) Has(c Capability) bool {
 	switch c {
 	case AuditLog:
 		return p.AuditPath != ""
-	case EtcdProxy, Loopback:
+	case EtcdProxy:
+		return p.Proxy != nil
+	case Loopback:
 		return p.Kind == Envtest
 	case PodNetwork:
 		return p.Network != nil

@@ -29,7 +29,7 @@ type savedRoles string
 
 // rolesOf is empty unless the roles depend on the program alone: flags change them, and a script may run anything.
 func rolesOf(o Options) savedRoles {
-	if !o.Stock || o.NoProxy || len(o.Flags) > 0 {
+	if !o.Stock || len(o.Flags) > 0 {
 		return ""
 	}
 	build, buildErr := buildinfo.ReadFile(o.APIServer.Args[0])
@@ -57,10 +57,10 @@ func (s savedRoles) load() []*mvccpb.KeyValue {
 }
 
 // save must be called before anything but the apiserver has used the plane.
-func (s savedRoles) save(ctx context.Context, proxy *etcdproxy.Proxy) error {
+func (s savedRoles) save(ctx context.Context, store *etcdproxy.Store) error {
 	var stored etcdserverpb.RangeResponse
 	for _, resource := range []string{"clusterroles", "clusterrolebindings", "roles", "rolebindings"} {
-		objects, err := proxy.Stored(ctx, rbacv1.Resource(resource))
+		objects, err := store.Stored(ctx, rbacv1.Resource(resource))
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,11 @@ func TestSavedRolesGiveThePlaneThatAFirstStartDoes(t *testing.T) {
 	g.Expect(objects).To(Equal(first))
 	g.Expect(uids).To(Equal(firstUIDs), "the saved roles are used")
 
+	o.NoProxy = true
+	objects, uids = startForRoles(t, o)
+	g.Expect(objects).To(Equal(first))
+	g.Expect(uids).To(Equal(firstUIDs), "also where no proxy holds the apiserver back")
+
 	file := rolesOf(o)
 	data, err := os.ReadFile(string(file))
 	g.Expect(err).NotTo(HaveOccurred())

@@ -158,7 +158,7 @@ func (st *Stage) startEnvtest(ctx context.Context, c Case, crds []*apiextensions
 	if err != nil {
 		return err
 	}
-	options.CRDs, options.Frugal = crds, c.Requirement.Trial
+	options.CRDs, options.Frugal, options.NoProxy = crds, c.Requirement.Trial, c.Requirement.Trial
 	if st.plane, err = plane.Start(ctx, options); err != nil || c.Subject.Manifest == nil {
 		return err
 	}

@@ -12,10 +12,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/api/v3/mvccpb"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
@@ -34,39 +31,25 @@ const (
 type Proxy struct {
 	listener net.Listener
 	server   *grpc.Server
-	etcd     *grpc.ClientConn
+	store    *Store
 	serving  sync.WaitGroup
-	loaded   chan struct{}
 
 	mu      sync.Mutex
 	holds   map[string]*Hold // by key prefix
 	streams map[*watchStream]struct{}
 }
 
-// Start listens on a loopback port and forwards to etcd, which need not be up yet. It forwards nothing until it has
-// stored the given objects, which come from Stored and must be ones that the apiserver would otherwise create.
-func Start(etcdAddress string, objects []*mvccpb.KeyValue) (*Proxy, error) {
-	etcd, err := grpc.NewClient("passthrough:///"+etcdAddress,
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(), grpc.WithDisableRetry(),
-		grpc.WithStaticConnWindowSize(window), grpc.WithStaticStreamWindowSize(window),
-		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 10 * time.Millisecond, Multiplier: 1.2, MaxDelay: 100 * time.Millisecond},
-			MinConnectTimeout: time.Minute,
-		}),
-		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(codec{}), grpc.WaitForReady(true), grpc.MaxCallRecvMsgSize(maxMessage)))
+// Start listens on a loopback port and forwards to a store, once that is loaded. Closing the proxy leaves the store open.
+func Start(store *Store) (*Proxy, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("starting the etcd proxy: %w", err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the etcd proxy: %w", err), etcd.Close())
-	}
-	p := &Proxy{listener: listener, etcd: etcd, loaded: make(chan struct{}), holds: map[string]*Hold{}, streams: map[*watchStream]struct{}{}}
+	p := &Proxy{listener: listener, store: store, holds: map[string]*Hold{}, streams: map[*watchStream]struct{}{}}
 	p.server = grpc.NewServer(grpc.UnknownServiceHandler(p.forward), grpc.ForceServerCodecV2(codec{}),
 		grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true), grpc.NumStreamWorkers(workers),
 		grpc.StaticConnWindowSize(window), grpc.StaticStreamWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}))
-	p.serving.Go(func() { p.preload(objects) })
 	p.serving.Go(func() { _ = p.server.Serve(listener) })
 	return p, nil
 }
@@ -77,7 +60,6 @@ func (p *Proxy) URL() string { return "http://" + p.listener.Addr().String() }
 // Close ends every call, held ones too.
 func (p *Proxy) Close() {
 	p.server.Stop()
-	_ = p.etcd.Close()
 	p.serving.Wait()
 }
 
@@ -88,7 +70,7 @@ func (p *Proxy) forward(_ any, down grpc.ServerStream) error {
 	defer cancel()
 
 	select {
-	case <-p.loaded:
+	case <-p.store.loaded:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -104,7 +86,7 @@ func (p *Proxy) forward(_ any, down grpc.ServerStream) error {
 	duplex := method == etcdserverpb.Watch_Watch_FullMethodName || method == etcdserverpb.Lease_LeaseKeepAlive_FullMethodName
 	// A single answer is read together with its status, and so goes on in one write.
 	streamed := duplex || method == etcdserverpb.KV_RangeStream_FullMethodName || method == etcdserverpb.Maintenance_Snapshot_FullMethodName
-	up, err := p.etcd.NewStream(ctx, &grpc.StreamDesc{ClientStreams: duplex, ServerStreams: streamed}, method)
+	up, err := p.store.etcd.NewStream(ctx, &grpc.StreamDesc{ClientStreams: duplex, ServerStreams: streamed}, method)
 	if err != nil {
 		return err
 	}
