@@ -104,6 +104,13 @@ func (e *Engine) Rush(groups [][]spec.Case) {
 	}
 }
 
+// Warm starts the planes for many more trials like this one, which has just ended well. Only the each of Check may call it.
+func (e *Engine) Warm(trial spec.Case) {
+	if !bindsPorts(trial.Subject) {
+		e.pool.warm(job{Config: e.Config, Cases: []spec.Case{trial}}, e.Procs)
+	}
+}
+
 // Ease has fewer trials run at once, since the one with this result was starved, and returns how many. Only the each of Check may call it.
 func (e *Engine) Ease(starved report.Result) int {
 	e.pool.throttle.ease(e.pool.busy, starved.Started)

@@ -88,6 +88,9 @@ func queue(groups [][]spec.Case, config spec.Config, procs int) (jobs []job, wor
 	for _, group := range groups {
 		jobs = append(jobs, job{Config: config, Cases: group})
 	}
+	// Of the last few, the longest go first, so that all end together.
+	last := jobs[len(jobs)-min(3*procs, len(jobs)/2):]
+	slices.SortStableFunc(last, func(a, b job) int { return cmp.Compare(cost(b.Cases...), cost(a.Cases...)) })
 	if bindsPorts(groups[0][0].Subject) {
 		return jobs, 1
 	}

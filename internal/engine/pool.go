@@ -165,6 +165,17 @@ func (p *pool) hire(j job) (*seat, error) {
 	return s, nil
 }
 
+// warm adds seats to the crew, up to a number, and has each start the plane for a job like this one. It is for the callbacks.
+func (p *pool) warm(j job, seats int) {
+	o, err := newOrder(j.Config, j.Cases)
+	o.Warm = true
+	for n := p.busy + len(p.idle); err == nil && n < seats && p.throttle.allows(n); n++ {
+		s := p.crew.newSeat()
+		s.give(o)
+		p.idle = append(p.idle, s)
+	}
+}
+
 // release keeps a seat for later trials, unless it is spent.
 func (p *pool) release(s *seat, spent bool) {
 	if !spent {

@@ -24,13 +24,13 @@ const WorkerCommand = "worker"
 
 const messageFD = 3
 
-// order is what a seat is to check, unless it is to Stop.
+// order is what a seat is to check, unless it is to Stop, or only to Warm up for such cases, which it does not answer.
 type order struct {
-	Seat     int
-	Stop     bool
-	Config   spec.Config
-	Subjects []*subjectfile.File
-	Cases    []orderedCase
+	Seat       int
+	Stop, Warm bool
+	Config     spec.Config
+	Subjects   []*subjectfile.File
+	Cases      []orderedCase
 }
 
 type orderedCase struct {
@@ -104,7 +104,7 @@ type worker struct {
 	messages *json.Encoder
 }
 
-// desk is how a seat is reached. It gets its next order only when it has done the last.
+// desk is how a seat is reached. It gets its next order only when it has done the last, or is warming up.
 type desk struct {
 	orders chan order
 	stop   context.CancelCauseFunc
@@ -150,6 +150,9 @@ func (w *worker) obey(ctx context.Context, stage *spec.Stage, o order) (more boo
 	cases, err := o.resolve(w.suites, w.build)
 	if err != nil {
 		return false, err
+	} else if o.Warm {
+		stage.Warm(ctx, cases[0])
+		return true, nil
 	}
 	check := func(i int) report.Result {
 		w.send(o.Seat, message{Index: i})

@@ -54,6 +54,13 @@ func (st *Stage) Unusable(c Case) Reach {
 // planeAttempts is how many planes in a row may be too slow to start.
 const planeAttempts = 3
 
+// Warm starts the plane for cases like this one. If that fails, the first of them tries again and says why.
+func (st *Stage) Warm(ctx context.Context, c Case) {
+	if st.ready(ctx, c) != nil {
+		_ = st.dropPlane()
+	}
+}
+
 // Check checks one case.
 func (st *Stage) Check(ctx context.Context, c Case) report.Result {
 	redactor := secretsOf(c.Subject)

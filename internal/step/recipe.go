@@ -51,7 +51,7 @@ func (r Recipe) cost() time.Duration {
 		return tokenOverlap
 	case t.Fault == record.Refused || t.Fault == record.Missing || t.Phase == record.Remake || t.Idle || t.Long:
 		return r.Baseline.Hold + 4*time.Second
-	case t.Fault == record.Throttled && !t.Call.Outside(), t.Fault.Cuts(): // client-go waits as it is asked to
+	case t.Probe, t.Fault.Cuts(), t.Fault == record.Throttled && !t.Call.Outside(): // client-go waits as it is asked to
 		return 6 * time.Second
 	case t.Fault.Lasting() || t.Fault == record.Delayed:
 		return 3 * time.Second

@@ -52,6 +52,10 @@ func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entr
 		} else if err := s.keep(e); err != nil {
 			s.Error(err.Error())
 		}
+		// The other runs with no fault leave the processor idle. A focus may leave too few trials for so many planes.
+		if e.Trial.Clean() && e.Replay == 0 && !e.broken() && len(s.options.Focus) == 0 {
+			s.Warm(c)
+		}
 		each(e)
 	})
 	for _, e := range s.pending {
@@ -111,7 +115,7 @@ func (s *sweep) probe(ctx context.Context) bool {
 func (s *sweep) runClean(ctx context.Context) bool {
 	s.Console.Progress("running " + s.Workload + " with no fault")
 	return s.faultless(ctx, record.Trial{Name: cleanName + ".1"}, record.Trial{Name: cleanName + ".2"},
-		record.Trial{Name: cleanName + ".idle", Idle: true}, record.Trial{Name: cleanName + ".long", Long: true})
+		record.Trial{Name: cleanName + ".long", Long: true}, record.Trial{Name: cleanName + ".idle", Idle: true})
 }
 
 // faultless does runs with no fault until one goes wrong, and reports whether all worked.
