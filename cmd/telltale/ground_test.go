@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/telltale/telltale/internal/dev/testbed"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane/binaries"
+	"github.com/telltale/telltale/internal/process/supervise/sentry"
 	"github.com/telltale/telltale/internal/report"
 )
 
@@ -57,7 +59,7 @@ func TestNothingOutlivesARunThatDies(t *testing.T) {
 		"crashed": func(s *session) { s.send(syscall.SIGQUIT, s.isParent) },
 		"killed with its workers and supervisors": func(s *session) {
 			s.send(syscall.SIGKILL, func(p testbed.Process) bool {
-				return s.isParent(p) || isWorker(p) || p.Program == "telltale-supervisor"
+				return s.isParent(p) || isWorker(p) || p.Program == sentry.LinkFile
 			})
 		},
 	} {
@@ -71,6 +73,20 @@ func TestNothingOutlivesARunThatDies(t *testing.T) {
 			s.run(0, "doctor") // which makes a temporary folder as a run does, and so removes the abandoned ones
 		})
 	}
+}
+
+// Each package that is initialised first costs every supervisor time and memory.
+func TestASupervisorTakesOverBeforeTheRestOfTheProgram(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere it needs os/signal")
+	}
+	g, link := NewWithT(t), filepath.Join(t.TempDir(), sentry.LinkFile)
+	g.Expect(os.Symlink(command, link)).To(Succeed())
+	supervisor := exec.CommandContext(t.Context(), link)
+	supervisor.Env = []string{"GODEBUG=inittrace=1"}
+	trace, err := supervisor.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(trace)).To(And(ContainSubstring("init os @"), Not(ContainSubstring("init net @"))))
 }
 
 func TestAWorkerThatCrashesIsAnError(t *testing.T) {

@@ -25,7 +25,7 @@ import (
 
 	"github.com/telltale/telltale/internal/plane/servingcert"
 	"github.com/telltale/telltale/internal/printable"
-	"github.com/telltale/telltale/internal/process/isolate"
+	"github.com/telltale/telltale/internal/process/relay"
 )
 
 // Route connects to an address of the cluster, or returns ErrNoRoute if it is not its own.
@@ -116,7 +116,7 @@ func (n *Network) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n") // Join notices if it has gone
-	isolate.Join(near, far)
+	relay.Join(near, far)
 }
 
 // Close follows the apiserver's end, which ends its connections.

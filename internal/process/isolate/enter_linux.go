@@ -1,16 +1,12 @@
 package isolate
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
-	"sync"
+	"path"
 	"syscall"
-
-	"golang.org/x/sys/unix"
+	"unsafe"
 )
 
 // Advice says how to get private namespaces where they cannot be had.
@@ -27,46 +23,64 @@ func Unshare(attr *syscall.SysProcAttr) error {
 
 // Enter furnishes the namespaces, and returns the folder that is to be the program's root. What it starts ends with the process.
 func Enter(dir string, spec Spec) (root string, err error) {
-	root = filepath.Join(dir, "root")
+	syscall.CloseOnExec(Hatch)
+	root = path.Join(dir, "root")
 	if err := buildRoot(root, spec); err != nil {
 		return "", fmt.Errorf("making its private mounts: %w", err)
 	}
-	if err := errors.Join(raiseLoopback(), relay(dir, spec.Reach)); err != nil {
+	err = withSocket(raiseLoopback)
+	for _, port := range spec.Reach {
+		err = errors.Join(err, withSocket(func(fd int) error { return listen(fd, port) }))
+	}
+	if err != nil {
 		return "", fmt.Errorf("making its private network: %w", err)
 	}
+	go serve()
 	return root, nil
 }
 
-func raiseLoopback() error {
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+func withSocket(use func(fd int) error) error {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_NONBLOCK|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = unix.Close(fd) }()
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
+	return errors.Join(use(fd), syscall.Close(fd))
 }
 
-func relay(path string, reach []int) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
+func raiseLoopback(fd int) error {
+	request := struct { // a struct ifreq
+		name  [syscall.IFNAMSIZ]byte
+		flags uint16
+		_     [22]byte
+	}{name: [syscall.IFNAMSIZ]byte{'l', 'o'}, flags: syscall.IFF_UP | syscall.IFF_LOOPBACK | syscall.IFF_RUNNING}
+	if _, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request))); errno != 0 {
+		return errno
 	}
-	var relays sync.WaitGroup
-	for _, port := range reach {
-		listener, err := net.Listen("tcp", loopback(port))
-		if err != nil {
-			return err
-		}
-		go serve(listener, &relays, func(net.Conn) (net.Conn, error) { return call(context.Background(), socket(dir, outsideSocket), port) })
-	}
-	listener, err := net.Listen("unix", socket(dir, insideSocket))
+	return nil
+}
+
+func listen(fd, port int) error {
+	err := syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
 	if err == nil {
-		go serve(listener, &relays, func(conn net.Conn) (net.Conn, error) { return answer(conn, func(int) bool { return true }) })
+		err = syscall.Listen(fd, 4096)
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("listening on the port %d: %w", port, err)
+	}
+	return handOver(fd)
+}
+
+func handOver(fd int) error {
+	return syscall.Sendmsg(Hatch, []byte{0}, syscall.UnixRights(fd), nil, 0)
+}
+
+// serve answers the owner until either can do so no longer.
+func serve() {
+	hatch := os.NewFile(Hatch, "hatch")
+	for err := error(nil); err == nil; {
+		if _, err = hatch.Read(make([]byte, 1)); err == nil {
+			err = withSocket(handOver)
+		}
+	}
+	_ = hatch.Close()
 }

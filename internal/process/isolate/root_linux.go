@@ -5,17 +5,16 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // buildRoot makes a view of the host's files with the mounts in it. No mount point is ever made on the host: a folder that
 // needs one is replaced by a private one with the same entries. So are / and /tmp, where programs write by habit.
 func buildRoot(root string, spec Spec) error {
-	if err := errors.Join(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), os.Mkdir(root, 0o700)); err != nil {
+	if err := errors.Join(syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""), os.Mkdir(root, 0o700)); err != nil {
 		return err
 	}
 	private, mounts := []string{"/", "/tmp"}, []Mount{}
@@ -25,10 +24,10 @@ func buildRoot(root string, spec Spec) error {
 			private = append(private, existing)
 		}
 	}
-	for _, path := range spec.Keep {
-		_, path = resolve(path)
-		if slices.ContainsFunc(mounts, func(m Mount) bool { return strings.HasPrefix(path, m.Target+"/") }) {
-			mounts = append(mounts, Mount{path, path})
+	for _, kept := range spec.Keep {
+		_, kept = resolve(kept)
+		if slices.ContainsFunc(mounts, func(m Mount) bool { return strings.HasPrefix(kept, m.Target+"/") }) {
+			mounts = append(mounts, Mount{kept, kept})
 		}
 	}
 	slices.Sort(private) // a folder before those in it
@@ -47,29 +46,36 @@ func buildRoot(root string, spec Spec) error {
 }
 
 // resolve follows the host's links in a path, such as /var/run, and also returns the longest part of it that exists.
-func resolve(path string) (existing, whole string) {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved, resolved
+func resolve(name string) (existing, whole string) {
+	const oPath = 0x200000 // opens the place, and not what is there
+	if file, err := os.OpenFile(name, oPath, 0); err == nil {
+		resolved, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+		if _ = file.Close(); err == nil {
+			return resolved, resolved
+		}
 	}
-	existing, whole = resolve(filepath.Dir(path))
-	return existing, filepath.Join(whole, filepath.Base(path))
+	if name == path.Dir(name) {
+		return name, name
+	}
+	existing, whole = resolve(path.Dir(name))
+	return existing, path.Join(whole, path.Base(name))
 }
 
 // mirror puts a private folder in the place of one of the host's, with the same entries.
 func mirror(root, dir string) error {
 	// The root is itself inside a folder that is bound here, and must not be copied along.
-	err := errors.Join(unix.Mount("tmpfs", root+dir, "tmpfs", 0, ""), unix.Mount("", root+dir, "", unix.MS_UNBINDABLE, ""))
+	err := errors.Join(syscall.Mount("tmpfs", root+dir, "tmpfs", 0, ""), syscall.Mount("", root+dir, "", syscall.MS_UNBINDABLE, ""))
 	entries, _ := os.ReadDir(dir) // what the user may not read, the program does without
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
+		name := path.Join(dir, entry.Name())
 		var failure error
-		if target, noLink := os.Readlink(path); noLink == nil {
-			failure = os.Symlink(target, root+path)
+		if target, noLink := os.Readlink(name); noLink == nil {
+			failure = os.Symlink(target, root+name)
 		} else {
-			failure = bind(path, root+path)
+			failure = bind(name, root+name)
 		}
 		if failure != nil && !errors.Is(failure, fs.ErrNotExist) && !errors.Is(failure, fs.ErrPermission) {
-			err = errors.Join(err, fmt.Errorf("%s: %w", path, failure))
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
 		}
 	}
 	return err
@@ -83,10 +89,10 @@ func bind(source, target string) error {
 	if info.IsDir() {
 		err = os.MkdirAll(target, 0o755)
 	} else if _, absent := os.Stat(target); absent != nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
+		err = errors.Join(os.MkdirAll(path.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
 	}
 	if err != nil {
 		return err
 	}
-	return unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
+	return syscall.Mount(source, target, "", syscall.MS_BIND|syscall.MS_REC, "")
 }

@@ -1,6 +1,11 @@
+// Package supervise runs programs so that nothing of them outlives their owner, and reports how they ended.
+//
+// Between the owner and the program stands a supervisor: the owner's own executable, which the package sentry takes over. The owner
+// holds a lock on a file. When the lock is released, by the owner or by its death, the supervisor kills the program and all that it started.
 package supervise
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +20,8 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/internal/process/isolate"
+	"github.com/telltale/telltale/internal/process/relay"
+	"github.com/telltale/telltale/internal/process/supervise/sentry"
 )
 
 // Command is a program to run.
@@ -34,18 +41,25 @@ type Command struct {
 	Isolation *isolate.Spec
 }
 
+// order does for the supervisor what os/exec would: it finds the program, and settles its variables.
+func (c Command) order() sentry.Order {
+	if c.Isolation != nil {
+		c.Dir = cmp.Or(c.Dir, "/") // and not one outside its root
+	}
+	program := exec.Command(c.Args[0])
+	program.Env, program.Dir = c.Env, c.Dir
+	o := sentry.Order{Path: program.Path, Args: c.Args, Env: program.Environ(), Dir: c.Dir, Help: c.Help, TimerSlack: c.TimerSlack, Isolation: c.Isolation}
+	if program.Err != nil {
+		o.Missing = program.Err.Error()
+	}
+	return o
+}
+
 // Exit is how a program ended.
 type Exit struct {
-	Code   int
-	Signal syscall.Signal
-	// StartError is set if the program never ran, or its end is not known.
-	StartError string
-	// Asked is set if it ended after it was told to.
-	Asked bool
-	// Strays counts the processes that it left behind, which were killed.
-	Strays int
+	sentry.Exit
 	// Flooded is the limit on output, if it was killed for passing that.
-	Flooded int `json:"-"`
+	Flooded int
 }
 
 // String completes a sentence that begins with the program's name.
@@ -71,10 +85,11 @@ type Process struct {
 	Output *Output
 
 	dir      string
-	lock     *os.File
+	kill     *os.File
+	term     *os.File
 	sink     *os.File
 	own      *exec.Cmd
-	link     *isolate.Link
+	link     *relay.Link
 	launched sync.Once
 	running  chan struct{}
 	done     chan struct{}
@@ -91,13 +106,10 @@ func Start(parent string, command Command) (*Process, error) {
 	supervisor := exec.Command(p.Path())
 	supervisor.Stdout, supervisor.Stderr = p.sink, p.sink
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if command.Isolation != nil {
-		if err = isolate.Unshare(supervisor.SysProcAttr); err == nil {
-			p.link, err = isolate.Attach(p.dir, *command.Isolation)
-		}
-	}
-	if err == nil {
+	if command.Isolation == nil {
 		err = supervisor.Start()
+	} else if err = isolate.Unshare(supervisor.SysProcAttr); err == nil {
+		p.link, err = relay.Start(supervisor, command.Isolation.Reach)
 	}
 	if err != nil {
 		p.Kill()
@@ -119,31 +131,40 @@ func Prepare(parent string, command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(command)
+	data, err := json.Marshal(command.order())
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{dir: dir, Output: newOutput(command.Keep), running: make(chan struct{}), done: make(chan struct{})}
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, commandFile), data, 0o600), os.Symlink(self, p.Path())); err != nil {
-		return nil, err
-	}
-	if p.lock, err = os.Create(filepath.Join(dir, lockFile)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, sentry.OrderFile), data, 0o600), os.Symlink(self, p.Path())); err != nil {
 		return nil, err
 	}
 	var source *os.File
-	if err = syscall.Flock(int(p.lock.Fd()), syscall.LOCK_EX); err == nil {
+	if p.kill, err = hold(dir, sentry.KillLock); err == nil {
+		p.term, err = hold(dir, sentry.TermLock)
+	}
+	if err == nil {
 		source, p.sink, err = os.Pipe()
 	}
 	if err != nil {
-		_ = p.lock.Close()
+		_, _ = p.kill.Close(), p.term.Close()
 		return nil, err
 	}
 	go p.follow(source, command.Limit)
 	return p, nil
 }
 
+// hold makes a file, which is locked until it is closed.
+func hold(dir, name string) (*os.File, error) {
+	file, err := os.Create(filepath.Join(dir, name))
+	if err == nil {
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	}
+	return file, err
+}
+
 // Path is the executable that another launcher is to run.
-func (p *Process) Path() string { return filepath.Join(p.dir, linkFile) }
+func (p *Process) Path() string { return filepath.Join(p.dir, sentry.LinkFile) }
 
 // Sink is where another launcher is to send the output.
 func (p *Process) Sink() io.Writer { return p.sink }
@@ -180,10 +201,10 @@ func (p *Process) follow(source *os.File, limit int) {
 	if p.link != nil {
 		p.link.Close()
 	}
-	p.Release()
-	data, err := os.ReadFile(filepath.Join(p.dir, exitFile))
-	if err != nil || json.Unmarshal(data, &p.exit) != nil {
-		p.exit = Exit{StartError: "its supervisor was killed, or could not write to the temporary folder"}
+	_, _ = p.kill.Close(), p.term.Close()
+	data, err := os.ReadFile(filepath.Join(p.dir, sentry.ExitFile))
+	if err != nil || json.Unmarshal(data, &p.exit.Exit) != nil {
+		p.exit.StartError = "its supervisor was killed, or could not write to the temporary folder"
 	}
 	if p.flooded.Load() {
 		p.exit.Flooded, p.exit.Asked = limit, false
@@ -211,13 +232,13 @@ func (p *Process) Ended() bool {
 
 // PID is the program's process id, or zero if it has not started yet.
 func (p *Process) PID() int {
-	data, _ := os.ReadFile(filepath.Join(p.dir, pidFile))
+	data, _ := os.ReadFile(filepath.Join(p.dir, sentry.PIDFile))
 	pid, _ := strconv.Atoi(string(data))
 	return pid
 }
 
 // Release has the supervisor kill the program, and does not wait.
-func (p *Process) Release() { _ = p.lock.Close() }
+func (p *Process) Release() { _ = p.kill.Close() }
 
 // Kill ends the program with SIGKILL and waits.
 func (p *Process) Kill() Exit {
@@ -226,13 +247,13 @@ func (p *Process) Kill() Exit {
 	return p.Exit()
 }
 
-// Stop ends a program that Start ran with SIGTERM, or after grace with SIGKILL, and reports whether SIGTERM sufficed.
+// Stop ends a program with SIGTERM, or after grace with SIGKILL, and reports whether SIGTERM sufficed.
 func (p *Process) Stop(grace time.Duration) (obeyed bool) {
 	if p.PID() == 0 {
 		p.Kill()
 		return true
 	}
-	_ = p.own.Process.Signal(syscall.SIGTERM)
+	_ = p.term.Close()
 	select {
 	case <-p.done:
 		return true

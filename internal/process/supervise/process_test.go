@@ -3,6 +3,7 @@ package supervise_test
 import (
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/telltale/telltale/internal/dev/testbed"
 	"github.com/telltale/telltale/internal/process/supervise"
+	"github.com/telltale/telltale/internal/process/supervise/sentry"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -42,9 +44,11 @@ func TestReportsHowAProgramEnded(t *testing.T) {
 
 func TestReportsAProgramThatCannotBeRun(t *testing.T) {
 	g := NewWithT(t)
-	p, err := supervise.Start(t.TempDir(), supervise.Command{Args: []string{"/no/such/program"}})
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(p.Exit().String()).To(And(HavePrefix("could not be run"), ContainSubstring("no such file")))
+	for program, cause := range map[string]string{"/no/such/program": "no such file", "no-such-program": "not found in $PATH"} {
+		p, err := supervise.Start(t.TempDir(), supervise.Command{Args: []string{program}})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(p.Exit().String()).To(And(HavePrefix("could not be run"), ContainSubstring(cause)))
+	}
 }
 
 func TestStopTellsWhetherSIGTERMWasObeyed(t *testing.T) {
@@ -52,12 +56,35 @@ func TestStopTellsWhetherSIGTERMWasObeyed(t *testing.T) {
 	willing, _ := shell(t, "echo up; exec sleep 600", 0)
 	g.Eventually(willing.Output.String, testbed.Patience).Should(Equal("up\n"))
 	g.Expect(willing.Stop(testbed.Patience)).To(BeTrue())
-	g.Expect(willing.Exit()).To(Equal(supervise.Exit{Signal: syscall.SIGTERM, Asked: true}))
+	g.Expect(willing.Exit()).To(Equal(supervise.Exit{Exit: sentry.Exit{Signal: syscall.SIGTERM, Asked: true}}))
 
 	stubborn, _ := shell(t, "trap '' TERM; echo up; exec sleep 600", 0)
 	g.Eventually(stubborn.Output.String, testbed.Patience).Should(Equal("up\n"))
 	g.Expect(stubborn.Stop(50 * time.Millisecond)).To(BeFalse())
 	g.Expect(stubborn.Exit().Signal).To(Equal(syscall.SIGKILL))
+}
+
+func TestASupervisorOutlastsSignalsThatItsProgramStillGets(t *testing.T) {
+	g := NewWithT(t)
+	p, _ := shell(t, "echo $PPID; exec sleep 600", 0)
+	g.Eventually(p.PID, testbed.Patience).ShouldNot(BeZero())
+	g.Eventually(p.Output.String, testbed.Patience).Should(HaveSuffix("\n"))
+	supervisor, err := strconv.Atoi(strings.TrimSpace(p.Output.String()))
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+		g.Expect(syscall.Kill(supervisor, signal)).To(Succeed())
+	}
+	g.Expect(syscall.Kill(p.PID(), syscall.SIGTERM)).To(Succeed())
+	g.Expect(p.Exit()).To(Equal(supervise.Exit{Exit: sentry.Exit{Signal: syscall.SIGTERM}}))
+}
+
+func TestKillGivesNoWarning(t *testing.T) {
+	g := NewWithT(t)
+	for range 20 {
+		p, _ := shell(t, "echo up; exec sleep 600", 0)
+		g.Eventually(p.Output.String, testbed.Patience).Should(Equal("up\n"))
+		g.Expect(p.Kill().Signal).To(Equal(syscall.SIGKILL))
+	}
 }
 
 func TestKillsForksThatLeftTheProcessGroup(t *testing.T) {

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package supervise
+package sentry
 
 import "syscall"
 

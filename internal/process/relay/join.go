@@ -1,0 +1,28 @@
+// Package relay carries connections, among others between the host's network and that of an isolated program.
+package relay
+
+import (
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+// lastWords is how long one direction of a connection may go on after the other has ended.
+const lastWords = time.Second
+
+// Join copies between two connections until they end, and closes them.
+func Join(a, b net.Conn) {
+	pour := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		if half, ok := to.(interface{ CloseWrite() error }); ok {
+			_ = half.CloseWrite()
+		}
+		_ = to.SetReadDeadline(time.Now().Add(lastWords))
+	}
+	var back sync.WaitGroup
+	back.Go(func() { pour(a, b) })
+	pour(b, a)
+	back.Wait()
+	_, _ = a.Close(), b.Close()
+}
