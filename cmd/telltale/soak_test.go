@@ -61,7 +61,7 @@ func TestSoakSweeps(t *testing.T) {
 	s.run(0, "init", "--install", example+"config/rendered.yaml", "--binary", "./manager", "--apply", example+"config/samples/website.yaml")
 
 	keepBusy(t)
-	for _, c := range []struct {
+	sweeps := []struct {
 		name           string
 		args, findings []string
 	}{
@@ -69,9 +69,11 @@ func TestSoakSweeps(t *testing.T) {
 		{"node-maintenance", []string{workloads + "node-maintenance.yaml"}, nil},
 		{"infra-errors", []string{workloads + "infra-errors.yaml"}, nil},
 		{"defect", []string{workloads + "node-maintenance.yaml", "--defect=ignores-cordon-errors"}, []string{"no-lie.create.patch-nodes"}},
-	} {
-		for round := 1; round <= *rounds; round++ {
+	}
+	for round := 1; round <= *rounds; round++ {
+		for _, c := range sweeps {
 			t.Run(fmt.Sprint(c.name, " ", round), func(t *testing.T) {
+				t.Parallel()
 				s := newSession(t)
 				s.run(min(len(c.findings), report.ExitFailed), append([]string{"sweep"}, c.args...)...)
 				s.Expect(s.outcomes()[report.Failed]).To(ConsistOf(c.findings))

@@ -94,5 +94,6 @@ func newSweepDefectsCommand() *cobra.Command {
 func sweepFlags(command *cobra.Command, o *sweep.Options) {
 	commonFlags(command, &o.Common, 1)
 	o.Procs = sweep.DefaultProcs()
-	command.Flags().Lookup("procs").DefValue = fmt.Sprint(o.Procs)
+	procs := command.Flags().Lookup("procs")
+	procs.DefValue, procs.Usage = fmt.Sprint(o.Procs), "run up to `N` trials at once, each on a plane of its own"
 }

@@ -140,7 +140,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		transport = p.upgrades
 	}
 	(&httputil.ReverseProxy{
-		Transport: transport, ErrorLog: unheard(),
+		Transport: transport, ErrorLog: unheard(), BufferPool: smallBuffers{},
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.target)
 			if r.Out.Header.Del("Authorization"); effect.version != "" {
@@ -202,3 +202,9 @@ func (p *Proxy) amend(index int, change func(*Call)) {
 		change(&p.calls[index])
 	}
 }
+
+// smallBuffers takes the place of the usual 32 KiB, which each call would allocate and each open watch hold.
+type smallBuffers struct{}
+
+func (smallBuffers) Get() []byte { return make([]byte, 8<<10) }
+func (smallBuffers) Put([]byte)  {}

@@ -48,7 +48,7 @@ func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) 
 		response.Body = reader
 	}
 	p.locked(func() { p.open[s] = true })
-	pieces, scanner := make(chan piece, maxHeld), bufio.NewScanner(source)
+	pieces, scanner := make(chan *piece, maxHeld), bufio.NewScanner(source)
 	scanner.Buffer(nil, maxEvent)
 	scanner.Split(split)
 	p.busy.Go(func() {
@@ -75,7 +75,7 @@ func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) 
 }
 
 // deliver passes the pieces on until they end, or until a fault silences the watch.
-func deliver(ctx context.Context, s *stream, pieces <-chan piece, to io.Writer) *fault.Entry[Fault] {
+func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer) *fault.Entry[Fault] {
 	for {
 		select {
 		case doom := <-s.doom:
@@ -122,11 +122,11 @@ func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *i
 	_ = writer.Close()
 }
 
-func (p *Proxy) time(watch Call, data []byte) piece {
+func (p *Proxy) time(watch Call, data []byte) *piece {
 	if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.delay > 0 && f.covers(watch) }); hit != nil {
-		return piece{data, time.Now().Add(hit.Fault.Effect.delay), hit.Lifted()}
+		return &piece{data, time.Now().Add(hit.Fault.Effect.delay), hit.Lifted()}
 	}
-	return piece{data: data}
+	return &piece{data: data}
 }
 
 func inJSON(response *http.Response) bool {

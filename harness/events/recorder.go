@@ -4,6 +4,7 @@ package events
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -80,7 +81,9 @@ func (r *Recorder) Sync(ctx context.Context) error {
 
 // All returns every recorded Event, and an error if the recording has a gap. It suits Gomega's Eventually.
 func (r *Recorder) All() (Events, error) {
-	return r.where(func(Event) bool { return true })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.events), r.watch.Err()
 }
 
 // For returns a function like All for the Events about one object, to pass to Gomega's Eventually.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -73,6 +74,9 @@ func Work(suites []spec.Suite, build Builder) error {
 			break
 		} else if o.Subjects != nil {
 			w.subjects = o.Subjects
+		}
+		if o.Seat == 1 && os.Getenv("GOGC") == "" { // with many seats this heap is most of telltale's memory, and collecting it little of a sweep's time
+			debug.SetGCPercent(40)
 		}
 		d, known := desks[o.Seat]
 		if !known {

@@ -119,7 +119,8 @@ func (j *journal) list(ctx context.Context, resource string, objects dynamic.Res
 	for i := range list.Items {
 		o := object{&list.Items[i], resource}
 		if listed[o.GetUID()] = true; number(o.GetResourceVersion()) > j.newest[o.GetUID()].revision {
-			j.add(change{object: o, revision: number(o.GetResourceVersion())})
+			own := list.Items[i] // a pointer into the list would keep all of it
+			j.add(change{object: object{&own, resource}, revision: number(o.GetResourceVersion())})
 		}
 	}
 	for uid, c := range j.newest {
@@ -135,6 +136,9 @@ func (j *journal) add(c change) {
 	i := sort.Search(len(j.changes), func(i int) bool { return j.changes[i].revision > c.revision })
 	if i > 0 && j.changes[i-1].revision == c.revision && j.changes[i-1].GetUID() == c.GetUID() {
 		return
+	}
+	if last, known := j.newest[c.GetUID()]; known {
+		share(c.Object, last.Object)
 	}
 	if c.seen = time.Now(); i < len(j.changes) {
 		c.seen = j.changes[i].seen

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telltale/telltale/harness/events"
 	"github.com/telltale/telltale/internal/printable"
@@ -29,12 +30,14 @@ type marker struct {
 	sightings map[string][]record.Sighting
 	versions  map[*unstructured.Unstructured]record.Version
 	processes map[*life]record.Process
+	// latest has the version of each object that was marked last.
+	latest map[types.UID]record.Version
 }
 
 func newMarker(s *spec.Scene, key string, objects *objects) *marker {
 	return &marker{
 		scene: s, key: key, objects: objects, texts: map[string]string{}, sightings: map[string][]record.Sighting{},
-		versions: map[*unstructured.Unstructured]record.Version{}, processes: map[*life]record.Process{},
+		versions: map[*unstructured.Unstructured]record.Version{}, processes: map[*life]record.Process{}, latest: map[types.UID]record.Version{},
 	}
 }
 
@@ -76,6 +79,8 @@ func (m *marker) version(o object) record.Version {
 			}
 		}
 		v.Name, v.WhyNot, v.Content = m.text(v.Name), m.text(v.WhyNot), m.scene.Secrets.Object(raw, m.key)
+		share(v.Content, m.latest[v.UID].Content)
+		m.latest[v.UID] = v
 		return v
 	})
 }

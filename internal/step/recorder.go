@@ -144,7 +144,9 @@ func (r *recorder) requests() (all []record.Request) {
 		all = append(all, request)
 	}
 	for _, proxy := range r.servers.proxies {
-		for _, c := range proxy.Calls() {
+		calls := proxy.Calls()
+		all = slices.Grow(all, len(calls))
+		for _, c := range calls {
 			request := apiRequest(c)
 			request.Program, request.Denied = proxy.program.Name(), request.OnResource() && byRBAC.MatchString(c.Forbidden)
 			add(c.Time, request)
@@ -187,7 +189,9 @@ func (r *recorder) events(all events.Events, requests []record.Request) (own []r
 
 func (r *recorder) versions() (originals, versions []record.Version) {
 	seen := map[types.UID]bool{}
-	for _, c := range r.journal.read() {
+	changes := r.journal.read()
+	versions = make([]record.Version, 0, len(changes)+len(r.cloud))
+	for _, c := range changes {
 		v := r.marker.version(c.object)
 		v.At, v.Gone = r.at(c.seen), c.gone
 		original, ok := r.journal.originals[v.UID]
@@ -200,7 +204,7 @@ func (r *recorder) versions() (originals, versions []record.Version) {
 		versions, seen[v.UID] = append(versions, v), true
 	}
 	r.readCloud() // after the objects, so that no claim is seen before an effect that came first
-	versions = slices.Concat(versions, r.cloud, inferred(r.servers.serviceCalls(), r.at, r.marker.text))
+	versions = append(append(versions, r.cloud...), inferred(r.servers.serviceCalls(), r.at, r.marker.text)...)
 	slices.SortStableFunc(versions, func(a, b record.Version) int { return cmp.Compare(a.At, b.At) })
 	return originals, versions
 }

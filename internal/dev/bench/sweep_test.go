@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,9 @@ type sweeps struct {
 	command       binary
 	units         []time.Duration
 	took, finding time.Duration
-	trials, peak  int
+	// worked is the processor time of telltale and of all that it has started.
+	worked       time.Duration
+	trials, peak int
 }
 
 // measureUnit is for before and after the sweeps, which are too long to take turns with it.
@@ -57,6 +60,7 @@ func (s *sweeps) run(out string, args ...string) int {
 		}
 		_ = process.Wait() // the report has the status
 		s.took += time.Since(started)
+		s.worked += process.ProcessState.UserTime() + process.ProcessState.SystemTime()
 	}))
 	r, err := report.Read(out)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -79,6 +83,7 @@ func measureSweeps(b *testing.B, command binary, do func(*sweeps)) {
 	b.ReportMetric(s.took.Seconds(), "s")
 	b.ReportMetric(unit, "envtest-s")
 	b.ReportMetric(s.took.Seconds()/unit, "x-envtest")
+	b.ReportMetric(s.worked.Seconds()/float64(runtime.NumCPU())/unit, "floor-x-envtest")
 	b.ReportMetric(float64(s.trials), "trials")
 	b.ReportMetric(float64(s.trials)*unit/s.took.Seconds(), "trials/envtest")
 	b.ReportMetric(float64(s.peak)/1e6, "peak-MB")
@@ -116,7 +121,7 @@ func BenchmarkTenfoldSweep(b *testing.B) {
 		output, err := command.in(dir, "init", "--install", example+"config/rendered.yaml", "--binary", manager, "--apply", dir+"/websites.yaml", "--dir", dir+"/init").CombinedOutput()
 		g.Expect(err).NotTo(HaveOccurred(), string(output))
 		g.Expect(s.run(dir+"/out", dir+"/init/workload.yaml")).To(BeZero())
-		b.Logf("%d objects: %d trials in %s, with %d MB", objects, s.trials, s.took.Round(time.Second), s.peak/1e6)
+		b.Logf("%d objects: %d trials in %s, with %s of processor time and %d MB", objects, s.trials, s.took.Round(time.Second), s.worked.Round(time.Second), s.peak/1e6)
 		return s
 	}
 	small, large := measure(1), measure(10)

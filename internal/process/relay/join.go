@@ -14,7 +14,8 @@ const lastWords = time.Second
 // Join copies between two connections until they end, and closes them.
 func Join(a, b net.Conn) {
 	pour := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
+		// Most connections are idle watches, and the connections' own ways of copying would hold 32 KiB or a pipe for each.
+		_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 8<<10))
 		if half, ok := to.(interface{ CloseWrite() error }); ok {
 			_ = half.CloseWrite()
 		}

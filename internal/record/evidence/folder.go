@@ -35,8 +35,8 @@ func Write(dir string, entries []Entry) error {
 		return fmt.Errorf("writing evidence: %w", err)
 	}
 	entries = Sorted(entries)
-	files := map[string][]byte{timelineFile: []byte(heading), entriesFile: {}}
-	add := func(name string, line []byte) { files[name] = append(append(files[name], line...), '\n') }
+	files := map[string][][]byte{timelineFile: {[]byte(heading)}, entriesFile: {}}
+	add := func(name string, line []byte) { files[name] = append(files[name], line, []byte{'\n'}) }
 	for _, e := range entries {
 		e.Time = e.Time.UTC()
 		if len(e.Raw) > 0 && !json.Valid(e.Raw) {
@@ -55,8 +55,8 @@ func Write(dir string, entries []Entry) error {
 		return err
 	}
 	for _, name := range fileNames() {
-		if data, ok := files[name]; ok {
-			if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+		if pieces, ok := files[name]; ok {
+			if err := os.WriteFile(filepath.Join(dir, name), bytes.Join(pieces, nil), 0o644); err != nil {
 				return fmt.Errorf("writing evidence: %w", err)
 			}
 		}
