@@ -93,7 +93,7 @@ neutron-parity: ## The same with Debian's python3-neutron
 
 lint: ## Run golangci-lint on all code, and actionlint on the workflows
 	$(GOLANGCI_LINT) run ./...
-	cd "$$(go run ./hack/apiservermodule)" && GOFLAGS=-mod=mod $(GOLANGCI_LINT) run --config "$(CURDIR)/.golangci.yaml" \
+	cd "$$(go run ./hack/apiservermodule)" && GOFLAGS="$$(go env GOFLAGS) -mod=mod" $(GOLANGCI_LINT) run --config "$(CURDIR)/.golangci.yaml" \
 		--enable-only errcheck,ineffassign,revive,misspell ./apiserver/cmd
 	$(ACTIONLINT) .github/workflows/*.yaml
 
