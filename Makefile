@@ -104,8 +104,9 @@ bench: ## Measure each speed and memory figure beside its baseline (takes OPERAT
 	go test -run '^$$' -bench . -benchtime 1x -timeout 6h ./internal/dev/bench -operators "$(abspath $(OPERATORS))"
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/command/rejections
 
-soak: ## With every core busy, run the strict level and four sweeps 20 times each; run that level 4 times at once (takes ARGS)
-	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 12h ./cmd/telltale $(ARGS)
+soak: ## With every core busy, run the strict level and four sweeps 20 times each; run that level 4 times at once (takes OUT, ARGS)
+	mkdir -p "$(OUT)"
+	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 12h -artifacts -outputdir "$(abspath $(OUT))" ./cmd/telltale $(ARGS)
 
 dist: ## Build dist/telltale-OS-ARCH for Linux and macOS, amd64 and arm64
 	@set -e; for platform in $(PLATFORMS); do \

@@ -5,9 +5,11 @@ package main
 import (
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -19,6 +21,17 @@ var (
 	rounds = flag.Int("rounds", 20, "how often the soak runs the strict level, and each sweep")
 	loops  = flag.Int("loops", runtime.GOMAXPROCS(0), "how many busy loops run beside it; 0 suits a machine that is busy already")
 )
+
+// soakSession keeps the reports and the evidence if the test fails, which may be once in hours.
+func soakSession(t *testing.T) *session {
+	s := newSession(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			s.Expect(os.CopyFS(t.ArtifactDir(), os.DirFS(s.dir))).To(Succeed())
+		}
+	})
+	return s
+}
 
 // strictRun asserts that every requirement passes, in the order that the seed gives.
 func strictRun(s *session, seed int) (finish func()) {
@@ -41,13 +54,13 @@ func keepBusy(t *testing.T) {
 func TestSoakWithEveryCoreBusy(t *testing.T) {
 	keepBusy(t)
 	for seed := 1; seed <= *rounds; seed++ {
-		t.Run(fmt.Sprint("shuffle ", seed), func(t *testing.T) { strictRun(newSession(t), seed)() })
+		t.Run(fmt.Sprint("shuffle ", seed), func(t *testing.T) { strictRun(soakSession(t), seed)() })
 	}
 }
 
 func TestSoakFourRunsAtOnce(t *testing.T) {
 	for seed := 101; seed <= 104; seed++ {
-		defer strictRun(newSession(t), seed)()
+		defer strictRun(soakSession(t), seed)()
 	}
 }
 
@@ -74,9 +87,12 @@ func TestSoakSweeps(t *testing.T) {
 		for _, c := range sweeps {
 			t.Run(fmt.Sprint(c.name, " ", round), func(t *testing.T) {
 				t.Parallel()
-				s := newSession(t)
-				s.run(min(len(c.findings), report.ExitFailed), append([]string{"sweep"}, c.args...)...)
-				s.Expect(s.outcomes()[report.Failed]).To(ConsistOf(c.findings))
+				s := soakSession(t)
+				output := s.run(min(len(c.findings), report.ExitFailed), append([]string{"sweep"}, c.args...)...)
+				outcomes := s.outcomes()
+				s.Expect(outcomes[report.Failed]).To(ConsistOf(c.findings))
+				t.Logf("%d passed in %.0f s, with %d runs repeated; skipped: %v",
+					len(outcomes[report.Passed]), s.report().Seconds, strings.Count(output, "so it is repeated"), outcomes[report.Skipped])
 			})
 		}
 	}
