@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/telltale/telltale/internal/judge/state"
 	"github.com/telltale/telltale/internal/record"
@@ -35,7 +34,7 @@ var recovers = Rule{
 					Cause: r.Trial.Place, Symptom: "shut " + state.Gist(s.Obstacle), Lapse: Lapse{Kind: Stuck, Phase: s.Phase},
 					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", b.Recover), Got: s.Obstacle,
 				})
-			case s.Action == record.Reach && waited >= b.Recover && r.FiredBy(s.Ended) && !r.Reached(s.Phase, s.Ended) && !b.LeftBehind(r, s.Ended):
+			case b.overdue(r, s):
 				all = append(all, b.stuck(r, s))
 			case s.Action == record.Resume && waited >= b.Recover && len(b.Unresumed(r)) > 0:
 				lost := strings.Join(b.Unresumed(r), ", ")
@@ -52,6 +51,11 @@ var recovers = Rule{
 		}
 		return all
 	},
+}
+
+// overdue reports whether a step has waited in vain, for the whole time after a fault, for the end of its phase.
+func (b *Baseline) overdue(r *record.Record, s record.Step) bool {
+	return s.Action == record.Reach && s.Ended-s.Began >= b.Recover && r.FiredBy(s.Ended) && !r.Reached(s.Phase, s.Ended) && !b.LeftBehind(r, s.Ended)
 }
 
 // hangs reports whether a deletion has had its time, with no fault at work, and has not ended.
@@ -84,7 +88,7 @@ func (b *Baseline) stuck(r *record.Record, s record.Step) Violation {
 		v.Symptom, v.Disputed = "set-up "+v.Symptom, "it does not take up an object that arrives late, and that none of the workload's objects names"
 	} else if r.Trial.Fault == record.TokenExpired && !r.Trial.Call.Outside() {
 		v.Symptom, v.Disputed = "token", "it does not read its API token again"
-	} else if nextRetry(r) > s.Ended {
+	} else if b.outgrown(r) {
 		v.Symptom, v.Disputed = "backing off "+v.Symptom, "its back-off has grown past the time for recovering"
 	}
 	return v
@@ -111,22 +115,4 @@ func (b *Baseline) Unresumed(r *record.Record) (resources []string) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(resources)))
-}
-
-// nextRetry is when a subject whose pauses are seen to grow may try again, or zero. A work queue doubles its pause with each
-// failure, from 5 ms, even with those of attempts that a change to a child has brought forward. So a few busy seconds can
-// earn minutes.
-func nextRetry(r *record.Record) record.Time {
-	const firstPause, longestPause, growing = 5 * time.Millisecond, 1000 * time.Second, 4
-	hits := r.Hits()
-	hits = slices.DeleteFunc(slices.Clone(hits), func(hit record.Request) bool { return hit.Target != hits[len(hits)-1].Target })
-	for i, run := 2, 0; i < len(hits); i++ {
-		if run++; 2*(hits[i].At-hits[i-1].At) < 3*(hits[i-1].At-hits[i-2].At) {
-			run = 0
-		}
-		if run == growing-1 {
-			return hits[len(hits)-1].At + min(firstPause<<min(len(hits)-1, 20), longestPause)
-		}
-	}
-	return 0
 }

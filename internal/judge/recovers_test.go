@@ -130,26 +130,6 @@ func TestADeployedSubjectRecovers(t *testing.T) {
 	}.checkOn(t, deployed, clean.with(elected...), elected)
 }
 
-func TestABackOffThatOutgrowsTheWaitIsNoFindingAtCore(t *testing.T) {
-	tries := func(doubling, more int) story {
-		s, at, pause := story{}, 1.1, 0.01
-		for i := range doubling + more {
-			if s = append(s, fault(record.Create, creates, record.Refused, at)); i < doubling {
-				pause *= 2
-			}
-			at += pause
-		}
-		return s.with(step(record.Create, record.Reach, 12, 72))
-	}
-	const stuck = "recovers.create.create-configmaps"
-	verdicts{
-		"fifteen failures, most brought forward": {tries(5, 10), ""},
-		"it gives up after six":                  {tries(6, 0), stuck},
-		"it gives up after twenty, evenly apart": {tries(0, 20), stuck},
-	}.check(t, clean)
-	verdicts{"fifteen failures": {tries(5, 10), stuck}}.checkStrict(t, clean)
-}
-
 func TestADeletionThatHangs(t *testing.T) {
 	deleted := created.with(step(record.Delete, record.Submit, 3, 3))
 	verdicts{

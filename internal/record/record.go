@@ -34,6 +34,8 @@ type Record struct {
 	Versions  []Version
 	Events    []Event
 	Processes []Process
+	// Retries come after End. They are the times at which the fault, put back, hit a new process of a subject that may have been backing off.
+	Retries []Time `json:",omitempty"`
 	// Stalls are the times in which the machine did not let the subject, or what it calls, run. They may overlap.
 	Stalls []Period `json:",omitempty"`
 }

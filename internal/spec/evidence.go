@@ -94,6 +94,9 @@ func (s *Scene) evidence(since time.Time) []evidence.Entry {
 	for _, other := range s.others {
 		entries = append(append(entries, other.evidence(since)...), other.output(since, evidence.Pivot(entries))...)
 	}
+	for i, e := range entries {
+		entries[i].Routine = e.Routine || !s.concluded.IsZero() && e.Time.After(s.concluded)
+	}
 	return entries
 }
 

@@ -49,6 +49,7 @@ type Scene struct {
 	sources   []func() []evidence.Entry
 	deferred  []func(context.Context) error
 	others    []*Scene // on second planes
+	concluded time.Time
 
 	mu     sync.Mutex
 	faults []evidence.Entry
@@ -111,6 +112,9 @@ func (s *Scene) Fault(format string, args ...any) {
 	defer s.mu.Unlock()
 	s.faults = append(s.faults, evidence.Entry{Time: time.Now(), Lane: evidence.Fault, Summary: fmt.Sprintf(format, args...)})
 }
+
+// Conclude makes all that happens from now on routine, so that a short timeline ends here.
+func (s *Scene) Conclude() { s.concluded = time.Now() }
 
 // Collect adds a source of evidence, which is asked when the requirement has ended.
 func (s *Scene) Collect(source func() []evidence.Entry) { s.sources = append(s.sources, source) }

@@ -64,6 +64,7 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 	}
 	p.servers.check()
 	whole = p.recorder.whole()
+	whole.Retries = retries(p, whole)
 	return whole
 }
 

@@ -32,6 +32,21 @@ func TestASubjectThatIsStarvedMakesNoFinding(t *testing.T) {
 	}
 }
 
+func TestASubjectThatBacksOffIsToldFromOneThatHasGivenUp(t *testing.T) {
+	for flaws, finding := range map[string]bool{"hurried": false, "hurried, quits": true} {
+		t.Run(flaws, func(t *testing.T) {
+			o := toyOptions(t, flaws, "within: {recover: 6s}", failingCreate)
+			if finding {
+				timeline := last(expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "recovers.create.create-configmaps": report.Failed})).Timeline
+				NewWithT(t).Expect(timeline[len(timeline)-1].Summary).To(HavePrefix("the trial is over"))
+				return
+			}
+			r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed, failingCreate: report.Passed})
+			NewWithT(t).Expect(r.Results[0].Notes).To(ContainElement(ContainSubstring("its back-off has grown")))
+		})
+	}
+}
+
 func TestASweepIsResumedWhereItStopped(t *testing.T) {
 	const killed, lost = "create.create-configmaps.killed", "create.create-configmaps.lost-reply"
 	g, o := NewWithT(t), toyOptions(t, "forgetful", "done: ''", killed, lost, failingCreate)

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telltale/telltale/internal/engine"
@@ -88,7 +89,7 @@ func toy(flaws []string) {
 		if has("litters") {
 			child.OwnerReferences = nil
 		}
-		for ; ; time.Sleep(600 * time.Millisecond) { // its back-off
+		for pause := backOff(has, widget); ; time.Sleep(pause()) {
 			_, err := core.ConfigMaps("default").Create(ctx, child, metav1.CreateOptions{})
 			if err = client.IgnoreAlreadyExists(err); err == nil {
 				break
@@ -127,6 +128,23 @@ func toy(flaws []string) {
 				report(`"ready":false,"message":"cannot renew the ConfigMap"`)
 				must(core.ConfigMaps("default").Delete(ctx, child.Name, metav1.DeleteOptions{}))
 			}
+		}
+	}
+}
+
+// backOff returns the toy's pauses. One that is hurried has its first attempts for a new Widget brought forward, as changes to children would.
+func backOff(has func(string) bool, widget *unstructured.Unstructured) func() time.Duration {
+	queue := workqueue.NewTypedItemExponentialFailureRateLimiter[string](5*time.Millisecond, time.Hour)
+	return func() time.Duration {
+		switch pause := queue.When(""); {
+		case !has("hurried"):
+			return 600 * time.Millisecond
+		case widget.Object["status"] == nil && queue.NumRequeues("") < 15:
+			return 0
+		case has("quits") && queue.NumRequeues("") > 5:
+			return time.Hour
+		default:
+			return pause
 		}
 	}
 }

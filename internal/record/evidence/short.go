@@ -17,7 +17,7 @@ const (
 // and routine entries, folds repeats into their first occurrence, and keeps every distinct fault. Of too many others it
 // keeps the start and the end, API calls last, and the entry before each gap says how many are missing.
 func Short(entries []Entry) []Entry {
-	story := Fold(slices.DeleteFunc(Sorted(entries), func(e Entry) bool { return e.Lane != Fault && (e.Routine || e.Lane == Log) }))
+	story := Fold(slices.DeleteFunc(Sorted(entries), func(e Entry) bool { return e.Routine || e.Lane == Log }))
 	keep := choose(story)
 	var short []Entry
 	for i, folded := range story {
