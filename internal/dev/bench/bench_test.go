@@ -2,7 +2,9 @@
 package bench
 
 import (
+	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,17 +53,35 @@ func plainEnvtest(b *testing.B) func() {
 // The baseline is run nine times at least: etcd's random election timeout varies it by a second.
 func againstEnvtest(b *testing.B, rounds int, work func()) {
 	baseline := plainEnvtest(b)
-	var ours, theirs []time.Duration
+	var ours, theirs, worked []time.Duration
 	for range rounds {
 		for range (9 + rounds - 1) / rounds {
 			theirs = append(theirs, timed(baseline))
 		}
+		before := processorTime(b)
 		ours = append(ours, timed(work))
+		worked = append(worked, processorTime(b)-before)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(ours).Seconds(), "s")
 	b.ReportMetric(median(theirs).Seconds(), "envtest-s")
 	b.ReportMetric(float64(median(ours))/float64(median(theirs)), "x-envtest")
+	reportFloor(b, median(worked), median(theirs))
+}
+
+// processorTime is that of this process, and of all that it has started and that have ended.
+func processorTime(b *testing.B) (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		NewWithT(b).Expect(syscall.Getrusage(who, &usage)).To(Succeed())
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
+
+// reportFloor gives the time that work would take if it kept every core busy.
+func reportFloor(b *testing.B, worked, unit time.Duration) {
+	b.ReportMetric(worked.Seconds()/float64(runtime.NumCPU())/unit.Seconds(), "floor-x-envtest")
 }
 
 func BenchmarkStartStop(b *testing.B) {

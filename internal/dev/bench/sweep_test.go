@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -83,7 +82,7 @@ func measureSweeps(b *testing.B, command binary, do func(*sweeps)) {
 	b.ReportMetric(s.took.Seconds(), "s")
 	b.ReportMetric(unit, "envtest-s")
 	b.ReportMetric(s.took.Seconds()/unit, "x-envtest")
-	b.ReportMetric(s.worked.Seconds()/float64(runtime.NumCPU())/unit, "floor-x-envtest")
+	reportFloor(b, s.worked, median(s.units))
 	b.ReportMetric(float64(s.trials), "trials")
 	b.ReportMetric(float64(s.trials)*unit/s.took.Seconds(), "trials/envtest")
 	b.ReportMetric(float64(s.peak)/1e6, "peak-MB")
