@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/yamlfile"
@@ -38,8 +40,8 @@ type sweep struct {
 	recipe step.Recipe
 	// pending are the runs that have been given to the engine and have not ended.
 	pending map[*spec.Requirement]*entry
-	// announced has the members of the findings that have been printed.
-	announced map[string]bool
+	// announced has the members of the findings that have been printed, each with the id that it was printed under.
+	announced map[string]string
 	// repeats counts how often each run has been starved.
 	repeats map[string]int
 }
@@ -52,7 +54,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 		return report.ExitUsage, err
 	}
 	s := &sweep{options: o, subject: file, recipe: step.Recipe{Workload: w, Out: o.Out}, repeats: map[string]int{}}
-	s.pending, s.announced = map[*spec.Requirement]*entry{}, map[string]bool{}
+	s.pending, s.announced = map[*spec.Requirement]*entry{}, map[string]string{}
 	if s.Engine, err = engine.Open(o.Common, plane.Envtest, stdout); err != nil {
 		return engine.Status(err), err
 	}
@@ -162,13 +164,18 @@ func (s *sweep) choose(mine func(record.Trial) bool) (trials []judge.Run, err er
 	return trials, nil
 }
 
-// announce prints a finding, unless that has been done before it grew.
+// announce prints a finding. If that was done before it grew, it says only which id the report will have.
 func (s *sweep) announce(f *judge.Finding) {
-	if !slices.ContainsFunc(f.Deciding, func(id string) bool { return s.announced[id] }) {
+	printed := sets.New[string]()
+	for _, id := range f.Deciding {
+		printed.Insert(s.announced[id])
+		s.announced[id] = f.ID
+	}
+	if printed.Delete("").Len() == 0 {
 		s.Console.Finding(s.findingResult(f))
 	}
-	for _, id := range f.Deciding {
-		s.announced[id] = true
+	for _, id := range sets.List(printed.Delete(f.ID)) {
+		s.Console.Progress(fmt.Sprintf("%s has the same cause as %s, under which id both are reported", s.id(id), s.id(f.ID)))
 	}
 }
 
