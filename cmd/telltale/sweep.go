@@ -11,6 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/command/catalog"
 	"github.com/telltale/telltale/internal/command/selftest"
 	"github.com/telltale/telltale/internal/command/sweep"
+	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
 )
@@ -34,6 +35,7 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Workload = args[0]
+			engine.CollectSooner()
 			return sweep.Run(ctx, catalog.Suites(), o, stdout)
 		}),
 	}

@@ -75,8 +75,8 @@ func Work(suites []spec.Suite, build Builder) error {
 		} else if o.Subjects != nil {
 			w.subjects = o.Subjects
 		}
-		if o.Seat == 1 && os.Getenv("GOGC") == "" { // with many seats this heap is most of telltale's memory, and collecting it little of a sweep's time
-			debug.SetGCPercent(40)
+		if o.Seat == 1 {
+			CollectSooner()
 		}
 		d, known := desks[o.Seat]
 		if !known {
@@ -96,6 +96,13 @@ func Work(suites []spec.Suite, build Builder) error {
 		return errors.New("the worker got no order")
 	}
 	return nil
+}
+
+// CollectSooner is for the processes of a sweep. Their heaps are half of telltale's memory, and collecting them takes little of its time.
+func CollectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 }
 
 // worker is what the seats of a worker process share. None of them changes a subject.

@@ -104,6 +104,7 @@ func Start(parent string, command Command) (*Process, error) {
 		return nil, err
 	}
 	supervisor := exec.Command(p.Path())
+	supervisor.Env = append(os.Environ(), "GOMAXPROCS=1") // a tenth less memory; the program's variables are in the order
 	supervisor.Stdout, supervisor.Stderr = p.sink, p.sink
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if command.Isolation == nil {

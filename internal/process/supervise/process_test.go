@@ -42,6 +42,14 @@ func TestReportsHowAProgramEnded(t *testing.T) {
 	}
 }
 
+func TestAProgramHasItsOwnersVariablesAndNotTheSupervisors(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "7")
+	p, err := supervise.Start(t.TempDir(), supervise.Command{Args: []string{"sh", "-c", "echo $GOMAXPROCS"}})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	p.Exit()
+	NewWithT(t).Expect(p.Output.String()).To(Equal("7\n"))
+}
+
 func TestReportsAProgramThatCannotBeRun(t *testing.T) {
 	g := NewWithT(t)
 	for program, cause := range map[string]string{"/no/such/program": "no such file", "no-such-program": "not found in $PATH"} {
