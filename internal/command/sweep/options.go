@@ -49,8 +49,8 @@ func DefaultProcs() int {
 	return procsFor(runtime.GOMAXPROCS(0), free)
 }
 
-// trialMemory is about what a plane with its controller manager, and a subject, take.
-const trialMemory = 700 << 20
+// trialMemory is what a plane with its controller manager, and a subject, take if the CRDs are large.
+const trialMemory = 1 << 30
 
 func procsFor(cores int, freeMemory uint64) int {
 	return max(min(6*cores, 12, int(min(freeMemory/trialMemory, math.MaxInt32))), 1)

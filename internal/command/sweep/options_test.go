@@ -12,7 +12,7 @@ func TestAsManyTrialsRunAtOnceAsCoresAndMemoryAllow(t *testing.T) {
 		cores  int
 		memory uint64
 		want   int
-	}{{1, 16 << 30, 6}, {2, 16 << 30, 12}, {64, math.MaxUint64, 12}, {4, 6 << 30, 8}, {4, 100 << 20, 1}} {
+	}{{1, 16 << 30, 6}, {2, 16 << 30, 12}, {64, math.MaxUint64, 12}, {4, 6 << 30, 6}, {4, 100 << 20, 1}} {
 		NewWithT(t).Expect(procsFor(c.cores, c.memory)).To(Equal(c.want), "%+v", c)
 	}
 }
