@@ -29,12 +29,12 @@ func Digest(f *subjectfile.File) ([]byte, error) {
 		if found, err := program(f, word); err == nil && (i == 0 || i >= len(f.Command)) {
 			path = found
 		}
-		if i > 0 && i < len(f.Command) && f.Command[i-1] == "-m" { // a Python package, or a module
+		if i > 0 && i < len(f.Command) && f.Command[i-1] == "-m" && !isFile(path) { // a Python package, or a module
 			name, _, _ := strings.Cut(word, ".")
 			copyModules(digest, f.Path(name))
 			path = f.Path(name + ".py")
 		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		if !isFile(path) {
 			continue
 		} else if err := copyFrom(digest, path); err != nil {
 			return nil, err
@@ -43,6 +43,11 @@ func Digest(f *subjectfile.File) ([]byte, error) {
 		}
 	}
 	return digest.Sum(nil), nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func isScript(path string) bool {

@@ -23,6 +23,7 @@ func TestAScriptsModulesArePartOfTheSubject(t *testing.T) {
 		{"sh op/main.py", "op/lib/util.js", true},
 		{"sh -m op.main", "op/util.py", true},
 		{"sh -m main", "util.py", true},
+		{"sh -m config.yaml", "config.yaml", true},
 		{"sh main.py", "a/b/c/d/e/f/util.py", false},
 		{"sh main.py", "workload.yaml", false},
 		{"sh main.py", "__pycache__/util.pyc", false},
