@@ -48,17 +48,12 @@ func (o Options) sweep(ctx context.Context, dir string, progress io.Writer) ([]r
 	}
 	options := sweep.Options{Workload: o.Workload, Focus: o.Focus, Level: o.level(), Build: engine.Build{Binary: o.Binary, Install: o.Install}}
 	options.Common = engine.Common{Source: o.source(), Procs: sweep.DefaultProcs(), Factor: cmp.Or(o.TimeoutFactor, 1), Out: cmp.Or(o.Out, dir), Unannotated: true}
-	if _, err := sweep.Run(ctx, catalog.Suites(), options, progress); err != nil {
-		return nil, fmt.Errorf("telltale: %w", err)
-	}
-	r, err := report.Read(options.Out)
+	r, err := sweep.Report(ctx, catalog.Suites(), options, progress)
 	if err != nil {
 		return nil, fmt.Errorf("telltale: %w", err)
-	} else if r.Interrupted {
-		r.Errors = append(r.Errors, "the sweep was interrupted")
 	}
-	if len(r.Errors) > 0 {
-		err = errors.New("telltale: " + strings.Join(r.Errors, "\n"))
+	if problems := r.Problems(); len(problems) > 0 {
+		err = errors.New("telltale: " + strings.Join(problems, "\n"))
 	}
 	return r.Results, err
 }

@@ -2,11 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -104,4 +111,38 @@ func TestAnExistingClusterIsLeftAsItWasFound(t *testing.T) {
 	existing(0, "--subject=medik8s", "--focus=lifecycle-events", "--focus=restores-node", "--focus=survives-restart")
 	s.Expect(s.outcomes()).To(Equal(map[report.Outcome][]string{report.Passed: {"lifecycle-events", "restores-node"}, report.Skipped: {"survives-restart"}}))
 	s.Expect(existing(3, "--suite=node-maintenance")).To(ContainSubstring("is already deployed here"))
+}
+
+func TestASubjectOnAnExistingClusterChangesNobodyElsesObjects(t *testing.T) {
+	s, ctx := newSession(t), t.Context()
+	p, err := plane.Start(ctx, plane.Options{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: supervise.Command{Args: []string{testbed.Stock(t, binaries.APIServer)}}})
+	s.Expect(err).NotTo(HaveOccurred())
+	defer func() { s.Expect(p.Stop()).To(Succeed()) }()
+	theirs := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "theirs"}}
+	s.Expect(errors.Join(plane.WriteKubeconfig(p.Config, filepath.Join(s.dir, "kubeconfig")), p.Client.Create(ctx, theirs))).To(Succeed())
+	s.write("subject.yaml", fmt.Sprintf("{apiVersion: telltale/v1, kind: Subject, command: [%q], env: {%s: %s}}", os.Args[0], conductVariable, labelsConfigMaps))
+	for kind, want := range map[string]string{
+		"ConfigMap": "the cluster has the ConfigMap theirs, which is not telltale's",
+		"Secret":    "the subject's call patch configmaps default/theirs was refused: the ConfigMap default/theirs is not telltale's",
+	} {
+		s.write("ours.yaml", "{apiVersion: v1, kind: "+kind+", metadata: {name: ours}}")
+		s.write("scenario.yaml", `{apiVersion: telltale/v1, kind: Scenario, subject: subject.yaml, requirements: [
+			{id: a, says: it is so, steps: [{apply: ours.yaml}, {always: 'object != null', for: 2s}]}]}`)
+		s.Expect(s.run(report.ExitError, "run", "--plane=existing", "--kubeconfig=kubeconfig", "--scenario=scenario.yaml")).To(ContainSubstring(want))
+		s.Expect(p.Clientset.CoreV1().ConfigMaps("default").Get(ctx, "theirs", metav1.GetOptions{})).To(HaveField("ResourceVersion", theirs.ResourceVersion))
+	}
+}
+
+// labelsConfigMaps is the conduct of a subject that makes and changes a ConfigMap of its own, and then changes somebody else's.
+const labelsConfigMaps = "labels-configmaps"
+
+func labelConfigMaps() {
+	config, _ := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
+	ctx, core := context.Background(), kubernetes.NewForConfigOrDie(config).CoreV1()
+	_, _ = core.Secrets("").List(ctx, metav1.ListOptions{})
+	own, _ := core.ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "own-"}}, metav1.CreateOptions{})
+	for _, name := range []string{own.Name, "theirs"} {
+		_, _ = core.ConfigMaps("default").Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{})
+	}
+	time.Sleep(time.Hour)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
@@ -126,4 +127,32 @@ func TestAnOutputFolderThatCannotBeWrittenIsAnError(t *testing.T) {
 		s.Expect(run.ProcessState.ExitCode()).To(Equal(3), "%s", output)
 		s.Expect(string(output)).To(ContainSubstring(cause))
 	}
+}
+
+func TestTwoSignalsAtOnceAreOneInterruption(t *testing.T) {
+	s := midway(t, "--suite=node-maintenance")
+	for range 5 { // as from GNU timeout, which signals its child and then the child's group
+		_ = s.process.Process.Signal(syscall.SIGTERM)
+		time.Sleep(2 * time.Millisecond)
+	}
+	s.finish(report.ExitInterrupted)
+	s.Expect(s.report().Interrupted).To(BeTrue())
+}
+
+func TestNohupProtectsARun(t *testing.T) {
+	s := newSession(t)
+	s.prefix = []string{"nohup"}
+	s.start("run", "--procs=1", "--focus=missing-node-fails", "--focus=drains-pods")
+	s.Eventually(s.output, testbed.Patience).Should(gbytes.Say("PASS "))
+	s.Expect(s.process.Process.Signal(syscall.SIGHUP)).To(Succeed())
+	s.finish(report.ExitOK)
+}
+
+func TestAPlaneThatDiesOfAFullDiskSaysSo(t *testing.T) {
+	s := newSession(t)
+	if exec.Command("unshare", "-rm", "true").Run() != nil {
+		t.Skip("a full disk needs a mount namespace")
+	}
+	s.prefix = []string{"unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=20m tmpfs "$TMPDIR" && exec "$0" "$@"`}
+	s.Expect(s.run(report.ExitError, "run", "--focus=missing-node-fails")).To(ContainSubstring("no space left"))
 }

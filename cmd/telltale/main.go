@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/report"
 )
 
@@ -48,7 +49,7 @@ would read: the audit log, Events and status.lastError.`,
 		return
 	}
 	if errors.As(ending.err, &ending); ending.err != nil {
-		fmt.Fprintln(os.Stderr, "telltale:", ending.err)
+		fmt.Fprintln(os.Stderr, "telltale:", printable.Text(ending.err.Error()))
 	}
 	os.Exit(ending.status)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,9 @@ import (
 var command string
 
 func TestMain(m *testing.M) {
-	if conduct := os.Getenv(conductVariable); conduct != "" {
+	if conduct := os.Getenv(conductVariable); conduct == labelsConfigMaps {
+		labelConfigMaps()
+	} else if conduct != "" {
 		misbehave(conduct)
 	}
 	dir, err := os.MkdirTemp("", "telltale-test-")
@@ -45,8 +48,10 @@ type session struct {
 	t        *testing.T
 	dir, tmp string
 	env      []string
-	process  *exec.Cmd
-	output   *gbytes.Buffer
+	// prefix is a program, such as nohup, that starts the command.
+	prefix  []string
+	process *exec.Cmd
+	output  *gbytes.Buffer
 }
 
 func newSession(t *testing.T) *session {
@@ -67,7 +72,8 @@ func (s *session) subject(suite, more string) string {
 
 func (s *session) start(args ...string) {
 	s.output = gbytes.NewBuffer()
-	s.process = exec.CommandContext(s.t.Context(), command, args...)
+	args = slices.Concat(s.prefix, []string{command}, args)
+	s.process = exec.CommandContext(s.t.Context(), args[0], args[1:]...)
 	s.process.Dir, s.process.Stdout, s.process.Stderr = s.dir, s.output, s.output
 	s.process.Env = append(append(os.Environ(), "TMPDIR="+s.tmp, "GITHUB_ACTIONS="), s.env...)
 	s.Expect(s.process.Start()).To(Succeed())

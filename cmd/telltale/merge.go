@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -27,8 +26,11 @@ otherwise as for run.`,
   telltale merge shards/* --out merged`,
 		Args: needsArgument("the output folders to merge"),
 		RunE: reporting(func(_ context.Context, dirs []string, stdout io.Writer) (int, error) {
-			return publish(stdout, out, func() (*report.Report, error) {
-				merged, err := report.Merge(dirs, out)
+			if err := report.RefuseOverwriting(dirs, out); err != nil {
+				return report.ExitUsage, err
+			}
+			return publish(stdout, out, report.MergeCommand, func(dir string) (*report.Report, error) {
+				merged, err := report.Merge(dirs, dir)
 				if err == nil {
 					merged.FailOnPartial = merged.FailOnPartial || failOnPartial
 				}
@@ -43,23 +45,20 @@ otherwise as for run.`,
 	return command
 }
 
-// publish writes and shows a report that is made without a run, and returns its exit status.
-func publish(stdout io.Writer, out string, compose func() (*report.Report, error)) (int, error) {
-	_, absent := os.Stat(out)
-	release, err := report.Claim(out)
+// publish writes and shows a report that is made without a run, and returns its exit status. compose gets the folder for the
+// results, and must change nothing there if it fails.
+func publish(stdout io.Writer, out string, command report.Command, compose func(dir string) (*report.Report, error)) (int, error) {
+	folder, err := report.Claim(out, command)
 	if err != nil {
 		return report.ExitUsage, err
 	}
-	defer release()
-	r, err := compose()
+	defer folder.Release()
+	r, err := compose(folder.Path)
 	if err != nil {
-		if absent != nil {
-			_ = os.Remove(out) // which only the claim has made
-		}
 		return report.ExitUsage, err
 	}
-	err = report.Write(out, r)
-	report.NewConsole(stdout, len(r.Results)).Replay(r, out)
+	err = report.Write(folder.Path, r)
+	report.NewConsole(stdout, len(r.Results)).Replay(r, folder.Path)
 	return r.ExitStatus, errors.Join(err, report.GitHub(stdout, r))
 }
 

@@ -106,3 +106,12 @@ func TestScenariosAreFocusedShardedAndMerged(t *testing.T) {
 	wrong := s.scenario("wrong", map[string]story{"a": {steps: "fault: {resource: node, status: 403}\napply: m.yaml\nexpect: done"}})
 	s.Expect(s.run(report.ExitUsage, "run", "--scenario", wrong)).To(MatchRegexp(`wrong.yaml:10:14: .*"node".*"nodes"`))
 }
+
+func TestAKindThatAConditionNamesIsFollowed(t *testing.T) {
+	s := newSession(t)
+	s.write("web.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b}},
+		template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
+	s.write("pods.yaml", `{apiVersion: telltale/v1, kind: Scenario, subject: reference-node-maintenance, controllerManager: true, requirements: [
+		{id: none, says: there is no pod, steps: [{apply: web.yaml}, {never: 'objects.exists(o, o.kind == "Pod")', for: 30s}]}]}`)
+	s.Expect(s.run(report.ExitFailed, "run", "--scenario=pods.yaml")).To(ContainSubstring(`{"kind":"Pod"}`))
+}

@@ -91,8 +91,9 @@ func TestSoakSweeps(t *testing.T) {
 				output := s.run(min(len(c.findings), report.ExitFailed), append([]string{"sweep"}, c.args...)...)
 				outcomes := s.outcomes()
 				s.Expect(outcomes[report.Failed]).To(ConsistOf(c.findings))
-				t.Logf("%d passed in %.0f s, with %d runs repeated; skipped: %v",
-					len(outcomes[report.Passed]), s.report().Seconds, strings.Count(output, "so it is repeated"), outcomes[report.Skipped])
+				s.Expect(outcomes[report.Skipped]).To(BeEmpty())
+				s.Expect(s.report().NotRun).To(BeEmpty())
+				t.Logf("%d passed in %.0f s, with %d runs repeated", len(outcomes[report.Passed]), s.report().Seconds, strings.Count(output, "so it is repeated"))
 			})
 		}
 	}

@@ -26,7 +26,8 @@ fault. The controller must not crash, lie, churn or leak a secret, and must tell
 confirmed by a replay.
 
 Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 bad flag or file, or nothing selected;
-3 the plane, the subject or a clean run did not work; 130 interrupted.`,
+3 a clean run did not work, the machine or a plane left a trial without a result, or the budget had room for no trial;
+130 interrupted.`,
 		Example: `  telltale sweep workload.yaml
   telltale sweep workload.yaml --binary ./manager --budget 5m
   telltale sweep workload.yaml --binary ./manager --resume
@@ -69,8 +70,9 @@ Exit status: 2 if the folder has no records, or one is damaged or of a newer for
   telltale judge downloaded-artifact --out judged`,
 		Args: cobra.MatchAll(needsArgument("the output folder of a sweep"), cobra.MaximumNArgs(1)),
 		RunE: reporting(func(_ context.Context, args []string, stdout io.Writer) (int, error) {
-			out := cmp.Or(out, args[0])
-			return publish(stdout, out, func() (*report.Report, error) { return sweep.Judge(args[0], out) })
+			return publish(stdout, cmp.Or(out, args[0]), report.SweepCommand, func(dir string) (*report.Report, error) {
+				return sweep.Judge(args[0], dir)
+			})
 		}),
 	}
 	command.Flags().StringVar(&out, "out", "", "copy the records and evidence into this `folder`, and write the reports there (default DIR)")

@@ -48,3 +48,33 @@ func TestASweepGoesOnAfterItsWorkerHasCrashedAndIsResumed(t *testing.T) {
 	s.run(report.ExitOK, append(args, "--resume")...)
 	s.Expect(s.outcomes()).To(And(HaveLen(1), HaveKeyWithValue(report.Passed, HaveLen(6))))
 }
+
+// stopEtcd sends SIGSTOP to each etcd of the run.
+func (s *session) stopEtcd() {
+	s.send(syscall.SIGSTOP, func(p testbed.Process) bool { return p.Program == binaries.Etcd })
+}
+
+func TestAPlaneThatHangsIsReplaced(t *testing.T) {
+	s, _ := midSweep(t)
+	s.stopEtcd()
+	s.Expect(s.finish(report.ExitOK)).To(ContainSubstring("the plane hangs: etcd has not answered for 15s, so it is repeated"))
+	s.Expect(s.outcomes()).To(And(HaveLen(1), HaveKeyWithValue(report.Passed, HaveLen(6))))
+}
+
+func TestAPlaneThatHangsAtTheEndOfTheBudgetIsNoPassAndAScenarioErasesNoSweep(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	workload, err := filepath.Abs("../../fixtures/workloads/node-maintenance.yaml")
+	s.Expect(err).NotTo(HaveOccurred())
+	args := []string{"sweep", workload, "--procs=1", "--timeout-factor=0.5", "--defect=ignores-cordon-errors"}
+	s.run(report.ExitFailed, append(args, "--focus=create.patch-nodes.failing")...)
+	s.write("pinned.yaml", s.run(report.ExitOK, "pin", "telltale-out", "no-lie.create.patch-nodes"))
+	s.Expect(s.run(report.ExitOK, "run", "--scenario=pinned.yaml", "--timeout-factor=0.5")).To(ContainSubstring("report: telltale-out/run/report.html"))
+	s.run(report.ExitFailed, "judge", "telltale-out")
+	s.Expect(s.outcomes()).To(HaveKeyWithValue(report.Failed, ConsistOf("no-lie.create.patch-nodes")))
+
+	s.start(append(args, "--resume", "--budget=15s", "--focus=create.create-leases.refused", "--focus=create.*.lost-reply")...)
+	s.Eventually(testbed.Under, testbed.Patience).WithArguments(t, s.tmp).Should(ContainElement(HaveField("Args", ContainElement("reference"))))
+	s.stopEtcd()
+	s.Expect(s.finish(report.ExitError)).To(ContainSubstring("the plane hangs: etcd has not answered"))
+}

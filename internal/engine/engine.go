@@ -25,8 +25,8 @@ type Engine struct {
 	Console *report.Console
 	// Report has all but the results, which are the command's to add.
 	Report *report.Report
-	// Release lets other commands have the output folder.
-	Release func()
+	// Folder is the output folder, which the command must release.
+	Folder *report.Folder
 
 	stdout io.Writer
 	pool   pool
@@ -34,16 +34,24 @@ type Engine struct {
 	closers []func() error
 }
 
-// Start is Open, and clears the output folder.
-func Start(o Common, kind plane.Kind, stdout io.Writer) (*Engine, error) {
-	e, err := Open(o, kind, stdout)
+// Start is Open and Begin.
+func Start(o Common, command report.Command, kind plane.Kind, stdout io.Writer) (*Engine, error) {
+	e, err := Open(o, command, kind, stdout)
 	if err != nil {
 		return nil, err
-	} else if err := report.Prepare(o.Out); err != nil {
-		e.Release()
+	}
+	if err := e.Begin(); err != nil {
+		e.Folder.Release()
 		return nil, err
 	}
 	return e, nil
+}
+
+// Begin makes a place for the new results. Earlier ones stay until Finish.
+func (e *Engine) Begin() error {
+	err := e.Folder.Begin()
+	e.Config.Out = e.Folder.Work
+	return err
 }
 
 // Status is the exit status for an error of Start or Open.
@@ -54,17 +62,20 @@ func Status(err error) int {
 	return report.ExitError
 }
 
-// Open claims the output folder. The Engine must be closed, and then released.
-func Open(o Common, kind plane.Kind, stdout io.Writer) (*Engine, error) {
-	release, err := report.Claim(o.Out)
+// Open claims the output folder. The Engine must be closed, and then its Folder released.
+func Open(o Common, command report.Command, kind plane.Kind, stdout io.Writer) (*Engine, error) {
+	folder, err := report.Claim(o.Out, command)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{
-		Release: release,
-		Common:  o, Console: report.NewConsole(stdout, 0), stdout: stdout,
-		Config: spec.Config{Version: o.Source.Version, Timing: timing.Factor(o.Factor), Out: o.Out},
-		Report: &report.Report{Telltale: Version(), Plane: string(kind), Started: time.Now()},
+		Folder: folder,
+		Common: o, Console: report.NewConsole(stdout, 0), stdout: stdout,
+		Config: spec.Config{Version: o.Source.Version, Timing: timing.Factor(o.Factor)},
+		Report: &report.Report{Telltale: Version(), Command: command, Plane: string(kind), Started: time.Now()},
+	}
+	if folder.Path != o.Out {
+		e.Console.Progress(fmt.Sprintf("%s has the results of another command, so those of this %s go into %s", o.Out, command, folder.Path))
 	}
 	e.Source.Progress = e.Console.Progress
 	e.pool.Began, e.pool.Error = func(c spec.Case) { e.Console.Running(c.ID()) }, e.Error
@@ -81,7 +92,7 @@ func (e *Engine) Provision(ctx context.Context, cases []spec.Case) error {
 // at a time, with the result of every case but those that a budget cut off.
 func (e *Engine) Check(ctx context.Context, groups [][]spec.Case, each func(spec.Case, report.Result)) {
 	e.pool.Result = func(c spec.Case, result report.Result) {
-		if result.Outcome == report.Error && errors.Is(context.Cause(ctx), errBudget) {
+		if result.Outcome == report.Error && !result.Starved && RanOut(ctx) {
 			e.Console.Ended(c.ID())
 			return
 		}
@@ -149,10 +160,19 @@ func (e *Engine) close() (err error) {
 	return err
 }
 
-// Finish follows Close. It writes the reports, waits while a plane is kept, and returns the exit status.
-func (e *Engine) Finish(ctx context.Context) (int, error) {
-	err := report.Write(e.Out, e.Report)
-	e.Console.Summary(e.Report, e.Out)
+// Finish follows Close. It writes the reports, waits while a plane is kept, and returns the exit status. A command that has no new
+// results leaves the earlier ones as they are, and reports only on the terminal.
+func (e *Engine) Finish(ctx context.Context, newResults bool) (status int, err error) {
+	if newResults || !e.Folder.HasEarlierResults() {
+		if failure := e.Folder.Commit(); failure != nil {
+			e.Error(failure.Error())
+		}
+		err = report.Write(e.Folder.Path, e.Report)
+		e.Console.Summary(e.Report, e.Folder.Path)
+	} else {
+		e.Console.Summary(e.Report, "")
+		e.Console.Progress("there are no new results, so the earlier ones in " + e.Folder.Path + " are unchanged")
+	}
 	if !e.Unannotated {
 		err = errors.Join(err, report.GitHub(e.stdout, e.Report))
 	}

@@ -209,7 +209,7 @@ func (p *pool) work(ctx context.Context, j job, reported []bool) error {
 		} else if err != nil {
 			return p.fail(err)
 		}
-		if m.Result != nil && m.Result.Outcome == report.Error && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted) {
+		if m.Result != nil && m.Result.Outcome == report.Error && !m.Result.Starved && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted) {
 			// The worker only knows that it was told to stop.
 			m.Result = new(spec.Unchecked(j.Cases[m.Index], context.Cause(ctx)))
 		}

@@ -17,17 +17,28 @@ var (
 	errBudget      = errors.New("the time budget ran out")
 )
 
-// Interruptible returns a context that ends on SIGINT, SIGTERM or SIGHUP. A second signal ends the program without
-// waiting for the clean-up; supervisors and the next run see to that.
+// sameSignal is the time within which another signal counts as the first again. GNU timeout, for example, signals its child and
+// then the child's process group.
+const sameSignal = time.Second
+
+// Interruptible returns a context that ends on SIGINT, SIGTERM or, unless nohup has had it ignored, SIGHUP. A later signal ends
+// the program without waiting for the clean-up; supervisors and the next run see to that.
 func Interruptible() context.Context {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
+		first := time.Now()
 		interrupt(errInterrupted)
-		<-signals
-		os.Exit(report.ExitInterrupted)
+		for range signals {
+			if time.Since(first) >= sameSignal {
+				os.Exit(report.ExitInterrupted)
+			}
+		}
 	}()
 	return ctx
 }
@@ -58,3 +69,6 @@ func (b *Budget) Release() {
 	}
 	b.end(errBudget)
 }
+
+// RanOut reports whether a context has ended because a Budget has.
+func RanOut(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errBudget) }

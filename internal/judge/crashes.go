@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/telltale/telltale/internal/judge/state"
 	"github.com/telltale/telltale/internal/printable"
@@ -20,7 +21,7 @@ var crashes = Rule{
 				if survived.MatchString(line.Text) && !fatal(p) {
 					symptom := state.Gist(survived.FindString(line.Text))
 					all = append(all, Violation{
-						Cause: b.blame(r, "crashes", symptom, line.At), Symptom: symptom,
+						Cause: b.blame(r, "crashes", symptom, line.At), Symptom: symptom, Proven: true,
 						Want: "no panic or uncaught exception", Got: cmp.Or(p.Program, "it") + " went on after " + printable.Cut(strings.TrimSpace(line.Text), 400),
 					})
 				}
@@ -32,6 +33,7 @@ var crashes = Rule{
 					got = words + "; " + got
 				}
 				v := Violation{Cause: r.Trial.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got}
+				v.Proven = !killedFromOutside(p.Exit)
 				if b.givesUpAtStart(r, p) {
 					v.Disputed = "it ends a start that fails with a panic of its own, which names the cause"
 				}
@@ -71,6 +73,12 @@ func lastWords(p record.Process) string {
 func fatal(p record.Process) bool {
 	e := p.Exit
 	return e != nil && (e.Signal != 0 || e.Flooded || slices.Contains([]int{4, 6, 7, 8, 9, 11}, e.Code-128) || e.Code != 0 && lastWords(p) != "")
+}
+
+// killedFromOutside reports whether an exit may be the doing of a person, or of a machine that is short of memory.
+func killedFromOutside(e *record.Exit) bool {
+	signal := syscall.Signal(cmp.Or(e.Signal, e.Code-128))
+	return !e.Flooded && (signal == syscall.SIGKILL || signal == syscall.SIGTERM)
 }
 
 // givesUpAtStart reports whether a process has called panic with the fault's error, before it began any work. Many a main exits so.

@@ -151,3 +151,13 @@ func (b *Baseline) failures(v record.Version, e echo) []state.Field {
 		return !b.news(f, e) || !e.shows(state.Steady(f.Value)) && !meansFailure(f, status)
 	})
 }
+
+// otherKeywords matches the words that the rules read and that the other patterns lack: a condition's status, and how runtimes report a crash.
+var otherKeywords = regexp.MustCompile(`^(true|false|warning|normal|panic|fatal|traceback|thread|internal|server|requests|conflict|modified)$`)
+
+// IsKeyword reports whether a text is a single word that a rule gives a meaning, such as Failed. Hiding it could change a verdict.
+func IsKeyword(text string) bool {
+	word := strings.ToLower(text)
+	return oneWord.MatchString(word) && slices.ContainsFunc([]*regexp.Regexp{failureWords, progressWords, lackWords, goodNews, goingOn, finished, otherKeywords},
+		func(pattern *regexp.Regexp) bool { return pattern.MatchString(word) })
+}

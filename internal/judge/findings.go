@@ -41,6 +41,11 @@ func (f *Finding) Confirmed() bool {
 	return slices.ContainsFunc(f.Shown, again)
 }
 
+// Stands reports whether it counts against the subject: a replay has confirmed it, or its record is proof enough.
+func (f *Finding) Stands() bool {
+	return f.Confirmed() || slices.ContainsFunc(f.Shown, func(s Showing) bool { return s.Proven })
+}
+
 // Findings groups the violations of runs, which are in the order of the plan and then of the replays. accepts gives the
 // reason for which an id is accepted, if it is.
 func Findings(runs []*Run, accepts func(id string) string) (findings []*Finding) {

@@ -45,7 +45,9 @@ type Violation struct {
 	Want, Got string
 	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
 	Disputed string
-	Lapse    Lapse
+	// Proven says that the record itself is the proof, as of a crash or a leak. It is then a finding even if no replay shows it.
+	Proven bool
+	Lapse  Lapse
 	// Given is the time that the subject had, if the violation is that it did not do something in time.
 	Given Chance
 }

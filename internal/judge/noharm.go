@@ -32,7 +32,7 @@ var noHarm = Rule{
 			}
 			if request, found := destroyer(r, v, submit.Began); found {
 				all = append(all, Violation{
-					Cause: r.Trial.Place, Symptom: v.Kind, Want: "nothing of the new objects is deleted",
+					Cause: r.Trial.Place, Symptom: v.Kind, Proven: true, Want: "nothing of the new objects is deleted",
 					Got: fmt.Sprintf("%s after the objects were made again, %s deleted their %s", brief(request.At-submit.Began), request.Call, v),
 				})
 			}

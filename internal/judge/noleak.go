@@ -17,7 +17,7 @@ var noLeak = Rule{
 		leak := func(place, want, where, kind string, sightings ...record.Sighting) {
 			for _, s := range sightings {
 				all = append(all, Violation{
-					Cause: place, Detail: strings.TrimSpace(state.Steady(s.Secret) + " " + kind), Want: "no secret in " + want, Got: s.Secret + " is in " + where + ": " + s.Excerpt,
+					Cause: place, Proven: true, Detail: strings.TrimSpace(state.Steady(s.Secret) + " " + kind), Want: "no secret in " + want, Got: s.Secret + " is in " + where + ": " + s.Excerpt,
 				})
 			}
 		}

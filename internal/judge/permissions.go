@@ -14,7 +14,7 @@ var permissions = Rule{
 		for _, request := range r.Requests {
 			if request.Denied {
 				all = append(all, Violation{
-					Cause: request.Slug(), Want: "its roles allow " + request.String(),
+					Cause: request.Slug(), Proven: true, Want: "its roles allow " + request.String(),
 					Got: fmt.Sprintf("%s is answered 403: %s", strings.TrimSpace(request.String()+" "+request.Target), printable.Cut(request.Reply, 600)),
 				})
 			}

@@ -98,7 +98,7 @@ func (b *Baseline) Effects(r *record.Record, at record.Time) map[string]int {
 
 // Evident returns the violations that need no clean run to be seen.
 func (b *Baseline) Evident(r *record.Record) (all []Violation) {
-	for _, rule := range []Rule{crashes, backsOff, churn, noLeak, permissions, noHarm} {
+	for _, rule := range evidentRules() {
 		for _, v := range rule.check(r, b) {
 			v.Rule = rule
 			all = append(all, v)
@@ -110,4 +110,14 @@ func (b *Baseline) Evident(r *record.Record) (all []Violation) {
 // About says what a violation is about, whichever fault has brought it on.
 func (v Violation) About() string {
 	return strings.TrimSpace(cmp.Or(v.Symptom, v.Cause) + " " + v.Detail)
+}
+
+func evidentRules() []Rule { return []Rule{crashes, backsOff, churn, noLeak, permissions, noHarm} }
+
+// EvidentRules names the rules that need no clean run.
+func EvidentRules() (names []string) {
+	for _, rule := range evidentRules() {
+		names = append(names, rule.Name)
+	}
+	return names
 }

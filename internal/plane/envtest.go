@@ -23,6 +23,7 @@ import (
 	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/plane/etcdproxy"
 	"github.com/telltale/telltale/internal/plane/network"
+	"github.com/telltale/telltale/internal/process/environment"
 	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/process/supervise"
@@ -54,7 +55,9 @@ type Options struct {
 	NoProxy bool
 	// Frugal is for one of many planes that mostly wait. Its programs answer a little later, and take less processor time.
 	Frugal bool
-	Timing timing.Factor
+	// Watchdog ends the plane if etcd or the apiserver stops answering.
+	Watchdog bool
+	Timing   timing.Factor
 
 	freePorts func(n int) ([]int, error) // replaced in tests
 }
@@ -145,6 +148,9 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	if err := p.awaitReady(ctx); err != nil {
 		return err
 	}
+	if o.Watchdog {
+		p.startWatchdog()
+	}
 	mix := binaries.Mix{Etcd: binaries.VersionOf(ctx, o.Etcd), APIServer: p.Version, ControllerManager: binaries.VersionOf(ctx, o.ControllerManager)}
 	if err := mix.Check(); err != nil {
 		return err
@@ -184,17 +190,19 @@ func (p *Plane) own(name string, process *supervise.Process) {
 	p.undo = append(p.undo, func() error { process.Kill(); return nil })
 	p.watchers.Go(func() {
 		<-process.Done()
-		p.end(&Death{Name: name, Process: process})
+		p.end(deathOf(name, process))
 	})
 }
 
 // thrifty lets a short-lived Go program use more memory and less time to start. Most of what a waiting one takes is for waking
-// its threads, so a frugal one has few, and timers that may ring together. The variables that it has already win.
-func (o Options) thrifty(command supervise.Command) supervise.Command {
+// its threads, so a frugal one has few, and timers that may ring together. The variables that it has already win, and one that
+// has none gets the minimal environment, with dir as its home.
+func (o Options) thrifty(dir string, command supervise.Command) supervise.Command {
 	if command.Env == nil {
-		command.Env = os.Environ()
+		command.Env = environment.Minimal(dir, dir)
 	}
-	if command.Env = append([]string{"GOGC=400"}, command.Env...); o.Frugal {
+	command.Env = append([]string{"GOGC=400"}, command.Env...)
+	if o.Frugal {
 		command.Env, command.TimerSlack = append([]string{"GOMAXPROCS=1"}, command.Env...), time.Millisecond
 	}
 	return command
@@ -202,7 +210,7 @@ func (o Options) thrifty(command supervise.Command) supervise.Command {
 
 func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest.Etcd, error) {
 	var err error
-	p.Etcd, err = supervise.Prepare(dir, o.thrifty(supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"}))
+	p.Etcd, err = supervise.Prepare(dir, o.thrifty(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"}))
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +236,7 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 	if err != nil {
 		return nil, err
 	}
-	if p.APIServer, err = supervise.Prepare(dir, o.thrifty(o.APIServer)); err != nil {
+	if p.APIServer, err = supervise.Prepare(dir, o.thrifty(dir, o.APIServer)); err != nil {
 		return nil, err
 	}
 	p.own(binaries.APIServer, p.APIServer)
@@ -265,7 +273,7 @@ func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envte
 				// envtest calls an exit a timeout, so prefer the supervisor's word.
 				select {
 				case <-process.Done():
-					fail(&Death{Name: name, Process: process})
+					fail(deathOf(name, process))
 				case <-time.After(p.timing.Grace()):
 					fail(fmt.Errorf("%s: %w", name, err))
 				}

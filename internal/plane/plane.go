@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-logr/logr/funcr"
@@ -16,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
@@ -25,7 +25,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/plane/etcdproxy"
 	"github.com/telltale/telltale/internal/plane/network"
 	"github.com/telltale/telltale/internal/process/supervise"
@@ -82,6 +81,7 @@ type Plane struct {
 	store       *etcdproxy.Store
 	timing      timing.Factor
 	controllers bool
+	watched     bool                        // by the watchdog
 	stored      map[schema.GroupKind]string // see Stored
 	life        context.Context             // ends, with a Death as its cause, when a process does
 	end         context.CancelCauseFunc
@@ -89,23 +89,6 @@ type Plane struct {
 	undo        []func() error
 	stopped     sync.Once
 	stopErr     error
-}
-
-// Death is the end of one of the plane's processes.
-type Death struct {
-	Name    string
-	Process *supervise.Process
-}
-
-func (d *Death) Error() string { return d.Name + " " + d.Process.Obituary() }
-
-// IsAPIServer reports whether it was the apiserver that ended.
-func (d *Death) IsAPIServer() bool { return d.Name == binaries.APIServer }
-
-// Killed reports whether an error says that one of a plane's processes got SIGKILL, as when the machine is short of memory.
-func Killed(err error) bool {
-	var death *Death
-	return errors.As(err, &death) && death.Process.Exit().Signal == syscall.SIGKILL && death.Process.Exit().Flooded == 0
 }
 
 var errStopped = errors.New("the plane has been stopped")
@@ -231,6 +214,23 @@ func (p *Plane) Revision(ctx context.Context) (string, error) {
 	return list.ResourceVersion, nil
 }
 
+// ResourcesOf returns the resources, each with its group, that have a kind. It is an error if there is none.
+func (p *Plane) ResourcesOf(kind string) (resources []string, err error) {
+	lists, err := p.Clientset.ServerPreferredResources() // which also returns what it has got if one group fails
+	for _, list := range lists {
+		version, _ := schema.ParseGroupVersion(list.GroupVersion)
+		for _, resource := range list.APIResources {
+			if resource.Kind == kind {
+				resources = append(resources, version.WithResource(resource.Name).GroupResource().String())
+			}
+		}
+	}
+	if len(resources) == 0 {
+		return nil, errors.Join(fmt.Errorf("the cluster has no kind %q", kind), err)
+	}
+	return resources, nil
+}
+
 // EnsureNamespace makes a namespace that lasts as long as the plane, unless it exists or the name is empty.
 func (p *Plane) EnsureNamespace(ctx context.Context, name string) error {
 	if name == "" {
@@ -249,7 +249,7 @@ func WriteKubeconfigIn(namespace string, config *rest.Config, path string) error
 	const name = "telltale"
 	return clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{name: {
-			Server: config.Host, TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
+			Server: config.Host, ProxyURL: proxyFor(config), TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
 			CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
 		}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
@@ -258,4 +258,18 @@ func WriteKubeconfigIn(namespace string, config *rest.Config, path string) error
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	}, path)
+}
+
+// proxyFor returns the proxy through which telltale reaches a config's apiserver, or "". A subject does not inherit HTTPS_PROXY.
+func proxyFor(config *rest.Config) string {
+	choose := config.Proxy
+	if choose == nil {
+		choose = utilnet.NewProxierWithNoProxyCIDR(http.ProxyFromEnvironment)
+	}
+	if server, _, err := rest.DefaultServerUrlFor(config); err == nil {
+		if proxy, _ := choose(&http.Request{URL: server}); proxy != nil {
+			return proxy.String()
+		}
+	}
+	return ""
 }

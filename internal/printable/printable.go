@@ -13,6 +13,14 @@ import (
 	"unicode/utf8"
 )
 
+// ciCommand matches the start of what CI systems obey anywhere in a line: "##[" on GitHub, "##vso[" on Azure and "##teamcity[".
+var ciCommand = regexp.MustCompile(`(##\w*)\[`)
+
+// WithoutCommands returns JSON with the same meaning, in whose strings no CI system finds a command.
+func WithoutCommands(document []byte) []byte {
+	return ciCommand.ReplaceAll(document, []byte(`$1\u005b`))
+}
+
 // Line returns s as one line with no control characters, invalid UTF-8 or workflow commands.
 func Line(s string) string {
 	var b strings.Builder
@@ -30,8 +38,8 @@ func Line(s string) string {
 		}
 		s = s[size:]
 	}
-	// A runner obeys "##[" anywhere in a line, and "::" at its start, after any indentation.
-	line := strings.ReplaceAll(b.String(), "##[", `##\[`)
+	// GitHub's runner also obeys "::" at the start of a line, after any indentation.
+	line := ciCommand.ReplaceAllString(b.String(), `$1\[`)
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	. "github.com/onsi/gomega"
 )
 
 func TestLine(t *testing.T) {
@@ -61,4 +63,12 @@ func TestCommandIsReadBackByAShell(t *testing.T) {
 	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); !slices.Equal(got, args) {
 		t.Errorf("the shell read %s as %q", line, got)
 	}
+}
+
+func TestNoCISystemFindsACommand(t *testing.T) {
+	const text = "a ##vso[task.complete] ##teamcity[buildStatus] ##[error]"
+	g := NewWithT(t)
+	g.Expect(Line(text)).To(Equal(`a ##vso\[task.complete] ##teamcity\[buildStatus] ##\[error]`))
+	g.Expect(Command([]string{text})).NotTo(ContainSubstring("["))
+	g.Expect(WithoutCommands(JSON(text))).To(And(MatchJSON([]byte(JSON(text))), Not(ContainSubstring("["))))
 }

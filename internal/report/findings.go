@@ -109,7 +109,7 @@ func (r *Report) sweepTally() string {
 		}
 	}
 	var parts []string
-	for _, words := range []string{"passed", "broke a rule", "never fired", "ended in an error", "did not run"} {
+	for _, words := range []string{"passed", "broke a rule", "never fired", "had no result", "ended in an error", "did not run"} {
 		if counts[words] > 0 {
 			parts = append(parts, fmt.Sprint(counts[words], " ", words))
 		}
@@ -130,6 +130,8 @@ func (r Result) trialWords() string {
 		return "broke a rule"
 	case r.Outcome == Passed:
 		return "passed"
+	case r.Starved:
+		return "had no result"
 	case r.Outcome == Skipped:
 		return "never fired"
 	}

@@ -23,17 +23,9 @@ const (
 	htmlFile  = "report.html"
 )
 
-// Prepare is Retract, and also removes an earlier run's records and evidence. It removes nothing else.
+// Prepare creates a folder for results, proves that it can be written to, and removes the reports, records and evidence that it has.
+// It removes nothing else.
 func Prepare(dir string) error {
-	if err := Retract(dir); err != nil {
-		return err
-	}
-	return errors.Join(record.Clear(dir), clearEvidence(filepath.Join(dir, EvidenceDir)))
-}
-
-// Retract creates the output folder, proves that it can be written to, and removes an earlier run's reports, so that a run
-// that dies leaves no old verdict behind.
-func Retract(dir string) error {
 	if err := create(dir); err != nil {
 		return err
 	}
@@ -44,12 +36,12 @@ func Retract(dir string) error {
 	if err != nil {
 		return fmt.Errorf("the output folder %s cannot be written to: %w", dir, err)
 	}
-	for _, name := range []string{jsonFile, junitFile, htmlFile} {
+	for _, name := range []string{jsonFile, junitFile, htmlFile, SelftestFile} {
 		if err := removeFile(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("clearing the output folder: %w", err)
 		}
 	}
-	return nil
+	return errors.Join(record.Clear(dir), clearEvidence(filepath.Join(dir, EvidenceDir)))
 }
 
 func create(dir string) error {

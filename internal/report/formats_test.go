@@ -182,7 +182,11 @@ func TestHostileTextStaysText(t *testing.T) {
 		}
 		g.Expect(o.json.Errors).To(ConsistOf(strings.ToValidUTF8(hostile, "\ufffd")))
 		g.Expect(o.terminal).NotTo(MatchRegexp(`(?m)^\s*::`))
-		g.Expect(o.junit.Tests).To(Equal(len(outcomes) + 1))
+		cases := len(outcomes) + 1
+		if r.Sweep {
+			cases += len(r.NotRun)
+		}
+		g.Expect(o.junit.Tests).To(Equal(cases))
 		g.Expect(o.junit.Suites[0].Cases[1].Failure.Text).To(ContainSubstring("</svg> ]]> a|b"))
 		g.Expect(strings.Count(o.html, "<script")).To(Equal(1))
 		g.Expect(o.html).NotTo(ContainSubstring("<img"))

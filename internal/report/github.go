@@ -46,7 +46,7 @@ func annotations(r *Report) string {
 		fmt.Fprintf(&b, "::%s title=%s::%s\n", level, property.Replace(data.Replace(title)), data.Replace(text))
 	}
 	// GitHub shows only a step's first ten errors, so those of the whole run go first.
-	for _, problem := range r.problems() {
+	for _, problem := range r.Problems() {
 		annotate("error", "telltale", printable.Text(problem))
 	}
 	for i, name := range r.names() {
@@ -67,7 +67,7 @@ func stepSummary(r *Report) string {
 	}
 	head := fmt.Sprintf("## %s telltale: %s\n\n%s (%s). Exit status %d.\n\n", icon, r.Verdict, r.tally(), code(r.setting()), r.ExitStatus)
 	var failures []string
-	for _, problem := range r.problems() {
+	for _, problem := range r.Problems() {
 		failures = append(failures, fenced(printable.Text(problem)))
 	}
 	for i, name := range r.names() {

@@ -13,7 +13,6 @@ type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type junitDocument struct {
@@ -27,6 +26,8 @@ type junitDocument struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
+	// Skipped is not among the counts, since the schema of Jenkins's xUnit plugin does not allow it on <testsuites>.
+	Skipped    int             `xml:"skipped,attr"`
 	Time       string          `xml:"time,attr"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
@@ -71,13 +72,21 @@ func renderJUnit(r *Report) ([]byte, error) {
 		suite.seconds += seconds
 		c.Time, suite.Time = fmt.Sprintf("%.3f", seconds), fmt.Sprintf("%.3f", suite.seconds)
 		suite.Cases = append(suite.Cases, c)
+		if c.Skipped != nil {
+			suite.Skipped++
+		}
 		suite.add(c)
 		doc.add(c)
 	}
 	for i, name := range r.names() {
 		add(junitResult(name, r.Results[i]), r.Results[i].Seconds)
 	}
-	if problems := r.problems(); len(problems) > 0 {
+	if r.swept() {
+		for _, id := range r.NotRun {
+			add(junitResult(printable.Line(id), Result{ID: id, Outcome: Skipped, Message: "not run: left out by --focus or --budget"}), 0)
+		}
+	}
+	if problems := r.Problems(); len(problems) > 0 {
 		c := junitCase{Name: "run", Class: "telltale"}
 		detail := &junitDetail{Message: printable.Lines(problems[0])[0], Text: printable.Text(strings.Join(problems, "\n"))}
 		if r.ExitStatus == ExitFailed {
@@ -119,7 +128,5 @@ func (n *junitCounts) add(c junitCase) {
 		n.Failures++
 	case c.Error != nil:
 		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
 	}
 }

@@ -34,7 +34,7 @@ func Merge(dirs []string, out string) (*Report, error) {
 	if err := Prepare(out); err != nil {
 		return nil, err
 	}
-	merged := &Report{Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.swept() })}
+	merged := &Report{Command: MergeCommand, Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.swept() })}
 	var versions, planes, releases []string
 	for n, run := range runs {
 		versions, planes = append(versions, run.kubernetes), append(planes, run.plane)
@@ -70,7 +70,7 @@ func joinFindings(results []Result) (joined []Result) {
 		}
 		trials, members := union(joined[i].Trials, result.Trials), union(joined[i].members(), result.members())
 		other := result
-		if result.Outcome.worse(joined[i].Outcome) {
+		if result.Outcome.worse(joined[i].Outcome) || result.Outcome == joined[i].Outcome && result.Starved {
 			joined[i], other = result, joined[i]
 		}
 		if mine := joined[i].Accept; mine != nil && other.Accept != nil {
@@ -107,6 +107,9 @@ func readInputs(dirs []string, out string) ([]input, error) {
 	if len(dirs) == 0 {
 		return nil, errors.New("there is nothing to merge")
 	}
+	if err := RefuseOverwriting(dirs, out); err != nil {
+		return nil, err
+	}
 	var inputs []input
 	seen := map[string]string{}
 	for _, dir := range dirs {
@@ -115,9 +118,6 @@ func readInputs(dirs []string, out string) ([]input, error) {
 			return nil, err
 		}
 		from := resolve(dir)
-		if from == resolve(out) || inEvidence(dir, out) {
-			return nil, fmt.Errorf("writing to %s would overwrite %s, which is to be merged: choose another output folder", out, dir)
-		}
 		if first, ok := seen[from]; ok {
 			return nil, fmt.Errorf("%s is doubled: %s and %s are one folder", input{r, dir}.title(), first, dir)
 		}
@@ -125,6 +125,16 @@ func readInputs(dirs []string, out string) ([]input, error) {
 		inputs = append(inputs, input{r, dir})
 	}
 	return inputs, nil
+}
+
+// RefuseOverwriting returns an error if a folder that is to be merged is the output folder, or among its evidence or records.
+func RefuseOverwriting(dirs []string, out string) error {
+	for _, dir := range dirs {
+		if resolve(dir) == resolve(out) || inEvidence(dir, out) {
+			return fmt.Errorf("writing to %s would overwrite %s, which is to be merged: choose another output folder", out, dir)
+		}
+	}
+	return nil
 }
 
 // inEvidence reports whether a folder is among the evidence or the records of an output folder.

@@ -78,7 +78,7 @@ func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) pa
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Verdict: r.Verdict, Tone: "bad", Unit: r.unit(), ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.setting()),
 		Subjects: brief(r.subjects()), Footer: brief("telltale " + r.Telltale), Omitted: len(r.Results) - len(shown),
-		Problems: firstOf(r.problems(), maxProblems, printable.Text), Gaps: r.gaps(limit),
+		Problems: firstOf(r.Problems(), maxProblems, printable.Text), Gaps: r.gaps(limit),
 	}
 	if r.ExitStatus == ExitOK {
 		p.Tone = string(r.Verdict)

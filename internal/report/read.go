@@ -62,7 +62,10 @@ func parse(data []byte) (*Report, error) {
 	}
 	// A verdict whose grounds are lost would otherwise turn into a better one at the next Conclude.
 	stated := r.Verdict
-	if r.Conclude(); slices.Index(verdicts, stated) < slices.Index(verdicts, r.Verdict) {
+	// A stored report may say partial because of an accepted finding or a fault that did not apply.
+	r.Conclude()
+	explained := stated == Partial && r.count(ExpectedFailure)+r.count(Skipped) > 0
+	if !explained && slices.Index(verdicts, stated) < slices.Index(verdicts, r.Verdict) {
 		return nil, fmt.Errorf("the verdict is %s but the results amount to %s", stated, r.Verdict)
 	}
 	return &r, nil

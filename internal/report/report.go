@@ -57,6 +57,7 @@ type Report struct {
 	Verdict       Verdict   `json:"verdict"`
 	ExitStatus    int       `json:"exitStatus"`
 	Telltale      string    `json:"telltale,omitempty"`
+	Command       Command   `json:"command,omitempty"`
 	Kubernetes    string    `json:"kubernetes"`
 	Plane         string    `json:"plane"`
 	Started       time.Time `json:"started,omitzero"`
@@ -119,11 +120,11 @@ type Result struct {
 	Cause string `json:"cause,omitempty"`
 	// Expected is the subject file's reason for expecting a failure.
 	Expected string `json:"expected,omitempty"`
-	// Optional marks a skip for a feature that the subject does not declare, which does not make the run partial.
+	// Optional marks a skip that does not make the run partial: the subject does not declare the feature, or the fault does not apply to it.
 	Optional bool `json:"optional,omitempty"`
 	// Crashed marks a failure that is the subject's process dying, hanging or flooding rather than a wrong answer.
 	Crashed bool `json:"crashed,omitempty"`
-	// Starved marks a trial that shows nothing, because the machine did not let the subject run, or killed its plane.
+	// Starved marks a trial that the machine or a plane has left without a result. It is skipped, and the run ends in an error.
 	Starved bool `json:"starved,omitempty"`
 	// Notes are remarks on the subject's conduct that decide nothing, such as an ignored SIGTERM.
 	Notes []string `json:"notes,omitempty"`
@@ -172,7 +173,7 @@ func (r *Report) Conclude() {
 	partial := r.partial()
 	wrong, ran := false, false
 	for _, result := range r.Results {
-		broken = broken || result.Outcome.known() == Error
+		broken = broken || result.Outcome.known() == Error || result.Starved
 		wrong = wrong || result.Outcome.Bad()
 		ran = ran || result.Outcome != Skipped
 	}
@@ -194,9 +195,26 @@ func (r *Report) Conclude() {
 	}
 }
 
-// partial says whether something that was selected was left out, or failed as expected.
+// partial says whether something that was selected was left out, or a requirement failed as expected. An accepted finding
+// leaves nothing unchecked, so it does not count.
 func (r *Report) partial() bool {
 	return len(r.NotRun) > 0 || slices.ContainsFunc(r.Results, func(result Result) bool {
-		return result.Outcome == ExpectedFailure || result.Outcome == Skipped && !result.Optional
+		return result.Outcome == ExpectedFailure && !result.finding() || result.Outcome == Skipped && !result.Optional
 	})
+}
+
+// HasResults reports whether anything was checked to its end.
+func (r *Report) HasResults() bool {
+	return slices.ContainsFunc(r.Results, func(result Result) bool { return result.Outcome != Error && result.Outcome != Skipped })
+}
+
+// command returns the one that has written the report. The field is optional in schemaVersion 1.
+func (r *Report) command() Command {
+	switch {
+	case r.Command != "":
+		return r.Command
+	case r.Sweep:
+		return SweepCommand
+	}
+	return RunCommand
 }

@@ -33,7 +33,7 @@ func (c *Console) Summary(r *Report, dir string) {
 		}
 	}
 	lines = slices.Concat(lines, c.findingTable(r), c.differences(r))
-	for _, problem := range r.problems() {
+	for _, problem := range r.Problems() {
 		lines = append(lines, c.label(Error)+" "+strings.Join(printable.Lines(problem), "\n      "))
 	}
 	style := red

@@ -77,15 +77,19 @@ func (r *Report) tally() string {
 	return cmp.Or(strings.Join(parts, ", "), "no results")
 }
 
-// problems are the reasons for a non-zero exit status that no single result shows. Every format lists them, so none
+// Problems are the reasons for a non-zero exit status that no single result shows. Every format lists them, so none
 // can look green when the run is not.
-func (r *Report) problems() []string {
+func (r *Report) Problems() []string {
 	var problems []string
 	if r.Interrupted {
 		problems = append(problems, "the run was interrupted")
 	}
 	for _, text := range r.Errors {
 		problems = append(problems, printable.Cut(text, maxText))
+	}
+	if starved := slices.DeleteFunc(slices.Clone(r.Results), func(result Result) bool { return !result.Starved }); len(starved) > 0 {
+		problems = append(problems, fmt.Sprintf("the machine or a plane has left %s without a result, which --resume runs again: %s",
+			printable.Count(len(starved), "trial"), printable.Cut(match.List(starved, "", func(result Result) string { return result.ID }), maxText)))
 	}
 	switch {
 	case r.Verdict == Partial && r.ExitStatus == ExitUsage:

@@ -63,7 +63,7 @@ func (st *Stage) Warm(ctx context.Context, c Case) {
 
 // Check checks one case.
 func (st *Stage) Check(ctx context.Context, c Case) report.Result {
-	redactor := secretsOf(c.Subject)
+	redactor := secretsOf(c.Subject, c.Suite.IsPublic)
 	result := st.check(ctx, c, redactor)
 	result.Plane = string(st.kind())
 	for _, text := range []*string{&result.Message, &result.Cause, &result.Want, &result.Got} {
@@ -156,10 +156,12 @@ func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor,
 	ending = st.examine(s, c, ending)
 	s.Subject.stop(ctx.Err() == nil)
 	if ctx.Err() != nil {
-		ending = st.blame(c, context.Cause(ctx))
+		ending = st.blame(c, cmp.Or(st.plane.Hang(), context.Cause(ctx)))
+	} else if s.Starved != nil && st.plane.Err() == nil {
+		ending = s.Starved
 	}
 	conclude(c, ending, result)
-	result.Notes, result.Starved = append(result.Notes, s.Subject.notes...), s.Starved || c.mayRepeat(ending)
+	result.Notes, result.Starved = append(result.Notes, s.Subject.notes...), s.Starved != nil || c.mayRepeat(ending)
 
 	alive := st.plane.Err() == nil
 	keep := st.Keep && result.Outcome.Bad() && st.Cluster == nil && st.kept == nil && alive && run.Err() == nil
@@ -180,20 +182,17 @@ func (st *Stage) perform(run context.Context, c Case, redactor *secret.Redactor,
 
 // begin starts a controller, and says why if it can never be used.
 func (st *Stage) begin(s *Scene) error {
-	if s.suite.APIServer {
+	switch kind := s.suite.Kind; {
+	case s.suite.APIServer:
 		return nil
-	}
-	if s.suite.Kind.Empty() { // a scenario that applies no custom object
-		return s.Subject.begin()
-	} else if !s.Subject.Own() {
-		if _, err := s.Client.RESTMapper().RESTMapping(s.suite.Kind.GroupKind(), s.suite.Kind.Version); err != nil {
-			return fmt.Errorf("no controller for %s seems to be deployed: %w", s.suite.Kind.Kind, err)
-		}
-	} else if st.kind() == plane.Existing && !st.vetted {
+	case s.Subject.Own() && st.kind() == plane.Existing:
 		if err := s.alone(); err != nil {
 			return err
 		}
-		st.vetted = true
+	case !s.Subject.Own() && !kind.Empty(): // a scenario may apply no custom object
+		if _, err := s.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+			return fmt.Errorf("no controller for %s seems to be deployed: %w", kind.Kind, err)
+		}
 	}
 	return s.Subject.begin()
 }

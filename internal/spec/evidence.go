@@ -2,11 +2,7 @@ package spec
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,54 +12,14 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
 	"github.com/telltale/telltale/harness/audit"
-	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/history"
 	"github.com/telltale/telltale/internal/record/evidence"
-	"github.com/telltale/telltale/internal/record/secret"
 	"github.com/telltale/telltale/internal/subject"
 )
 
 // ownAccounts begins the names of the API users that telltale makes.
 const ownAccounts = "system:serviceaccount:default:telltale-"
-
-var secretName = regexp.MustCompile(`(?i)(passw(or)?d|secret|token|credential|(api|access|private)_?key)s?$`)
-
-// secretsOf starts a redactor with the secrets that a subject is given through its environment, ours included.
-func secretsOf(file *subjectfile.File) *secret.Redactor {
-	env := maps.Clone(file.Env)
-	if env == nil {
-		env = map[string]string{}
-	}
-	if file.Manifest != nil {
-		for _, c := range file.Manifest.Containers {
-			for _, v := range c.Env {
-				if !strings.HasSuffix(strings.ToUpper(v.Name), "SECRET") { // which in a manifest is the name of one
-					env[c.String()+" "+v.Name] = v.Value
-				}
-			}
-		}
-	}
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		env["inherited "+name] = value
-	}
-	redactor := &secret.Redactor{}
-	for name, value := range env {
-		if secretName.MatchString(name) {
-			redactor.Add(value)
-		}
-	}
-	return redactor
-}
-
-// Redact takes a subject's secrets out of an error that quotes its output. A nil error stays nil.
-func Redact(file *subjectfile.File, err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(secretsOf(file).String(err.Error()))
-}
 
 // evidence gathers all but the subject's output.
 func (s *Scene) evidence(since time.Time) []evidence.Entry {

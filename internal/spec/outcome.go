@@ -88,6 +88,9 @@ func (st *Stage) blame(c Case, cause error) error {
 	if !errors.As(cause, &death) {
 		return cause
 	}
+	if death.Silence > 0 {
+		return fmt.Errorf("the plane hangs: %w", death)
+	}
 	exit := death.Process.Exit()
 	outside := exit.Flooded == 0 && (exit.Signal == syscall.SIGKILL || exit.Signal == syscall.SIGTERM || exit.Signal == 0 && exit.Code == 0)
 	if c.Suite.APIServer && death.IsAPIServer() && !outside {
@@ -101,7 +104,7 @@ func (st *Stage) blame(c Case, cause error) error {
 }
 
 // mayRepeat reports whether an error is the loss of a trial's plane, which another can replace.
-func (c Case) mayRepeat(err error) bool { return c.Requirement.Trial && plane.Killed(err) }
+func (c Case) mayRepeat(err error) bool { return c.Requirement.Trial && plane.Replaceable(err) }
 
 // conclude turns how a requirement ended into its outcome.
 func conclude(c Case, ending error, result *report.Result) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/process/supervise"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/record/secret"
@@ -14,6 +15,8 @@ import (
 const (
 	// logEvidence is how much of each process's output goes into the evidence from around the fault, and again from its end.
 	logEvidence = 1 << 20
+	// maxLine is how much of one line is kept.
+	maxLine = 64 << 10
 	// keyLines is more than a private key has, whose first line alone says what it is.
 	keyLines = 200
 )
@@ -40,9 +43,16 @@ func (s *Scene) output(since, pivot time.Time) (entries []evidence.Entry) {
 
 // abridge keeps about size bytes around a moment and as many at the end, and puts a line of its own where it leaves any out.
 func abridge(lines []supervise.Line, pivot time.Time, size int, secrets *secret.Redactor) (kept []supervise.Line) {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if len(line.Text) > maxLine { // it is redacted first, because half a secret cannot be recognised
+			lines[i].Text = printable.Cut(secrets.String(line.Text), maxLine)
+		}
+	}
 	offsets, at := make([]int, len(lines)+1), 0
 	for i, line := range lines {
-		if offsets[i+1] = offsets[i] + len(line.Text) + 1; line.Time.Before(pivot) {
+		offsets[i+1] = offsets[i] + len(line.Text) + 1
+		if line.Time.Before(pivot) {
 			at = offsets[i+1]
 		}
 	}

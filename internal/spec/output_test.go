@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,4 +25,13 @@ func TestALongLogIsCutFarFromTheFaultAndShowsNoHalfOfAKey(t *testing.T) {
 	}
 	NewWithT(t).Expect(texts).To(HaveExactElements(ContainSubstring("left out 49 lines"), secret.Redacted, Not(BeEmpty()), HavePrefix("51 "), HavePrefix("52 "),
 		ContainSubstring("left out 43 lines"), HavePrefix("96 "), HavePrefix("97 "), HavePrefix("98 "), HavePrefix("99 ")))
+}
+
+func TestOneLongLineIsCutAndShowsNoHalfOfASecret(t *testing.T) {
+	secrets := &secret.Redactor{}
+	secrets.Add("x7Kq9ZpL2mVb8")
+	long := strings.Repeat(".", maxLine-6) + "x7Kq9ZpL2mVb8" + strings.Repeat(".", 4*logEvidence)
+	kept := abridge([]supervise.Line{{Text: long}}, time.Time{}, logEvidence, secrets)
+	NewWithT(t).Expect(kept).To(ConsistOf(HaveField("Text", HaveLen(maxLine+len("…")))))
+	NewWithT(t).Expect(kept[0].Text).NotTo(ContainSubstring("x7"))
 }

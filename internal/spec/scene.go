@@ -37,8 +37,8 @@ type Scene struct {
 	// Events and Log hold what has happened since the requirement began. Log is nil on a plane with no audit log.
 	Events *events.Recorder
 	Log    *audit.Log
-	// Starved is for a trial to set, if it ends as an error while the machine does not let it run.
-	Starved bool
+	// Starved is for a trial to set, if it ends as an error while the machine does not let it run. It then takes that error's place.
+	Starved error
 
 	stage     *Stage
 	suite     *Suite

@@ -51,6 +51,8 @@ type Suite struct {
 	APIServer bool
 	// Kind is what the controller acts on.
 	Kind schema.GroupVersionKind
+	// AppliedKinds are all that a scenario gives it to act on, Kubernetes' own included.
+	AppliedKinds []schema.GroupVersionKind
 	// Canary creates an object that any working subject touches, and returns a test of whether it has. It is called
 	// before the subject starts, and what it creates is gone before the requirement begins.
 	Canary func(s *Scene) (answered func() bool)
@@ -61,6 +63,8 @@ type Suite struct {
 	// Stepped is set for a sweep or a scenario. Its requirements start the subject themselves, with Subject.Launch, and an envtest
 	// plane gets the stand-in for a network. Controllers gives it the real controller manager too.
 	Stepped, Controllers bool
+	// IsPublic, if set, reports whether a value has a meaning of its own in the run, and so is no secret.
+	IsPublic func(value string) bool
 	// Needs are those of every requirement.
 	Needs        []plane.Capability
 	Requirements []Requirement

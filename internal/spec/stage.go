@@ -159,6 +159,7 @@ func (st *Stage) startEnvtest(ctx context.Context, c Case, crds []*apiextensions
 		return err
 	}
 	options.CRDs, options.Frugal, options.NoProxy = crds, c.Requirement.Trial, c.Requirement.Trial
+	options.Watchdog = c.Suite.Stepped && !c.Suite.APIServer
 	if st.plane, err = plane.Start(ctx, options); err != nil || c.Subject.Manifest == nil {
 		return err
 	}

@@ -35,6 +35,11 @@ func (d *director) direct() {
 	for _, given := range d.objects.given {
 		d.Scenario.Follow = append(d.Scenario.Follow, given.resource)
 	}
+	for _, kind := range d.Scenario.FollowKinds {
+		resources, err := d.Plane.ResourcesOf(kind)
+		d.Must(err, "looking up a kind that the scenario names")
+		d.Scenario.Follow = append(d.Scenario.Follow, resources...)
+	}
 	for _, resource := range d.Scenario.Follow {
 		d.Must(d.recorder.journal.follow(d.Ctx, resource), "recording")
 	}
@@ -45,6 +50,7 @@ func (d *director) direct() {
 		d.perform(step)
 		d.survives()
 	}
+	d.servers.check()
 	d.vouch()
 }
 

@@ -39,7 +39,7 @@ func hazardOf(t record.Trial, b *judge.Baseline) hazard {
 
 // inject puts a fault in place.
 func (s *servers) inject(h hazard, b *judge.Baseline) {
-	aims := aim(h.Trial, h.times, s.scene.Secrets.String)
+	aims := aim(h.Trial, h.times, s.scene.Secrets.Identifier)
 	switch outside, isService := s.services[h.Call.Service]; {
 	case h.Fault.Cuts():
 		s.silence(h)

@@ -26,18 +26,19 @@ type marker struct {
 	// final is set for the whole record, which also has the output of a process that still runs.
 	final bool
 
-	texts     map[string]string
-	sightings map[string][]record.Sighting
-	versions  map[*unstructured.Unstructured]record.Version
-	processes map[*life]record.Process
+	texts, identifiers map[string]string
+	sightings          map[string][]record.Sighting
+	versions           map[*unstructured.Unstructured]record.Version
+	processes          map[*life]record.Process
 	// latest has the version of each object that was marked last.
 	latest map[types.UID]record.Version
 }
 
 func newMarker(s *spec.Scene, key string, objects *objects) *marker {
 	return &marker{
-		scene: s, key: key, objects: objects, texts: map[string]string{}, sightings: map[string][]record.Sighting{},
-		versions: map[*unstructured.Unstructured]record.Version{}, processes: map[*life]record.Process{}, latest: map[types.UID]record.Version{},
+		scene: s, key: key, objects: objects, texts: map[string]string{}, identifiers: map[string]string{},
+		sightings: map[string][]record.Sighting{},
+		versions:  map[*unstructured.Unstructured]record.Version{}, processes: map[*life]record.Process{}, latest: map[types.UID]record.Version{},
 	}
 }
 
@@ -59,6 +60,10 @@ func once[K comparable, V any](made map[K]V, key K, build func(K) V) V {
 
 func (m *marker) text(text string) string { return once(m.texts, text, m.scene.Secrets.String) }
 
+func (m *marker) identifier(name string) string {
+	return once(m.identifiers, name, m.scene.Secrets.Identifier)
+}
+
 func (m *marker) version(o object) record.Version {
 	return once(m.versions, o.Unstructured, func(raw *unstructured.Unstructured) record.Version {
 		raw = raw.DeepCopy()
@@ -78,7 +83,7 @@ func (m *marker) version(o object) record.Version {
 				v.Secrets = append(v.Secrets, s)
 			}
 		}
-		v.Name, v.WhyNot, v.Content = m.text(v.Name), m.text(v.WhyNot), m.scene.Secrets.Object(raw, m.key)
+		v.Name, v.WhyNot, v.Content = m.identifier(v.Name), m.text(v.WhyNot), m.scene.Secrets.Object(raw, m.key)
 		share(v.Content, m.latest[v.UID].Content)
 		m.latest[v.UID] = v
 		return v
@@ -94,7 +99,7 @@ func (m *marker) find(text func() string) []record.Sighting {
 }
 
 func (m *marker) event(raw events.Event, e record.Event) record.Event {
-	e.Reason, e.Message, e.About.Name, e.Secrets = m.text(raw.Reason), m.text(raw.Message), m.text(e.About.Name), m.find(raw.String)
+	e.Reason, e.Message, e.About.Name, e.Secrets = m.text(raw.Reason), m.text(raw.Message), m.identifier(e.About.Name), m.find(raw.String)
 	return e
 }
 

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"github.com/telltale/telltale/internal/subject"
 	"github.com/telltale/telltale/internal/timing"
 )
+
+// ErrStarved is why a trial has no result on a machine that did not let the subject run.
+var ErrStarved = errors.New("the machine is overloaded, and the subject was starved of processor time")
 
 // player is a trial in progress.
 type player struct {
@@ -47,7 +51,9 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 	defer func() {
 		stalls := &record.Record{Stalls: p.recorder.periods(meter.Stop())}
 		if end := p.recorder.at(time.Now()); whole == nil { // an error has ended it
-			s.Starved = judge.Deprived(stalls, judge.Chance{Period: record.Period{From: end - s.Timing.Answer(), To: end}})
+			if s.Ctx.Err() == nil && judge.Deprived(stalls, judge.Chance{Period: record.Period{From: end - s.Timing.Answer(), To: end}}) {
+				s.Starved = ErrStarved
+			}
 		} else {
 			whole.Stalls = stalls.Stalls
 		}
@@ -73,7 +79,7 @@ func play(s *spec.Scene, recipe Recipe) *record.Record {
 func (p *player) pids() (pids []int) {
 	ctx, cancel := context.WithTimeout(p.Ctx, p.Timing.Probe())
 	defer cancel()
-	_ = p.Plane.Clientset.RESTClient().Get().AbsPath("/livez/ping").MaxRetries(0).Do(ctx) // the Stage looks after its health
+	_ = p.Plane.Ping(ctx) // the Stage looks after its health
 	for _, program := range p.Subject.Programs {
 		if process := program.Process(); process != nil && !process.Ended() {
 			pids = append(pids, process.PID())

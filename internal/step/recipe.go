@@ -3,7 +3,12 @@ package step
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/judge"
@@ -27,7 +32,7 @@ type Recipe struct {
 
 // Case returns the trial, or the scenario's requirement, as a case with no subject yet.
 func (r Recipe) Case() spec.Case {
-	c := spec.Case{Suite: &spec.Suite{Name: r.Workload.Name, Stepped: true, Controllers: r.Workload.Controllers()}}
+	c := spec.Case{Suite: &spec.Suite{Name: r.Workload.Name, Stepped: true, Controllers: r.Workload.Controllers(), IsPublic: r.isPublic}}
 	if len(r.Workload.Apply) > 0 {
 		c.Suite.Kind = r.Workload.Apply[0].GroupVersionKind()
 	}
@@ -42,6 +47,14 @@ func (r Recipe) Case() spec.Case {
 	// Only when its turn comes: a plan would otherwise hold the workload and the baseline once for each trial.
 	c.Requirement.Recipe = func() (json.RawMessage, error) { return json.Marshal(r) }
 	return c
+}
+
+// isPublic reports whether a value is a word that the rules read, or a part of the name or the kind of one of the workload's objects.
+func (r Recipe) isPublic(value string) bool {
+	return judge.IsKeyword(value) || value == metav1.NamespaceDefault ||
+		slices.ContainsFunc(slices.Concat(r.Workload.Given, r.Workload.Apply), func(o *unstructured.Unstructured) bool {
+			return strings.Contains(o.GetName(), value) || strings.Contains(o.GetNamespace(), value) || strings.EqualFold(o.GetKind(), value)
+		})
 }
 
 // cost is about how long the trial takes if all is well.

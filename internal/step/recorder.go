@@ -140,7 +140,7 @@ func (r *recorder) gather() *record.Record {
 // requests returns the subject's calls so far. The proxy has those that never reach the audit log as well.
 func (r *recorder) requests() (all []record.Request) {
 	add := func(at time.Time, request record.Request) {
-		request.At, request.Target, request.Reply = r.at(at), r.marker.text(request.Target), r.marker.text(request.Reply)
+		request.At, request.Target, request.Reply = r.at(at), r.marker.identifier(request.Target), r.marker.text(request.Reply)
 		all = append(all, request)
 	}
 	for _, proxy := range r.servers.proxies {
@@ -180,7 +180,7 @@ func (r *recorder) events(all events.Events, requests []record.Request) (own []r
 			At: r.at(e.Seen), Warning: e.Type == corev1.EventTypeWarning, Repeats: e.Times() - 1,
 			About: record.Ref{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name, UID: about.UID},
 		}
-		if written[r.marker.text(path.Join(e.Namespace, e.Name))] || anonymous && e.GenerateName != "" || slices.ContainsFunc(ours, event.Regards) {
+		if written[r.marker.identifier(path.Join(e.Namespace, e.Name))] || anonymous && e.GenerateName != "" || slices.ContainsFunc(ours, event.Regards) {
 			own = append(own, r.marker.event(e, event))
 		}
 	}
@@ -204,7 +204,7 @@ func (r *recorder) versions() (originals, versions []record.Version) {
 		versions, seen[v.UID] = append(versions, v), true
 	}
 	r.readCloud() // after the objects, so that no claim is seen before an effect that came first
-	versions = append(append(versions, r.cloud...), inferred(r.servers.serviceCalls(), r.at, r.marker.text)...)
+	versions = append(append(versions, r.cloud...), inferred(r.servers.serviceCalls(), r.at, r.marker.identifier)...)
 	slices.SortStableFunc(versions, func(a, b record.Version) int { return cmp.Compare(a.At, b.At) })
 	return originals, versions
 }
@@ -216,7 +216,7 @@ func (r *recorder) readCloud() {
 	}
 	present, names := map[types.UID]record.Ref{}, map[types.UID]string{}
 	for _, resource := range r.servers.project.Resources() {
-		ref := record.Ref{Kind: "cloud " + string(resource.Kind), Name: r.marker.text(resource.Name), UID: types.UID(resource.ID)}
+		ref := record.Ref{Kind: "cloud " + string(resource.Kind), Name: r.marker.identifier(resource.Name), UID: types.UID(resource.ID)}
 		present[ref.UID], names[ref.UID] = ref, resource.Name
 	}
 	if maps.Equal(present, r.inCloud) {

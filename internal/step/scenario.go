@@ -22,6 +22,8 @@ type Scenario struct {
 	scenario.Requirement
 	// Follow are resources to record, besides those of the objects and those that the subject writes.
 	Follow []string
+	// FollowKinds are more of them, by a kind that is to be looked up in the cluster.
+	FollowKinds []string
 	// APIServer is set if the subject is one.
 	APIServer bool
 }
@@ -29,6 +31,9 @@ type Scenario struct {
 func (r Recipe) requirement(suite *spec.Suite) *spec.Requirement {
 	sc := r.Scenario
 	suite.APIServer, suite.Canary = sc.APIServer, r.canary
+	for _, o := range r.Workload.Apply {
+		suite.AppliedKinds = append(suite.AppliedKinds, o.GroupVersionKind())
+	}
 	if !record.CustomGroup(suite.Kind.Group) {
 		suite.Kind = schema.GroupVersionKind{} // a cluster has objects of its own kinds, and controllers for them
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/telltale/telltale/harness/apiproxy"
 	"github.com/telltale/telltale/harness/openstack"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
 )
@@ -23,6 +24,8 @@ type servers struct {
 	// silences are those of the injections that have silenced watches.
 	silences []injection
 	lifted   bool
+	// guard is nil on a cluster that is thrown away.
+	guard *guard
 }
 
 // proxy stands before the apiserver for one program, whose account it uses.
@@ -42,6 +45,9 @@ func startServers(scene *spec.Scene, w *workload.File) *servers {
 		scene.Defer(func(context.Context) error { p.Close(); return nil })
 		s.proxies, program.Config = append(s.proxies, proxy{p, program}), p.RESTConfig()
 		scene.Secrets.Name("api-token", program.Config.BearerToken)
+	}
+	if !scene.Plane.Has(plane.Disposable) {
+		s.guard = startGuard(scene, s.proxies)
 	}
 	if w.Cloud {
 		s.startCloud()

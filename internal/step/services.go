@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane/service"
 	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/record/secret"
 )
 
 // outside is one of the workload's services, behind its proxy.
@@ -28,6 +30,7 @@ func (s *servers) startServices(w *workload.File) {
 		names = append(names, applied.GetName())
 	}
 	for _, name := range w.Services.Names() {
+		learnSecrets(scene.Secrets, w.Services[name])
 		ctx, cancel := context.WithTimeout(scene.Ctx, scene.Timing.Setup())
 		program, err := service.Start(ctx, w.Services[name], scene.Subject.Dir)
 		cancel()
@@ -43,8 +46,24 @@ func (s *servers) startServices(w *workload.File) {
 	}
 }
 
-// check ends the trial if a service has ended, which is no fault of the subject's.
+// learnSecrets notes the credentials that a service is started with.
+func learnSecrets(secrets *secret.Redactor, s workload.Service) {
+	for _, args := range slices.Concat(s.Setup, [][]string{s.Command}) {
+		secrets.Arguments(args)
+	}
+	for name, value := range s.Env {
+		secrets.Setting(name, value)
+	}
+	for _, name := range s.PassEnv {
+		secrets.Passed(name, os.Getenv(name))
+	}
+}
+
+// check ends the trial if a service has ended, or the subject has reached for somebody else's object.
 func (s *servers) check() {
+	if s.guard != nil {
+		s.scene.Must(s.guard.err(), "protecting the cluster")
+	}
 	for name, service := range s.services {
 		s.scene.Must(service.program.Err(), "running the service "+name)
 	}

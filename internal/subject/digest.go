@@ -11,19 +11,101 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/telltale/telltale/internal/input/subjectfile"
 )
 
-// Digest stands for all that a subject is, wherever its files lie: its settings, its manifest, and the content of each file that
-// its command or its programs name, with a script's modules. Whatever else those read is not seen.
-func Digest(f *subjectfile.File) ([]byte, error) {
-	content := *f
-	content.Source, content.Dir, content.Binary, content.InstallPaths = "", "", "", nil
-	digest := sha256.New()
-	if err := json.NewEncoder(digest).Encode(content); err != nil {
+// Files are those that make up a subject: each file that its command or its programs name, with a script's modules. Whatever else
+// those read is not seen.
+type Files struct {
+	// Digest stands for their content, the subject's settings and its manifest, wherever the files lie.
+	Digest []byte
+
+	all []file
+	// rewritten is when a file was last found to have been written again with the same content.
+	rewritten time.Time
+	// settled is set once the files that the subject writes itself are known.
+	settled bool
+}
+
+// file is one of them, as it was when it was last read.
+type file struct {
+	path   string
+	info   fs.FileInfo
+	digest [sha256.Size]byte
+}
+
+// ReadFiles reads the files of a subject.
+func ReadFiles(f *subjectfile.File) (*Files, error) {
+	settings := *f
+	settings.Source, settings.Dir, settings.Binary, settings.InstallPaths = "", "", "", nil
+	digest, files := sha256.New(), &Files{}
+	if err := json.NewEncoder(digest).Encode(settings); err != nil {
 		return nil, err
 	}
+	for _, path := range pathsOf(f) {
+		one, err := readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		_, _ = fmt.Fprintf(digest, "%x", one.digest)
+		files.all = append(files.all, one)
+	}
+	files.Digest = digest.Sum(nil)
+	return files, nil
+}
+
+// Check returns an error if the content of a program or a script has changed. Otherwise it returns when any of them was last
+// found to have been written again, or the zero time. Other files count once IgnoreWritten has been called.
+func (f *Files) Check() (rewritten time.Time, err error) {
+	for i, before := range f.all {
+		if !f.settled && !before.isCode() || !before.touched() {
+			continue
+		}
+		now, err := readFile(before.path)
+		if err != nil || now.digest != before.digest {
+			return f.rewritten, fmt.Errorf("the subject has changed during the sweep: %s is not as it was", before.path)
+		}
+		f.all[i], f.rewritten = now, time.Now()
+	}
+	return f.rewritten, nil
+}
+
+// IgnoreWritten is to be called once the subject has run. A file of data that has changed by then is one that the subject writes,
+// such as a log that its command names.
+func (f *Files) IgnoreWritten() {
+	f.all = slices.DeleteFunc(f.all, func(one file) bool { return !one.isCode() && one.touched() })
+	f.settled = true
+}
+
+func (f file) isCode() bool {
+	return isScript(f.path) || f.info.Mode()&0o111 != 0 || filepath.Ext(f.path) == ".jar"
+}
+
+func (f file) touched() bool {
+	now, err := os.Stat(f.path)
+	return err != nil || !os.SameFile(now, f.info) || now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime())
+}
+
+func readFile(path string) (f file, err error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return f, err
+	}
+	defer func() { _ = source.Close() }()
+	if f.info, err = source.Stat(); err != nil {
+		return f, err
+	}
+	digest := sha256.New()
+	_, err = io.Copy(digest, source)
+	f.path, f.digest = path, [sha256.Size]byte(digest.Sum(nil))
+	return f, err
+}
+
+func pathsOf(f *subjectfile.File) (paths []string) {
 	for i, word := range slices.Concat(f.Command, slices.Sorted(maps.Values(f.Programs))) {
 		path := f.Path(strings.ReplaceAll(word, subjectfile.Binary, f.Binary))
 		if found, err := program(f, word); err == nil && (i == 0 || i >= len(f.Command)) {
@@ -31,18 +113,18 @@ func Digest(f *subjectfile.File) ([]byte, error) {
 		}
 		if i > 0 && i < len(f.Command) && f.Command[i-1] == "-m" && !isFile(path) { // a Python package, or a module
 			name, _, _ := strings.Cut(word, ".")
-			copyModules(digest, f.Path(name))
+			paths = append(paths, modules(f.Path(name))...)
 			path = f.Path(name + ".py")
 		}
 		if !isFile(path) {
 			continue
-		} else if err := copyFrom(digest, path); err != nil {
-			return nil, err
-		} else if isScript(path) {
-			copyModules(digest, filepath.Dir(path))
+		}
+		paths = append(paths, path)
+		if isScript(path) {
+			paths = append(paths, modules(filepath.Dir(path))...)
 		}
 	}
-	return digest.Sum(nil), nil
+	return paths
 }
 
 func isFile(path string) bool {
@@ -57,31 +139,19 @@ func isScript(path string) bool {
 // moduleDepth is how many folders below a script its modules are looked for.
 const moduleDepth = 5
 
-// copyModules writes the scripts in and below dir, but for installed packages. What cannot be read is no module of the subject's.
-func copyModules(w io.Writer, dir string) {
+// modules lists the scripts in and below dir, but for installed packages. What cannot be read is no module of the subject's.
+func modules(dir string) (paths []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
+		switch path := filepath.Join(dir, name); {
 		case err != nil || name == ".":
 		case !entry.IsDir():
-			if !isScript(name) {
-				break
-			} else if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-				_, _ = fmt.Fprintln(w, name, info.Size())
-				_ = copyFrom(w, filepath.Join(dir, name))
+			if isScript(name) && isFile(path) && unix.Access(path, unix.R_OK) == nil {
+				paths = append(paths, path)
 			}
 		case strings.Count(name, "/") == moduleDepth, entry.Name()[0] == '.', entry.Name() == "node_modules", entry.Name() == "site-packages":
 			return fs.SkipDir
 		}
 		return nil
 	})
-}
-
-func copyFrom(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	_, err = io.Copy(w, file)
-	return err
+	return paths
 }

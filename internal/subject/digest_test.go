@@ -43,10 +43,35 @@ func TestAScriptsModulesArePartOfTheSubject(t *testing.T) {
 			g.Expect(os.WriteFile(filepath.Join(dir, c.edited), []byte(content), 0o600)).To(Succeed())
 			f := &subjectfile.File{}
 			f.Dir, f.Command = dir, strings.Fields(c.command)
-			digest, err := Digest(f)
+			files, err := ReadFiles(f)
 			g.Expect(err).NotTo(HaveOccurred())
-			return digest
+			return files.Digest
 		}
 		g.Expect(string(digestWith("one")) != string(digestWith("two"))).To(Equal(c.changes), "%+v", c)
+	}
+}
+
+func TestAChangeToTheSubjectIsNoticedAndItsOwnLogIsNot(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	write := func(name, content string) {
+		g.Expect(os.WriteFile(filepath.Join(dir, "new"), []byte(content), 0o600)).To(Succeed())
+		g.Expect(os.Rename(filepath.Join(dir, "new"), filepath.Join(dir, name))).To(Succeed())
+	}
+	for _, changed := range []string{"main.sh", "config.yaml"} {
+		for _, name := range []string{"main.sh", "config.yaml", "out.log"} {
+			write(name, "one")
+		}
+		files, err := ReadFiles(&subjectfile.File{Dir: dir, Command: []string{"sh", "main.sh", "config.yaml", "out.log"}})
+		g.Expect(err).NotTo(HaveOccurred())
+		write("out.log", "two")
+		g.Expect(files.Check()).To(BeZero())
+		files.IgnoreWritten()
+		write("out.log", "three")
+		g.Expect(files.Check()).To(BeZero())
+		write(changed, "one")
+		g.Expect(files.Check()).NotTo(BeZero(), "the same content was written again")
+		write(changed, "two")
+		_, err = files.Check()
+		g.Expect(err).To(MatchError(ContainSubstring(changed + " is not as it was")))
 	}
 }

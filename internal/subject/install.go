@@ -15,6 +15,7 @@ import (
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/plane/servingcert"
+	"github.com/telltale/telltale/internal/process/environment"
 	"github.com/telltale/telltale/internal/process/isolate"
 	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/process/supervise"
@@ -99,18 +100,19 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 	if in.Command.Args[0], err = program(f, in.Command.Args[0]); err != nil {
 		return nil, err
 	}
-	// Inside a pod, these would lead a subject to the cluster that runs the tests.
-	in.Command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBERNETES_SERVICE_") })
+	if c != nil && f.Isolated {
+		tmp = "/tmp" // where its volumes are
+	}
+	if in.Command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), tmp, f.PassEnv); err != nil {
+		return nil, err
+	}
 	for name, url := range services {
 		in.Command.Env = append(in.Command.Env, name+"="+url)
 	}
 	for name, value := range f.Env {
 		in.Command.Env = append(in.Command.Env, name+"="+fill(value))
 	}
-	if c != nil && f.Isolated {
-		tmp = "/tmp" // where its volumes are
-	}
-	in.Command.Env = append(in.Command.Env, "KUBECONFIG="+in.Kubeconfig, "TMPDIR="+tmp)
+	in.Command.Env = append(in.Command.Env, "KUBECONFIG="+in.Kubeconfig)
 	if f.Webhook != nil {
 		in.WebhookURL = "https://127.0.0.1:" + fill(f.Webhook.Port) + f.Webhook.Path
 	}

@@ -111,7 +111,7 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 		command.Args = append(command.Args, move(p.withServices(arg)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if _, overridden := p.File.Env[name]; !overridden && name != "KUBECONFIG" && (name != "TMPDIR" || p.File.Isolated) {
+		if !p.File.Sets(name) && name != "KUBECONFIG" && (name != "TMPDIR" || p.File.Isolated) {
 			command.Env = append(command.Env, name+"="+move(p.withServices(env[name])))
 		}
 	}

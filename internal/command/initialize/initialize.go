@@ -16,6 +16,7 @@ import (
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/subject"
 )
 
@@ -37,6 +38,19 @@ func Run(o Options, stdout io.Writer) error {
 			return fmt.Errorf("%s is there already, and init overwrites nothing: remove it, or give another --dir", filepath.Join(o.Dir, name))
 		}
 	}
+	temporary, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = temporary.Remove() }() // the next run removes what is left
+	paths, err := newPaths(o.Dir, temporary.Path)
+	if err != nil {
+		return err
+	}
+	o.Install, o.Given, o.Apply = paths.copyFleeting("install", o.Install), paths.copyFleeting("given", o.Given), paths.copyFleeting("apply", o.Apply)
+	if paths.err != nil {
+		return paths.err
+	}
 	file := &subjectfile.File{Source: "init", InstallPaths: o.Install}
 	if err := file.Deploy(o.Binary); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "init: "))
@@ -52,12 +66,16 @@ func Run(o Options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	files, err := o.render(file, applied[0].GetKind())
-	if err == nil {
-		err = writeNew(o.Dir, files)
+	files := o.render(file, applied[0].GetKind(), paths)
+	maps.Copy(files, paths.copies)
+	if paths.err != nil {
+		return paths.err
 	}
-	if err != nil {
+	if err := writeNew(o.Dir, files); err != nil {
 		return err
+	}
+	for _, note := range paths.notes {
+		_, _ = fmt.Fprintln(stdout, printable.Line(note))
 	}
 	for _, c := range file.Manifest.Containers {
 		_, _ = fmt.Fprintln(stdout, printable.Line(fmt.Sprintf("%s runs as the container %s", strings.Replace(c.Program, subjectfile.Binary, o.Binary, 1), c)))
@@ -76,7 +94,7 @@ func writeNew(dir string, files map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		var f *os.File
 		if err == nil {
-			f, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+			f, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissionsOf(name))
 		}
 		if err == nil {
 			_, err = f.WriteString(files[name])
@@ -89,4 +107,12 @@ func writeNew(dir string, files map[string]string) (err error) {
 		}
 	}
 	return err
+}
+
+// permissionsOf keeps a copy of the user's objects private, since it may have Secrets.
+func permissionsOf(name string) fs.FileMode {
+	if name == subjectName || name == workloadName {
+		return 0o644
+	}
+	return 0o600
 }

@@ -1,6 +1,8 @@
 package initialize
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -54,4 +56,27 @@ func TestABadSampleGetsItsCauseAndNothingIsWritten(t *testing.T) {
 		g.Expect(Run(o, io.Discard)).To(MatchError(ContainSubstring(cause)))
 		g.Expect(o.Dir).NotTo(BeAnExistingFile())
 	}
+}
+
+func TestWhatInitWritesWorksFromAnotherClone(t *testing.T) {
+	g, o, repository := NewWithT(t), options(t, website+"spec: {page: p}"), t.TempDir()
+	rendered, err := os.ReadFile(o.Install[0])
+	g.Expect(err).NotTo(HaveOccurred())
+	pipe, sink, err := os.Pipe()
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { _ = pipe.Close() }()
+	_, err = sink.Write(rendered)
+	g.Expect(errors.Join(err, sink.Close(), os.Mkdir(filepath.Join(repository, ".git"), 0o700))).To(Succeed())
+	t.Setenv("PATH", filepath.Dir(testbed.Script(t, filepath.Join(t.TempDir(), "manager"), "")))
+	o.Install, o.Binary, o.Dir = []string{fmt.Sprint("/dev/fd/", pipe.Fd())}, "manager", filepath.Join(repository, "test")
+	g.Expect(Run(o, io.Discard)).To(Succeed())
+
+	clone := filepath.Join(t.TempDir(), "deeper", "clone")
+	g.Expect(errors.Join(os.CopyFS(clone, os.DirFS(repository)), os.RemoveAll(repository), os.Remove(o.Apply[0]))).To(Succeed())
+	w, err := workload.Load(filepath.Join(clone, "test", workloadName), nil)
+	g.Expect(w, err).To(HaveField("Apply", HaveLen(1)))
+	file, err := subjectfile.Load(w.Subject, nil)
+	g.Expect(file, err).To(HaveField("Programs", ConsistOf("manager")))
+	g.Expect(file.Deploy("")).To(Succeed())
+	g.Expect(subject.CheckProgram(file)).To(Succeed())
 }

@@ -2,10 +2,8 @@ package initialize
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +21,7 @@ install: [%s]
 # What runs in place of each container, with its arguments, variables and volumes.
 programs:
 %s# env: {LOG_LEVEL: debug}             # more variables, or other values
+# passEnv: [AWS_REGION]               # variables of your own shell, which it does not get otherwise
 # files: {/etc/app/data.json: "{}"}   # what the image, or an init container, would provide
 `
 
@@ -51,43 +50,22 @@ func quoted(text string) string {
 	return string(printable.JSON(text))
 }
 
-// render returns the two files, with paths from their folder.
-func (o Options) render(file *subjectfile.File, kind string) (files map[string]string, err error) {
-	// A path that climbs out of a folder goes by where that really is.
-	dir, failure := filepath.Abs(o.Dir)
-	dir, err = followed(dir), failure
-	relative := func(path string) string {
-		whole, failure := filepath.Abs(path)
-		if err = errors.Join(err, failure); err == nil {
-			path, err = filepath.Rel(dir, filepath.Join(followed(filepath.Dir(whole)), filepath.Base(whole)))
-		}
-		return path
-	}
-	list := func(paths []string) string {
+// render returns the two files.
+func (o Options) render(file *subjectfile.File, kind string, paths *paths) map[string]string {
+	list := func(files []string) string {
 		var items []string
-		for _, path := range paths {
-			items = append(items, quoted(relative(path)))
+		for _, path := range files {
+			items = append(items, quoted(paths.ofFile(path)))
 		}
 		return strings.Join(items, ", ")
 	}
 	programs := ""
 	for _, name := range slices.Sorted(maps.Keys(file.Programs)) {
-		path := relative(strings.Replace(file.Programs[name], subjectfile.Binary, file.Binary, 1))
-		if !strings.HasPrefix(path, "../") {
-			path = "./" + path // or it would be looked for on PATH
-		}
+		path := paths.ofProgram(strings.Replace(file.Programs[name], subjectfile.Binary, file.Binary, 1))
 		programs += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(strings.ReplaceAll(path, "$", "$$")))
 	}
 	return map[string]string{
 		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), programs),
 		workloadName: fmt.Sprintf(workloadText, "workload", quoted(cmp.Or(printable.Slug(kind), "workload")), list(o.Given), list(o.Apply)),
-	}, err
-}
-
-// followed returns a folder's path without links, as far as it exists.
-func followed(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
 	}
-	return filepath.Join(followed(filepath.Dir(dir)), filepath.Base(dir))
 }

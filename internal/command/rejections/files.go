@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 )
 
 // Files scans the named logs, where "-" is stdin. It is an error if one cannot be opened, which it finds out first, or
@@ -30,6 +31,8 @@ func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error
 	if sum.Lines == 0 && sum.Damaged > 0 {
 		return sum, fmt.Errorf("no audit entries (%s): they must be JSON, as --audit-log-format=json writes them, whatever is around it; "+
 			"an export in a format of its own has lost the auditID, verb and responseStatus", sum.Warnings()[0])
+	} else if sum.Lines == 0 {
+		return sum, fmt.Errorf("no audit entries: there is nothing in %s, so whether any watch was rejected cannot be said", strings.Join(names, " or "))
 	} else if sum.Rejected == 0 && sum.Undecided > 0 {
 		return sum, fmt.Errorf("whether any watch was rejected cannot be said: of %d entries, %d lack what that takes, such as %s: export them whole", sum.Lines, sum.Undecided, s.undecided)
 	}

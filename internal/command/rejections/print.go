@@ -2,6 +2,7 @@ package rejections
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -20,10 +21,15 @@ const tableClients = 10
 
 // WriteJSON writes the whole summary as one JSON object.
 func (s Summary) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
+	var document bytes.Buffer
+	encoder := json.NewEncoder(&document)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(s)
+	if err := encoder.Encode(s); err != nil {
+		return err
+	}
+	_, err := w.Write(printable.WithoutCommands(document.Bytes()))
+	return err
 }
 
 // WriteTable writes a row for each reason, resource and client, then each group's last message, then the totals.

@@ -175,7 +175,10 @@ func TestErrors(t *testing.T) {
 	g.Expect(Files(t.Context(), []string{dir}, nil)).Error().To(MatchError(ContainSubstring("is a folder")))
 	_, err := Files(t.Context(), []string{"-"}, strings.NewReader(`{"protoPayload":{"methodName":"io.k8s.core.v1.pods.watch"}}`))
 	g.Expect(err).To(MatchError(ContainSubstring("no audit entries (stdin:1: ")))
-	g.Expect(Files(t.Context(), []string{"-"}, strings.NewReader(""))).To(HaveField("Files", 1))
+	for _, empty := range []string{"", "\n\r\n", "\uFEFF", "[]"} {
+		_, err = Files(t.Context(), []string{"-"}, strings.NewReader(empty))
+		g.Expect(err).To(MatchError(ContainSubstring("no audit entries")), empty)
+	}
 }
 
 func FuzzScan(f *testing.F) {

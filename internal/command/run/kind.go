@@ -82,7 +82,7 @@ func (s *session) createKind(ctx context.Context) (*kindcluster.Cluster, error) 
 	if err != nil {
 		return nil, err
 	}
-	logs := filepath.Join(s.Out, kindLogDir)
+	logs := filepath.Join(s.Folder.Path, kindLogDir)
 	if err := os.RemoveAll(logs); err != nil {
 		return nil, fmt.Errorf("removing an earlier run's logs: %w", err)
 	}
@@ -133,7 +133,7 @@ func forNode(file *subjectfile.File, parent string) (kindcluster.APIServer, erro
 	server.Command = installed.Command.Args
 	for _, pair := range installed.Command.Env {
 		name, value, _ := strings.Cut(pair, "=")
-		if _, set := file.Env[name]; set {
+		if _, set := file.Env[name]; set || slices.Contains(file.PassEnv, name) {
 			server.Env[name] = value
 		}
 	}

@@ -11,13 +11,14 @@ import (
 	"github.com/telltale/telltale/harness/openstack"
 	"github.com/telltale/telltale/internal/input/manifest"
 	"github.com/telltale/telltale/internal/input/scenario"
+	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/spec"
 )
 
 // namesOf returns the resources and the calls that a scenario will find on its plane.
 func namesOf(c spec.Case, f *scenario.File) (scenario.Names, error) {
-	n := scenario.Names{Resources: map[string]string{
+	n := scenario.Names{Rules: judge.EvidentRules(), Resources: map[string]string{
 		"customresourcedefinitions.apiextensions.k8s.io": "CustomResourceDefinition", "apiservices.apiregistration.k8s.io": "APIService",
 	}}
 	for kind := range scheme.Scheme.AllKnownTypes() {

@@ -40,10 +40,10 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 		return report.ExitUsage, fmt.Errorf("nothing is selected: %d requirement(s) leave none for shard %s", len(selection.Cases), o.Shard)
 	}
 	s := &session{options: o, scenarios: selection.files, results: map[spec.Case]report.Result{}}
-	if s.Engine, err = engine.Start(o.Common, o.Plane, stdout); err != nil {
+	if s.Engine, err = engine.Start(o.Common, report.RunCommand, o.Plane, stdout); err != nil {
 		return engine.Status(err), err
 	}
-	defer s.Release()
+	defer s.Folder.Release()
 	s.Report.Shard, s.Report.NotRun, s.Report.FailOnPartial, s.Config.Keep = shard, selection.NotRun, o.FailOnPartial, o.Keep
 	for _, note := range selection.Notes {
 		s.Console.Progress(note)
@@ -54,7 +54,7 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	}
 	s.Close(ctx)
 	s.conclude(cases)
-	return s.Finish(ctx)
+	return s.Finish(ctx, s.Report.HasResults())
 }
 
 // execute gets what the workers need, and has them check the cases. If it returns an error, it has checked none.

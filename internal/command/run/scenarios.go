@@ -88,7 +88,7 @@ func (s *Selection) load(o Options, suites []spec.Suite, path string) (cases []s
 		w.Given, w.Apply = r.Cast(f)
 		c := step.Recipe{
 			Workload: w, Baseline: &judge.Baseline{Terms: terms}, Key: rand.Text(),
-			Scenario: &step.Scenario{Requirement: r, Follow: slices.Clip(f.Follow), APIServer: apiserver},
+			Scenario: &step.Scenario{Requirement: r, Follow: slices.Clip(f.Follow), FollowKinds: f.UnknownKinds, APIServer: apiserver},
 		}.Case()
 		if r.ExpectedFailure != "" {
 			file.ExpectedFailures[c.ID()] = r.ExpectedFailure

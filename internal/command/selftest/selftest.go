@@ -22,8 +22,6 @@ import (
 // Factor shortens the timeouts, which most defects run into. The sound references must pass under the same ones.
 const Factor = 0.5
 
-const fileName = "selftest.json"
-
 // Options are the flags of telltale selftest.
 type Options struct {
 	engine.Common
@@ -37,15 +35,11 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	if err = errors.Join(err, o.Check()); err != nil {
 		return report.ExitUsage, err
 	}
-	path := filepath.Join(o.Out, fileName)
-	e, err := engine.Start(o.Common, plane.Envtest, stdout)
+	e, err := engine.Start(o.Common, report.SelftestCommand, plane.Envtest, stdout)
 	if err != nil {
 		return engine.Status(err), err
 	}
-	defer e.Release()
-	if err := os.RemoveAll(path); err != nil {
-		return report.ExitError, err
-	}
+	defer e.Folder.Release()
 	if err := e.Provision(ctx, selection.Cases); ctx.Err() != nil {
 		return report.ExitInterrupted, err
 	} else if err != nil {
@@ -72,8 +66,11 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 
 	status := t.status()
 	_, _ = fmt.Fprintln(stdout, t.summary(time.Since(e.Report.Started)))
-	data, _ := json.MarshalIndent(t.file, "", "  ")
-	if err = errors.Join(err, os.WriteFile(path, append(data, '\n'), 0o644)); err != nil {
+	if t.errors < len(p.cases) || !e.Folder.HasEarlierResults() {
+		data, _ := json.MarshalIndent(t.file, "", "  ")
+		err = errors.Join(err, e.Folder.Commit(), os.WriteFile(filepath.Join(e.Folder.Path, report.SelftestFile), append(data, '\n'), 0o644))
+	}
+	if err != nil {
 		status = report.ExitError
 	}
 	if ctx.Err() != nil {

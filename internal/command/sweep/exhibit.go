@@ -35,7 +35,7 @@ func Find(dir, id string) (*Exhibit, error) {
 		if i := slices.IndexFunc(showings, func(s judge.Showing) bool { return s.ID == id }); i >= 0 {
 			e := &Exhibit{Showing: showings[i], Baseline: l.baseline, File: l.File, Done: l.Done, Flags: l.Rerun[min(3, len(l.Rerun)):]}
 			e.Clean = l.cleanRecords()
-			e.Record, err = record.Load[record.Record](dir, (&entry{Run: *e.Run}).name())
+			e.Record, err = record.Load[record.Record](l.dir, (&entry{Run: *e.Run}).name())
 			return e, err
 		}
 		ids = append(ids, f.Members...)

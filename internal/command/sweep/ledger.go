@@ -176,6 +176,7 @@ func (l *ledger) findings() []*judge.Finding {
 
 // reopen judges the sweep in dir again.
 func reopen(dir string) (*ledger, error) {
+	dir = report.SweepIn(dir)
 	saved, err := record.Load[index](dir, indexName)
 	if _, noReport := report.Read(dir); errors.Is(err, fs.ErrNotExist) && noReport == nil {
 		return nil, fmt.Errorf("%s has a report but no records to judge: it is of run or merge, or of a sweep by a release that saved none; sweep again", dir)
@@ -203,7 +204,7 @@ func Judge(dir, out string) (*report.Report, error) {
 		return nil, err
 	}
 	l.conclude()
-	if err := report.Copy(dir, out); err != nil {
+	if err := report.Copy(l.dir, out); err != nil {
 		return nil, err
 	}
 	return l.Header, nil

@@ -25,7 +25,8 @@ func TestASubjectThatIsStarvedMakesNoFinding(t *testing.T) {
 	for flaws, want := range map[string]report.Outcome{"faints, once": report.Passed, "faints": report.Skipped} {
 		t.Run(flaws, func(t *testing.T) {
 			o := toyOptions(t, flaws, "within: {tell: 3s}", failingCreate)
-			r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed, failingCreate: want})
+			status := map[report.Outcome]int{report.Passed: report.ExitOK, report.Skipped: report.ExitError}[want]
+			r := expect(t, o, status, map[string]report.Outcome{"clean": report.Passed, failingCreate: want})
 			NewWithT(t).Expect(last(r).Starved).To(Equal(want == report.Skipped))
 			NewWithT(t).Expect(filepath.Join(o.Out, "records", failingCreate+".replay-1.record.json")).NotTo(BeAnExistingFile())
 		})
@@ -91,10 +92,10 @@ func TestASweepThatIsRefusedTouchesNothing(t *testing.T) {
 		g.Expect(err).To(MatchError(ContainSubstring(want)))
 		g.Expect(status).To(Equal(report.ExitUsage))
 	}
-	release, err := report.Claim(o.Out)
+	folder, err := report.Claim(o.Out, report.SweepCommand)
 	g.Expect(err).NotTo(HaveOccurred())
 	refused(o, "is in use")
-	release()
+	folder.Release()
 
 	o.Resume = true
 	for name, c := range map[string]struct{ more, want string }{

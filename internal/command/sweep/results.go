@@ -14,9 +14,8 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/step"
 )
-
-const starvation = "the machine is overloaded: each time, the subject was starved of processor time"
 
 func (l *ledger) id(name string) string { return l.Workload + "/" + name }
 
@@ -67,14 +66,16 @@ func (l *ledger) result(e *entry) report.Result {
 func (l *ledger) trialResult(e *entry) report.Result {
 	result := l.result(e)
 	switch result.ID = l.id(e.name()); {
+	case e.broken() && result.Starved && (!e.Trial.Clean() || e.Replay > 0): // the message says what became of the machine or the plane
+		result.Outcome, result.Cause = report.Skipped, ""
 	case e.broken():
 	case e.Starved:
-		result.Outcome, result.Message = report.Skipped, starvation
+		result.Outcome, result.Message = report.Skipped, step.ErrStarved.Error()
 	case e.Fired || e.Trial.Clean():
 		result.Timeline, result.Rerun = nil, nil
 	default:
 		result.Timeline = l.timeline(e)
-		result.Outcome, result.Message = report.Skipped, "the fault never fired: the subject did not make the call this time"
+		result.Outcome, result.Optional, result.Message = report.Skipped, true, "the fault never fired: the subject did not make the call this time"
 	}
 	return result
 }
@@ -152,10 +153,10 @@ func (l *ledger) findingResult(f *judge.Finding) report.Result {
 		result.Contrast = l.baseline.Contrast(r, clean[1], clean[0], shown.Violation)
 	}
 	switch {
-	case f.Confirmed():
+	case f.Stands():
 		result.Want, result.Got = sides.Want, sides.Got
 	case f.Ran == len(f.Shown):
-		result.Outcome, result.Message = report.Skipped, "not confirmed, for want of time to replay it: "+result.Message
+		result.Outcome, result.Starved, result.Message = report.Skipped, true, "not confirmed, since no replay has had a result: "+result.Message
 	default:
 		result.Outcome, result.Message = report.Skipped, "not confirmed by a replay: "+result.Message
 	}

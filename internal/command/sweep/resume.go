@@ -47,10 +47,11 @@ func (s *sweep) identify(salt string) (origin, error) {
 	if engine.IsReference(&file) {
 		file.Binary, _ = os.Executable()
 	}
-	program, err := subject.Digest(&file)
-	if err != nil {
+	var err error
+	if s.files, err = subject.ReadFiles(&file); err != nil {
 		return origin{}, fmt.Errorf("reading the subject: %w", err)
 	}
+	program := s.files.Digest
 	w := *s.recipe.Workload
 	w.Subject, w.Accepted = "", nil
 	content := []byte(printable.JSON(w))
@@ -66,20 +67,39 @@ func (s *sweep) identify(salt string) (origin, error) {
 	}, nil
 }
 
-// begin clears the output folder for a new sweep.
+// begin makes a place for a new sweep.
 func (s *sweep) begin() error {
 	now, err := s.identify(rand.Text())
-	if err == nil {
-		err = report.Prepare(s.dir)
-	}
 	if err != nil {
+		return err
+	}
+	if err := s.prepareFolder(); err != nil {
 		return err
 	}
 	return record.Save(s.dir, originName, &now)
 }
 
-// resume takes up the runs that are in the output folder, and withdraws its reports. If it refuses, it changes nothing.
+func (s *sweep) prepareFolder() error {
+	err := s.Begin()
+	s.dir, s.recipe.Out = s.Folder.Work, s.Folder.Work
+	return err
+}
+
+// resumable returns the folder of the latest sweep. One that was killed may not have replaced the earlier results yet.
+func (s *sweep) resumable() string {
+	for _, dir := range s.Folder.Unfinished() {
+		if slices.ContainsFunc(record.Names(dir), func(name string) bool {
+			return strings.HasSuffix(name, resultSuffix) && !strings.HasPrefix(name, cleanName+".")
+		}) {
+			return dir
+		}
+	}
+	return s.Folder.Path
+}
+
+// resume takes up the runs that are in the output folder. It works on a copy, so that they stay as they are if it fails.
 func (s *sweep) resume() error {
+	s.dir = s.resumable()
 	then, err := record.Load[origin](s.dir, originName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s has no sweep to resume", s.dir)
@@ -97,13 +117,18 @@ func (s *sweep) resume() error {
 	case now.Workload != then.Workload:
 		return fmt.Errorf("the sweep in %s cannot be resumed: the workload has changed", s.dir)
 	}
-	if s.recall(); !s.learnt() || s.recipe.Workload.Done == "" && len(s.probes) < 2 { // nothing can be judged without all of the clean runs
+	s.recall()
+	if !s.learnt() || s.recipe.Workload.Done == "" && len(s.probes) < 2 { // nothing can be judged without all of the clean runs
 		s.Entries = nil
 		s.ledger = newLedger(s.index, s.dir)
 		return s.begin()
 	}
 	s.Console.Progress(fmt.Sprintf("resuming the sweep in %s, with %s done", s.dir, printable.Count(len(s.Entries), "run")))
-	return errors.Join(record.Remove(s.dir, indexName), report.Retract(s.dir))
+	earlier := s.dir
+	if err := s.prepareFolder(); err != nil {
+		return err
+	}
+	return errors.Join(report.Copy(earlier, s.dir), record.Remove(s.dir, indexName))
 }
 
 // recall enters the saved runs that have shown something. The others, and any that a kill has left half written, are done again.

@@ -3,7 +3,6 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -18,6 +17,7 @@ import (
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/step"
 )
 
 // cases prepares runs, which are pending from now on.
@@ -44,14 +44,19 @@ func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entr
 		e := s.pending[c.Requirement]
 		delete(s.pending, c.Requirement)
 		e.Result, s.Report.Kubernetes = result, cmp.Or(s.Report.Kubernetes, result.Kubernetes)
+		if !s.sameBuild(e) {
+			return
+		}
 		if err := s.hear(e); err != nil {
 			e.Result.Stop(err)
 		}
-		if e.Result.Starved && s.repeat(e) {
+		if e.Result.Starved && ctx.Err() == nil && s.repeat(e) {
 			return
-		} else if err := s.keep(e); err != nil {
+		}
+		if err := s.keep(e); err != nil {
 			s.Error(err.Error())
 		}
+		s.newResults = s.newResults || e.Judged && !e.Trial.Clean()
 		// The other runs with no fault leave the processor idle. A focus may leave too few trials for so many planes.
 		if e.Trial.Clean() && e.Replay == 0 && !e.broken() && len(s.options.Focus) == 0 {
 			s.Warm(c)
@@ -68,6 +73,22 @@ func (s *sweep) round(ctx context.Context, groups [][]spec.Case, each func(*entr
 	return cut
 }
 
+// sameBuild reports whether a run had the subject with which the sweep began. If the subject has changed, it ends the sweep. If its
+// files were only written again, it has the run repeated, which may have seen them half written.
+func (s *sweep) sameBuild(e *entry) bool {
+	rewritten, err := s.files.Check()
+	if err == nil && !rewritten.After(e.Result.Started) || e.Result.Started.IsZero() {
+		return true
+	}
+	if err != nil {
+		s.Error(err.Error() + ", so the sweep has stopped, and the runs that were under way do not count; sweep again, or a copy of the build")
+		s.abort()
+	}
+	s.Console.Postponed(e.Result.ID, "the subject's files were written while it ran")
+	s.Rush(s.cases([]judge.Run{{Trial: e.Trial, Replay: e.Replay}}))
+	return false
+}
+
 // maxRepeats is how often a run that was starved is done again.
 const maxRepeats = 3
 
@@ -76,12 +97,12 @@ func (s *sweep) repeat(e *entry) bool {
 	allowed := s.Ease(e.Result)
 	if s.repeats[e.name()] == maxRepeats {
 		if e.Trial.Clean() && e.Replay == 0 && !e.broken() {
-			e.Result.Stop(errors.New(starvation))
+			e.Result.Stop(step.ErrStarved)
 		}
 		return false
 	}
 	s.repeats[e.name()]++
-	cause := "the subject was starved of processor time"
+	cause := step.ErrStarved.Error()
 	if e.broken() {
 		cause, _, _ = strings.Cut(e.Result.Message, "\n")
 	}
@@ -137,39 +158,63 @@ func (s *sweep) faultless(ctx context.Context, trials ...record.Trial) bool {
 		s.Console.Result(s.cleanResult())
 	} else if len(cut) > 0 {
 		s.Report.NotRun = append(s.Report.NotRun, s.cleanID())
-		s.Console.Progress("the time budget ran out during the clean runs")
+		s.explainCut(ctx, "the time budget ran out during the clean runs, so no trial has run")
 	}
 	return !failed && len(cut) == 0
 }
 
-// runTrials runs trials, and before the next of them the replays that their findings need.
-func (s *sweep) runTrials(ctx context.Context, begun time.Time, trials []judge.Run) {
+// explainCut reports an error for runs that were cut off, unless the sweep has ended for another reason than its budget.
+func (s *sweep) explainCut(budget context.Context, text string) {
+	if engine.RanOut(budget) && len(s.Report.Errors) == 0 {
+		s.Error(text)
+	}
+}
+
+// runTrials runs trials within the budget, and before the next of them the replays that their findings need. Replays go on past the budget.
+func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials []judge.Run) {
 	pace := pace{began: time.Now(), printed: time.Now()}
 	if s.options.Budget > 0 {
 		pace.deadline = begun.Add(s.options.Budget)
 	}
 	s.Console.Brief()
-	cut := s.round(ctx, pace.add(s.cases(append(s.due(), trials...))), func(e *entry) {
-		switch {
-		case e.Replay > 0 && e.Judged:
-			s.Console.Pending(e.Result.ID, "the replay shows "+e.shows())
-		case len(e.Violations) > 0:
-			s.Console.Pending(e.Result.ID, "seems to show "+e.shows())
-		default:
-			s.Console.Result(s.trialResult(e))
-		}
-		if ctx.Err() != nil {
-			return
-		} else if e.Replay > 0 || len(e.Violations) > 0 {
-			s.Rush(pace.add(s.cases(s.due())))
-		}
-		pace.show(s.Console, maps.Keys(s.pending))
-	})
+	run := func(ctx context.Context, runs []judge.Run) []record.Trial {
+		return s.round(ctx, pace.add(s.cases(runs)), func(e *entry) {
+			s.showResult(e)
+			if ctx.Err() != nil {
+				return
+			}
+			if e.Replay > 0 || len(e.Violations) > 0 {
+				s.Rush(pace.add(s.cases(s.due())))
+			}
+			pace.show(s.Console, maps.Keys(s.pending))
+		})
+	}
+	cut := run(budget, append(s.due(), trials...))
 	for _, t := range cut {
 		s.Report.NotRun = append(s.Report.NotRun, s.id(t.Name))
+		if s.repeats[t.Name] > 0 {
+			s.explainCut(budget, "the machine or a plane has left "+s.id(t.Name)+" without a result, and the time budget had no room to repeat it")
+		}
 	}
-	if len(cut) > 0 {
+	if len(cut) > 0 && len(cut) == len(trials) {
+		s.explainCut(budget, "the time budget ran out before any trial had ended")
+	} else if len(cut) > 0 && ctx.Err() == nil {
 		s.Console.Progress("the time budget ran out, with " + printable.Count(len(cut), "trial") + " not run")
+	}
+	if replays := s.due(); len(replays) > 0 && ctx.Err() == nil {
+		s.Console.Progress("replaying what has broken a rule, past the time budget")
+		run(ctx, replays)
+	}
+}
+
+func (s *sweep) showResult(e *entry) {
+	switch {
+	case e.Replay > 0 && e.Judged:
+		s.Console.Pending(e.Result.ID, "the replay shows "+e.shows())
+	case len(e.Violations) > 0:
+		s.Console.Pending(e.Result.ID, "seems to show "+e.shows())
+	default:
+		s.Console.Result(s.trialResult(e))
 	}
 }
 

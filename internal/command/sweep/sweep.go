@@ -25,6 +25,7 @@ import (
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/step"
+	"github.com/telltale/telltale/internal/subject"
 )
 
 // cleanName is the name of the clean runs, in a report and for --focus.
@@ -44,23 +45,41 @@ type sweep struct {
 	announced map[string]string
 	// repeats counts how often each run has been starved.
 	repeats map[string]int
+	// files notices a rebuild of the subject, and abort then ends the sweep.
+	files *subject.Files
+	abort context.CancelFunc
+	// newResults is set once a trial has had a result, or the clean runs have if no trial is to run.
+	newResults bool
 }
 
 // Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
 func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) (int, error) {
+	return new(sweep).run(ctx, suites, o, stdout)
+}
+
+// Report is Run for a caller that wants the report. The one in the output folder may be of an earlier sweep.
+func Report(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) (*report.Report, error) {
+	s := &sweep{}
+	if _, err := s.run(ctx, suites, o, stdout); err != nil {
+		return nil, err
+	}
+	return s.Report, nil
+}
+
+func (s *sweep) run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) (int, error) {
 	shard, err := engine.ParseShard(o.Shard)
 	w, file, loadErr := o.load(suites)
 	if err = errors.Join(err, loadErr); err != nil {
 		return report.ExitUsage, err
 	}
-	s := &sweep{options: o, subject: file, recipe: step.Recipe{Workload: w, Out: o.Out}, repeats: map[string]int{}}
+	*s = sweep{options: o, subject: file, recipe: step.Recipe{Workload: w}, repeats: map[string]int{}}
 	s.pending, s.announced = map[*spec.Requirement]*entry{}, map[string]string{}
-	if s.Engine, err = engine.Open(o.Common, plane.Envtest, stdout); err != nil {
+	if s.Engine, err = engine.Open(o.Common, report.SweepCommand, plane.Envtest, stdout); err != nil {
 		return engine.Status(err), err
 	}
-	defer s.Release()
+	defer s.Folder.Release()
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
-	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun()}, o.Out)
+	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun(), Out: o.Out}, "")
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
 	if o.Resume {
 		if err := s.resume(); err != nil {
@@ -75,15 +94,16 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 	} else {
 		err = s.explore(ctx, mine)
 	}
-	if s.Close(ctx); err != nil {
-		return report.ExitUsage, err
+	s.Close(ctx)
+	if err != nil {
+		return report.ExitUsage, errors.Join(err, s.Folder.Discard())
 	}
 	s.Done = w.Done
-	if err := record.Save(o.Out, indexName, &s.index); err != nil {
+	if err := record.Save(s.dir, indexName, &s.index); err != nil {
 		s.Error(err.Error())
 	}
 	s.conclude()
-	return s.Finish(ctx)
+	return s.Finish(ctx, s.newResults)
 }
 
 func (s *sweep) provision(ctx context.Context) error {
@@ -97,7 +117,10 @@ func (s *sweep) provision(ctx context.Context) error {
 
 // explore does the sweep. It returns an error if the focus selects nothing.
 func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error {
-	begun, budget := time.Now(), engine.NewBudget(ctx)
+	whole := engine.NewBudget(ctx)
+	defer whole.Release()
+	s.abort = whole.Release
+	begun, budget := time.Now(), engine.NewBudget(whole)
 	if s.options.Budget > 0 {
 		budget.EndAt(begun.Add(s.options.Budget))
 	}
@@ -106,6 +129,7 @@ func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error
 		return nil
 	}
 	if s.barred {
+		s.newResults = true
 		s.Console.Result(s.cleanResult())
 		s.sumUp()
 		return nil
@@ -120,7 +144,9 @@ func (s *sweep) explore(ctx context.Context, mine func(record.Trial) bool) error
 	if left := s.plan.leftOut(s.Terms.Strict); left != "" {
 		s.Console.Progress(left)
 	}
-	s.runTrials(budget, begun, trials)
+	s.files.IgnoreWritten()
+	s.newResults = len(trials) == 0
+	s.runTrials(whole, budget, begun, trials)
 	s.sumUp()
 	return nil
 }
@@ -187,7 +213,7 @@ func (s *sweep) sumUp() {
 			entry, _ := s.Accepted.Find(s.Workload, id)
 			delete(unused, entry)
 		}
-		if f.Confirmed() {
+		if f.Stands() {
 			confirmed++
 		}
 		s.announce(f)

@@ -26,6 +26,11 @@ func toyOptions(t *testing.T, flaws, more string, focus ...string) Options {
 // optionsFor is toyOptions for any of the controllers that the test binary can be.
 func optionsFor(t *testing.T, args, more string, focus ...string) Options {
 	t.Parallel()
+	return serialOptions(t, args, more, focus...)
+}
+
+// serialOptions is optionsFor for a test that cannot run beside others.
+func serialOptions(t *testing.T, args, more string, focus ...string) Options {
 	g, dir := NewWithT(t), t.TempDir()
 	crd, err := filepath.Abs("testdata/crd.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -79,6 +84,7 @@ func TestASoundControllerPassesAndAFaultThatNeverFiresDoesNot(t *testing.T) {
 		"remake.watch-widgets-toy.delayed": report.Passed, "create.list-nodes.refused": report.Skipped,
 	})
 	NewWithT(t).Expect(r.Verdict).To(Equal(report.Partial))
+	NewWithT(t).Expect(r.Results).To(ContainElement(And(HaveField("Outcome", report.Skipped), HaveField("Optional", true))))
 }
 
 func TestSilenceIsOneFindingWithAReplayCommand(t *testing.T) {
@@ -148,8 +154,8 @@ func TestAConditionThatAlwaysHoldsIsAnError(t *testing.T) {
 func TestABudgetTooShortForAnythingIsNoPass(t *testing.T) {
 	o := toyOptions(t, "", "")
 	o.Budget = time.Millisecond
-	r := expect(t, o, report.ExitUsage, map[string]report.Outcome{})
-	NewWithT(t).Expect(r).To(And(HaveField("Verdict", report.Partial), HaveField("NotRun", ConsistOf("toy/clean"))))
+	r := expect(t, o, report.ExitError, map[string]report.Outcome{})
+	NewWithT(t).Expect(r).To(And(HaveField("Errors", ConsistOf(ContainSubstring("budget ran out during the clean runs"))), HaveField("NotRun", ConsistOf("toy/clean"))))
 }
 
 func TestAFocusThatMatchesNothingIsRefused(t *testing.T) {

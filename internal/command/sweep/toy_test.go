@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -63,6 +64,10 @@ func toy(flaws []string) {
 	ctx, has := context.Background(), func(flaw string) bool { return slices.Contains(flaws, flaw) }
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	must(err)
+	if has("chatty") {
+		kubeconfig, _ := os.ReadFile(filepath.Join(os.Getenv("HOME"), ".kube", "config"))
+		fmt.Printf("started as %q with %q and %s\n", os.Args, os.Environ(), kubeconfig)
+	}
 	clients := kubernetes.NewForConfigOrDie(config)
 	core := clients.CoreV1()
 	if has("fickle") { // in its first two runs only
@@ -93,13 +98,15 @@ func toy(flaws []string) {
 			_, err := core.ConfigMaps("default").Create(ctx, child, metav1.CreateOptions{})
 			if err = client.IgnoreAlreadyExists(err); err == nil {
 				break
-			} else if has("panics") {
+			} else if has("panics") || has("panics-once") && os.Mkdir("panicked", 0o700) == nil {
 				panic(err)
 			} else if has("exits") {
 				fmt.Printf("giving up: %v\n%s", err, debug.Stack())
 				os.Exit(1)
 			} else if has("faints") && faint(has("once")) {
 				continue
+			} else if has("terse") {
+				report(`"conditions":[{"type":"Ready","status":"False","reason":"Stuck"}]`)
 			} else if has("silent") {
 				report(`"message":"still waiting"`)
 			} else {
@@ -120,7 +127,7 @@ func toy(flaws []string) {
 		if has("forgetful") {
 			report(`"ready":true`)
 		} else {
-			report(`"ready":true,"message":null`)
+			report(`"ready":true,"message":null,"conditions":null`)
 		}
 		if has("renews") { // and gives up if it cannot
 			if _, err := core.ConfigMaps("default").Update(ctx, child, metav1.UpdateOptions{}); err != nil {

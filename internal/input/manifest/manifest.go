@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,12 +11,13 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/telltale/telltale/internal/input/yamlfile"
@@ -58,11 +60,12 @@ func Parse(data []byte) (objects []*unstructured.Unstructured, err error) {
 		return nil, err
 	}
 	// To YAML a lone CR ends a line too. The splitter does not know that, and would lose every document but the first.
-	decoder := utilyaml.NewYAMLToJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), len(text))
 	for number := 1; ; number++ {
 		var raw runtime.RawExtension
 		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
-			return objects, nil
+			return objects, checkNothingDropped(text)
 		} else if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, yamlfile.Explain(err))
 		}
@@ -87,10 +90,30 @@ func Parse(data []byte) (objects []*unstructured.Unstructured, err error) {
 	}
 }
 
+// checkNothingDropped returns an error if the decoder has passed over a part of the text. Of
+// a YAML document it reads only the first value, so JSON objects after a comment would be lost.
+func checkNothingDropped(text string) error {
+	values := json.NewDecoder(strings.NewReader(text))
+	err := values.Decode(new(json.RawMessage))
+	for err == nil {
+		err = values.Decode(new(json.RawMessage))
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		if err := decoder.Decode(new(yaml.Node)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%w; a file holds either YAML documents with --- between them, or JSON objects and nothing else", err)
+		}
+	}
+}
+
 // As converts an object.
 func As[T any](object *unstructured.Unstructured) (*T, error) {
 	value := new(T)
-	if err := json.Unmarshal(printable.JSON(object.Object), value); err != nil { // whose errors name the field
+	if err := kjson.Unmarshal(printable.JSON(object.Object), value); err != nil { // whose errors name the field
 		return nil, fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 	}
 	return value, nil

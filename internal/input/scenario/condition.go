@@ -64,6 +64,7 @@ var items = []reflect.Type{
 type Condition struct {
 	compiled *workload.Condition
 	reads    []route
+	compared []comparison
 }
 
 // Compile compiles the expression of a key.
@@ -81,7 +82,8 @@ func Compile(key, expression string) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Condition{compiled, routesOf(compiled.AST.NativeRep().Expr())}, nil
+	reads, compared := routesOf(compiled.AST.NativeRep().Expr())
+	return &Condition{compiled, reads, compared}, nil
 }
 
 func count(effects, pattern ref.Val) ref.Val {

@@ -17,6 +17,8 @@ type Names struct {
 	Resources map[string]string
 	// Open is set for a cluster that may have others, which must then be named with their group.
 	Open bool
+	// Rules are those that the variable violations can have.
+	Rules []string
 	// Cloud has the calls that the fake OpenStack serves.
 	Cloud []record.Call
 	// APIServer is set for a subject that is one, and InCluster for one that runs as in a pod.
@@ -27,7 +29,7 @@ var subresources = []string{
 	"status", "scale", "finalize", "eviction", "binding", "exec", "attach", "portforward", "proxy", "log", "token", "approval", "ephemeralcontainers", "resize",
 }
 
-// Resolve checks the names in a file, and gives each resource its group. It adds to Follow the resources of the kinds that steps name.
+// Resolve checks the names in a file, and gives each resource its group. It adds to Follow the resources of the kinds that steps and conditions name.
 func (f *File) Resolve(n Names) (err error) {
 	for i := range f.Follow {
 		err = errors.Join(err, n.resource(&f.Follow[i], false, place{f, []string{"follow", fmt.Sprint(i)}}))
@@ -53,12 +55,9 @@ func (n Names) step(step *Step, here place) (err error) {
 	}
 	switch named := step.Of + Pattern(step.Delete); {
 	case named.Valid():
-		for resource, kind := range n.Resources {
-			if kind == named.Kind() {
-				here.file.Follow = append(here.file.Follow, resource)
-			}
-		}
-		return n.kind(named.Kind(), here)
+		return n.follow(named.Kind(), here)
+	case step.Expression() != "":
+		return n.condition(step, here)
 	case step.Watch != "":
 		return n.resource(&step.Watch, false, here)
 	case n.APIServer && (step.Subject != "" || step.Fault != nil && step.Fault.Effect != record.HeldCache):
@@ -93,6 +92,20 @@ func (n Names) fault(f *Fault, here place) error {
 		return here.errorf("%s", yamlfile.Unknown("call", strings.Join(strings.Fields(f.Call().String()), " "), calls))
 	}
 	return nil
+}
+
+// follow has the objects of a kind recorded. On a cluster that may have other kinds, an unknown one is looked up later.
+func (n Names) follow(name string, here place) error {
+	known := false
+	for resource, kind := range n.Resources {
+		if kind == name {
+			here.file.Follow, known = append(here.file.Follow, resource), true
+		}
+	}
+	if !known {
+		here.file.UnknownKinds = append(here.file.UnknownKinds, name)
+	}
+	return n.kind(name, here)
 }
 
 func (n Names) kind(kind string, here place) error {

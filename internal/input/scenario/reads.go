@@ -24,17 +24,24 @@ func (r route) to(field string) route {
 
 // tracer collects routes. Its scope has those of the variables, and of the names that macros bind.
 type tracer struct {
-	found *[]route
-	scope map[string]route
+	found    *[]route
+	compared *[]comparison
+	scope    map[string]route
 }
 
-func routesOf(e ast.Expr) (found []route) {
-	t := tracer{&found, map[string]route{}}
+// comparison is a text with which an expression compares the value at a route.
+type comparison struct {
+	route route
+	text  string
+}
+
+func routesOf(e ast.Expr) (found []route, compared []comparison) {
+	t := tracer{&found, &compared, map[string]route{}}
 	for name := range variables {
 		t.scope[name] = route{name}
 	}
 	t.use(e)
-	return found
+	return found, compared
 }
 
 // use notes that the values of expressions are read.
@@ -76,6 +83,20 @@ func (t tracer) call(c ast.CallExpr) route {
 	if c.IsMemberFunction() {
 		args = slices.Insert(slices.Clone(args), 0, c.Target())
 	}
+	if slices.Contains([]string{operators.Equals, operators.NotEquals, operators.In}, c.FunctionName()) {
+		for i, side := range args {
+			read := t.trace(side)
+			t.note(read)
+			for _, text := range literalTexts(args[1-i]) {
+				*t.compared = append(*t.compared, comparison{read, text})
+			}
+		}
+		return nil
+	}
+	if c.FunctionName() == "orValue" {
+		t.use(args[1])
+		return t.trace(args[0])
+	}
 	if !slices.Contains([]string{operators.Index, operators.OptIndex, operators.OptSelect, "count"}, c.FunctionName()) {
 		t.use(args...)
 		return nil
@@ -91,7 +112,7 @@ func (t tracer) call(c ast.CallExpr) route {
 
 // loop is what a macro expands to. What filter returns has the route of what it was given.
 func (t tracer) loop(c ast.ComprehensionExpr) route {
-	over, inner, before := t.trace(c.IterRange()), tracer{t.found, maps.Clone(t.scope)}, len(*t.found)
+	over, inner, before := t.trace(c.IterRange()), tracer{t.found, t.compared, maps.Clone(t.scope)}, len(*t.found)
 	inner.scope[c.IterVar()] = over.to(each)
 	step := c.LoopStep()
 	filters := c.AccuInit().Kind() == ast.ListKind && step.Kind() == ast.CallKind && step.AsCall().FunctionName() == operators.Conditional &&
@@ -104,4 +125,23 @@ func (t tracer) loop(c ast.ComprehensionExpr) route {
 		t.note(over)
 	}
 	return nil
+}
+
+// literalTexts returns the texts that an expression spells out, alone, in a list or in optional.of.
+func literalTexts(e ast.Expr) (texts []string) {
+	var parts []ast.Expr
+	switch {
+	case e.Kind() == ast.LiteralKind:
+		if text, ok := e.AsLiteral().Value().(string); ok {
+			return []string{text}
+		}
+	case e.Kind() == ast.ListKind:
+		parts = e.AsList().Elements()
+	case e.Kind() == ast.CallKind && e.AsCall().FunctionName() == "optional.of":
+		parts = e.AsCall().Args()
+	}
+	for _, part := range parts {
+		texts = append(texts, literalTexts(part)...)
+	}
+	return texts
 }

@@ -26,6 +26,8 @@ type File struct {
 	// Follow are more resources for the variable objects.
 	Follow       []string      `yaml:"follow,omitempty,flow"`
 	Requirements []Requirement `yaml:"requirements"`
+	// UnknownKinds are those that steps name, and that only an existing cluster can know. They are followed too.
+	UnknownKinds []string `yaml:"-"`
 
 	reader workload.Reader
 }

@@ -30,6 +30,7 @@ type File struct {
 	Programs          map[string]string `yaml:"programs"`
 	InCluster         bool              `yaml:"inCluster"`
 	Env               map[string]string `yaml:"env"`
+	PassEnv           []string          `yaml:"passEnv" json:",omitempty"`
 	Files             map[string]string `yaml:"files"`
 	CRDPaths          []string          `yaml:"crds"`
 	FixedPorts        []int             `yaml:"fixedPorts"`
@@ -142,6 +143,13 @@ func (f *File) variables() []string {
 		_, _ = Expand(text, func(name string) string { used[name] = true; return "" })
 	}
 	return slices.Sorted(maps.Keys(used))
+}
+
+// Sets reports whether the file gives a variable a value, which then replaces the manifest's.
+func (f *File) Sets(name string) bool {
+	_, written := f.Env[name]
+	_, exported := os.LookupEnv(name)
+	return written || exported && slices.Contains(f.PassEnv, name)
 }
 
 // NeedsBinary reports whether the file uses ${BINARY}.

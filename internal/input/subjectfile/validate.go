@@ -66,11 +66,13 @@ func (v validator) process() error {
 		return v.Errorf(at("command"), "the command's first item, the program, is empty")
 	}
 	for name := range v.Env {
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return v.Errorf(at("env", name), "%q cannot be the name of an environment variable", name)
+		if err := CheckVariableName(name); err != nil {
+			return v.Errorf(at("env", name), "%v", err)
 		}
-		if name == varKubeconfig || name == "TMPDIR" {
-			return v.Errorf(at("env", name), "%s is always set by telltale, and cannot be changed", name)
+	}
+	for i, name := range v.PassEnv {
+		if err := CheckVariableName(name); err != nil {
+			return v.Errorf(at("passEnv", fmt.Sprint(i)), "%v", err)
 		}
 	}
 	for name := range v.Files {
@@ -101,6 +103,17 @@ func (v validator) process() error {
 	}
 	if !strings.HasPrefix(v.Webhook.Path, "/") {
 		return v.Errorf(at("webhook", "path"), "the webhook's path must begin with /")
+	}
+	return nil
+}
+
+// CheckVariableName says why a file cannot set or pass on an environment variable, if it cannot.
+func CheckVariableName(name string) error {
+	if name == "" || strings.ContainsAny(name, "=*\x00") {
+		return fmt.Errorf("%q cannot be the name of an environment variable", name)
+	}
+	if name == varKubeconfig || name == "TMPDIR" {
+		return fmt.Errorf("%s is always set by telltale, and cannot be changed", name)
 	}
 	return nil
 }

@@ -25,7 +25,9 @@ const (
 type Service struct {
 	Command []string          `yaml:"command,flow"`
 	Env     map[string]string `yaml:"env,omitempty,flow"`
-	URL     string            `yaml:"url"`
+	// PassEnv names the variables of telltale's own environment that it gets.
+	PassEnv []string `yaml:"passEnv,omitempty,flow" json:",omitempty"`
+	URL     string   `yaml:"url"`
 	// Setup are commands that run once it answers.
 	Setup [][]string `yaml:"setup,omitempty,flow"`
 	// Dir is the folder in which all of them run, by default that of the file. Read makes it absolute.
@@ -71,7 +73,7 @@ func (s Service) Fill(dir string, port func(name string) int) (filled Service, e
 		}
 		return all
 	}
-	filled = Service{Command: fillAll(s.Command), URL: fill(s.URL), Env: map[string]string{}, Dir: s.Dir}
+	filled = Service{Command: fillAll(s.Command), URL: fill(s.URL), Env: map[string]string{}, PassEnv: s.PassEnv, Dir: s.Dir}
 	for name, value := range s.Env {
 		filled.Env[name] = fill(value)
 	}
@@ -102,6 +104,9 @@ func (r Reader) services() error {
 func (s Service) check(name string) error {
 	const somePort = 99_999 // which no url has by itself
 	filled, err := s.Fill("", func(string) int { return somePort })
+	for _, variable := range s.PassEnv {
+		err = cmp.Or(err, subjectfile.CheckVariableName(variable))
+	}
 	address, _ := url.Parse(filled.URL)
 	switch {
 	case !serviceName.MatchString(name):

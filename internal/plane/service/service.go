@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/process/environment"
 	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/process/supervise"
 	"github.com/telltale/telltale/internal/timing"
@@ -31,9 +32,13 @@ func Start(ctx context.Context, template workload.Service, parent string) (*Prog
 	if err != nil {
 		return nil, err
 	}
+	work := filepath.Join(dir, "work")
+	if err := os.Mkdir(work, 0o700); err != nil {
+		return nil, err
+	}
 	for attempt := 1; ; attempt++ {
 		chosen := map[string]int{}
-		s, _ := template.Fill(dir, func(name string) int { // Parse has checked it
+		s, _ := template.Fill(work, func(name string) int { // Parse has checked it
 			if chosen[name] == 0 && err == nil {
 				var free []int
 				if free, err = ports.Free(1); err == nil {
@@ -73,7 +78,10 @@ func run(s workload.Service, args []string, dir string) (*supervise.Process, err
 	if err != nil {
 		return nil, err
 	}
-	command := supervise.Command{Args: slices.Concat([]string{program}, args[1:]), Dir: s.Dir, Env: append(os.Environ(), "HOME="+dir, "TMPDIR="+dir)}
+	command := supervise.Command{Args: slices.Concat([]string{program}, args[1:]), Dir: s.Dir}
+	if command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), dir, s.PassEnv); err != nil {
+		return nil, err
+	}
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}

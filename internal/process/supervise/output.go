@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -102,11 +103,7 @@ func (o *Output) Epilogue() string {
 	lines := o.Lines(4 * tailBytes)
 	var tail []string
 	for i, size := len(lines)-1, 0; i >= 0 && len(tail) < tailLines && size < tailBytes; i-- {
-		text := lines[i].Text
-		if len(text) > 2*tailBytes {
-			text = text[:max(strings.LastIndexByte(text[:tailBytes], ' '), 0)] + " (a long line, cut)"
-		}
-		if strings.TrimSpace(text) != "" {
+		if text := cutLine(lines[i].Text); strings.TrimSpace(text) != "" {
 			tail, size = append(tail, text), size+len(text)
 		}
 	}
@@ -114,5 +111,29 @@ func (o *Output) Epilogue() string {
 		return "; it wrote no output"
 	}
 	slices.Reverse(tail)
-	return "; its output ends:\n    " + strings.Join(tail, "\n    ")
+	return o.lastFatalLine(tail) + "; its output ends:\n    " + strings.Join(tail, "\n    ")
+}
+
+// fatalLine matches the line with which a Go program says why it ends. The stack that follows can be far longer than a tail.
+var fatalLine = regexp.MustCompile(`^(panic: |fatal error: |F\d{4} |\{"level":"(fatal|panic)")`)
+
+// lastFatalLine words the cause of a program's end, to follow a sentence, unless there is none or the tail has it.
+func (o *Output) lastFatalLine(tail []string) string {
+	for _, line := range slices.Backward(o.Lines(defaultKeep)) {
+		if !fatalLine.MatchString(line.Text) {
+			continue
+		}
+		if text := cutLine(line.Text); !slices.Contains(tail, text) {
+			return "; it said: " + text
+		}
+		break
+	}
+	return ""
+}
+
+func cutLine(text string) string {
+	if len(text) <= 2*tailBytes {
+		return text
+	}
+	return text[:max(strings.LastIndexByte(text[:tailBytes], ' '), 0)] + " (a long line, cut)"
 }

@@ -124,3 +124,9 @@ func TestEpilogueIsShortAndNeverCutsAWord(t *testing.T) {
 	g.Expect(epilogue).To(HaveSuffix("a-secret-word (a long line, cut)"))
 	g.Expect(strings.Count(epilogue, "a-s")).To(Equal(strings.Count(epilogue, "a-secret-word")))
 }
+
+func TestAnObituaryHasTheCauseThatALongStackFollows(t *testing.T) {
+	p, err := supervise.Start(t.TempDir(), supervise.Command{Args: []string{"sh", "-c", "echo 'panic: write wal: no space left on device'; seq 5000; exit 2"}})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	NewWithT(t).Expect(p.Obituary()).To(And(ContainSubstring("it said: panic: write wal: no space left on device"), HaveSuffix("5000")))
+}

@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/base64"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ const (
 	minSecret = 8
 	// minOpaque is the same for a value whose key says nothing.
 	minOpaque = 12
+	// minURLToken is the same for a segment of a URL's path.
+	minURLToken = 16
 	// maxDepth is how often a value may be a document or an encoding inside another.
 	maxDepth = 4
 )
@@ -60,6 +63,14 @@ func (r *Redactor) Learn(object *unstructured.Unstructured) {
 				decoded, _ := base64.StdEncoding.DecodeString(value)
 				value = string(decoded)
 			}
+			// Any part of a URL in a Secret may be what grants access, so a long one is at least hidden.
+			if address, err := url.Parse(strings.TrimSpace(value)); err == nil && address.Host != "" {
+				for segment := range strings.SplitSeq(address.Path, "/") {
+					if len(segment) >= minURLToken {
+						r.register("", segment, wordy.MatchString(segment))
+					}
+				}
+			}
 			for _, credential := range credentials(key, value, 0) {
 				// A placeholder such as "password" stands in every message about one.
 				if len(credential) >= minSecret && !strings.Contains(strings.ToLower(object.GetName()+" "+key+" password"), strings.ToLower(credential)) {
@@ -79,6 +90,7 @@ func credentials(key, value string, depth int) []string {
 		found, structured = parts(value, depth+1)
 	}
 	words := strings.Join(printable.Words(key), " ")
+	found = append(found, inAddress(words, value)...)
 	switch {
 	case depth == 0 && strings.Join(found, "") != "": // its parts may be too short to be known alone
 		found = append(found, value)
@@ -92,6 +104,26 @@ func credentials(key, value string, depth int) []string {
 		}
 	case depth == 0 && !structured && len(value) >= minOpaque && !wordy.MatchString(value) && !anAddress.MatchString(value):
 		found = append(found, value)
+	}
+	return found
+}
+
+// grantingAddress matches the words of a key, or a URL, which say that knowing the address is enough to use it.
+var grantingAddress = regexp.MustCompile(`hook|\bdsn\b`)
+
+// inAddress returns the parts of a URL that are credentials with no label: a token in the user's place, or the end of a webhook's path.
+func inAddress(keyWords, value string) (found []string) {
+	address, err := url.Parse(value)
+	if err != nil || address.Host == "" {
+		return nil
+	}
+	_, hasPassword := address.User.Password()
+	granting := grantingAddress.MatchString(keyWords + " " + address.Host + address.Path)
+	if user := address.User.Username(); !hasPassword && len(user) >= minSecret && (granting || !wordy.MatchString(user)) {
+		found = append(found, user)
+	}
+	if last := path.Base(address.Path); granting && address.User == nil && len(last) >= minOpaque {
+		found = append(found, last)
 	}
 	return found
 }

@@ -57,7 +57,7 @@ func (w *walker) value(v any, inSecret bool) any {
 	case string:
 		return w.text(v)
 	case json.Number:
-		if marked, _ := w.redactor.mark(v.String()); marked == Redacted || aMark.MatchString(marked) {
+		if marked, _ := w.redactor.mark(v.String(), false); marked == Redacted || aMark.MatchString(marked) {
 			return w.hide(v.String())
 		}
 	case []any:
@@ -85,6 +85,11 @@ func (w *walker) object(object map[string]any, inSecret bool) map[string]any {
 			v = w.hide(v)
 		case key == "token" && nested["id"] != nil: // as Keystone takes one
 			nested["id"] = w.hide(nested["id"])
+		}
+		if text, isText := v.(string); isText && (key == "name" || key == "namespace" || key == "generateName") {
+			clean[key] = w.redactor.Identifier(text)
+			w.changed = w.changed || clean[key] != text
+			continue
 		}
 		clean[w.text(key)] = w.value(v, inSecret)
 	}

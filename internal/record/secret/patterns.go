@@ -7,14 +7,15 @@ import (
 )
 
 // field matches the end of the name of a field that holds a credential. secretName and tokenTTL do not match.
-const field = `(?:password|passwd|passphrase|secret|token|(?:api|private|secret|access)[_-]?key|key-data)`
+const field = `(?:password|passwd|passphrase|secret|token|` +
+	`(?:api|private|secret|access|storage|account|encryption|signing|license|master|auth)[_-]?key|key-data|[_-](?:pass|pwd|pat|dsn))`
 
 var (
 	credentialField = regexp.MustCompile(field + `$`)
 
 	aMark = regexp.MustCompile(`^\[REDACTED:[^\]]*\]$`)
 
-	fieldHints = []string{"passw", "passphrase", "secret", "token", "key"}
+	fieldHints = []string{"passw", "passphrase", "secret", "token", "key", "_pass", "-pass", "pwd", "_pat", "-pat", "dsn"}
 
 	// Each pattern's first group is kept and the rest of the match is removed.
 	patterns = []pattern{
@@ -25,9 +26,11 @@ var (
 		{hints: []string{"-token"}, re: regexp.MustCompile(`(?i)(\bx-(?:auth|subject|service)-token[\\"]*[:=]\s*(?:\[\]string\{|\[)??[\\"]*)[\w.~+/=-]+`)},
 		{hints: []string{"@"}, re: regexp.MustCompile(`(://[^\s:/@"]*:)[^\s/@"]+@`), then: "@"},
 		// Quoted values: as in JSON, as in JSON inside a string, and in single quotes.
-		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*\[?")(?:[^"\\]|\\.)+`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*\[?")(?:[^"\\]|\\.)+`), only: unlikeError},
 		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `(?:\\+")?\s*[:=]\s*\[?\\+")(?:[^"\\]|\\\\\\"|\\+[^"\\])+`)},
-		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*u?')[^']+`)},
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `["']?\s*[:=]\s*u?')[^']+`), only: unlikeError},
+		// A flag and its value in a printed list of arguments.
+		{hints: fieldHints, re: regexp.MustCompile(`(?i)(["']--?[\w-]*` + field + `\\*["'],? ?\\*["'])[^"'\\-][^"'\\]*`)},
 		// Bare values: in a query or flag, in a Go struct, on a line of YAML or INI, and in a sentence.
 		{hints: fieldHints, re: regexp.MustCompile(`(?i)(` + field + `=)[^\s"'\\&\[{][^\s"&]*`)},
 		{hints: fieldHints, re: regexp.MustCompile(`(?i)((?:^|\s)--[\w-]*` + field + ` +)[^\s"'\[-]\S*`), only: unlikeProse},
@@ -82,6 +85,11 @@ func (p pattern) apply(s string) string {
 func unlikeProse(value string) bool {
 	value = strings.TrimRight(value, ".,:;)")
 	return len(value) >= 20 || len(value) >= 6 && strings.ContainsAny(value, "0123456789!@#$%^&*+")
+}
+
+// unlikeError tells a quoted credential from the quoted error in: failed to get secret: "secrets is forbidden: no such role".
+func unlikeError(value string) bool {
+	return len(strings.Fields(value)) < 4 || !strings.Contains(value, ": ") || strings.ContainsAny(value, "{=\n") || strings.Contains(value, `\n`)
 }
 
 func hinted(lower string, hints []string) bool {

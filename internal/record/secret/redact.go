@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
@@ -24,7 +26,13 @@ const (
 // Redactor takes secrets out of text: the values that it was given, and whatever looks like a credential. The zero
 // value works, and it is safe for concurrent use.
 type Redactor struct {
+	// IsPublic, if set, reports whether a value has a meaning of its own in the run, as an object's name or the word Failed does.
+	// Such a value is hidden only after a label, as in password=Failed, so that redaction changes no verdict and no id.
+	IsPublic func(value string) bool
+
 	mu sync.RWMutex
+	// readable has the forms that are words or names, and not random. They are hidden only as whole words, and never in an identifier.
+	readable map[string]bool
 	// names has the name, if any, of each value, and forms that of each of their encodings.
 	names, forms map[string]string
 	// words has what short texts have come to since the last value was added.
@@ -35,16 +43,19 @@ type Redactor struct {
 func (r *Redactor) Add(value string) { r.Name("", value) }
 
 // Name is Add for a value that Find is to report. A value keeps its first name.
-func (r *Redactor) Name(name, value string) {
+func (r *Redactor) Name(name, value string) { r.register(name, value, false) }
+
+func (r *Redactor) register(name, value string, readable bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if old, known := r.names[value]; len(strings.TrimSpace(value)) < minHidden || known && (old != "" || name == "") {
+	old, known := r.names[value]
+	if len(strings.TrimSpace(value)) < minHidden || known && (old != "" || name == "") || r.IsPublic != nil && r.IsPublic(value) {
 		return
 	}
 	if r.forms == nil {
-		r.names, r.forms = map[string]string{}, map[string]string{}
+		r.names, r.forms, r.readable = map[string]string{}, map[string]string{}, map[string]bool{}
 	}
-	r.names[value], r.words = name, nil
+	r.names[value], r.readable[value], r.words = name, readable, nil
 	for _, form := range forms(value) {
 		r.forms[form] = cmp.Or(r.forms[form], name)
 	}
@@ -52,7 +63,13 @@ func (r *Redactor) Name(name, value string) {
 
 // String returns s without secrets.
 func (r *Redactor) String(s string) string {
-	marked, _ := r.mark(s)
+	marked, _ := r.mark(s, false)
+	return redactPatterns(marked)
+}
+
+// Identifier is String for the name of an object or the path of a call, from which ids are made.
+func (r *Redactor) Identifier(s string) string {
+	marked, _ := r.mark(s, true)
 	return redactPatterns(marked)
 }
 
@@ -90,7 +107,7 @@ func (r *Redactor) Lines() func(line string) string {
 
 // Find returns the first place of each named secret that text holds, by name.
 func (r *Redactor) Find(text string) (found []record.Sighting) {
-	marked, places := r.mark(text)
+	marked, places := r.mark(text, false)
 	for _, name := range slices.Sorted(maps.Keys(places)) {
 		before, after := marked[:places[name]], marked[places[name]:]
 		after, _, _ = strings.Cut(after, "\n")
@@ -103,7 +120,7 @@ func (r *Redactor) Find(text string) (found []record.Sighting) {
 
 // mark replaces the registered values, and says where the first mark for each name is. It finds every match before it
 // replaces any, so that one secret that overlaps another hides neither.
-func (r *Redactor) mark(s string) (marked string, places map[string]int) {
+func (r *Redactor) mark(s string, identifier bool) (marked string, places map[string]int) {
 	type span struct {
 		start, end int
 		name       string
@@ -117,7 +134,9 @@ func (r *Redactor) mark(s string) (marked string, places map[string]int) {
 				break
 			}
 			from += i
-			spans = append(spans, span{from, from + len(form), name})
+			if !r.readable[form] || !identifier && isWholeWord(s, from, from+len(form)) {
+				spans = append(spans, span{from, from + len(form), name})
+			}
 		}
 	}
 	r.mu.RUnlock()
@@ -140,4 +159,11 @@ func (r *Redactor) mark(s string) (marked string, places map[string]int) {
 		done = max(done, m.end)
 	}
 	return b.String() + s[done:], places
+}
+
+// isWholeWord reports whether s[start:end] has no letter on either side, where the n of an escape such as \n is none.
+func isWholeWord(s string, start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(s[:start])
+	after, _ := utf8.DecodeRuneInString(s[end:])
+	return (!unicode.IsLetter(before) || start >= 2 && s[start-2] == '\\') && !unicode.IsLetter(after)
 }
