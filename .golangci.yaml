@@ -34,40 +34,40 @@ linters:
         process:
           files: ["**/internal/{timing,match,printable,record,input}/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/process, desc: *back}]
-        fault:
+        proxy:
           files: ["**/internal/{timing,match,printable,record,input,process}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/fault, desc: *back}]
+          deny: [{pkg: github.com/telltale/telltale/internal/proxy, desc: *back}]
         audit:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault}/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy}/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/harness/audit, desc: *back}]
         plane:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault}/**", "**/harness/audit/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy}/**", "**/harness/audit/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/plane, desc: *back}]
         library:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane}/**", "**/harness/audit/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane}/**", "**/harness/audit/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/harness, desc: *back}]
           allow: [github.com/telltale/telltale/harness/audit]
           list-mode: lax
         subject:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/subject, desc: *back}]
         judge:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/judge, desc: *back}]
         report:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject,judge}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/report, desc: *back}]
         spec:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject,judge,report}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/spec, desc: *back}]
         step:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject,judge,report,spec}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/step, desc: *back}]
         engine:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject,judge,report,spec,step}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec,step}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/engine, desc: *back}]
         command:
-          files: ["**/internal/{timing,match,printable,record,input,process,fault,plane,subject,judge,report,spec,step,engine}/**", "**/harness/**", "!$test"]
+          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec,step,engine}/**", "**/harness/**", "!$test"]
           deny: [{pkg: github.com/telltale/telltale/internal/command, desc: *back}]
         dev:
           files: ["**/{cmd,suites,harness,internal}/**", "!**/internal/dev/**", "!$test"]

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,12 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/telltale/telltale/internal/proxy"
 )
 
-const (
-	maxCalls = 100_000
-	maxBody  = 3 << 20 // the apiserver's own limit
-)
+const maxBody = 3 << 20 // the apiserver's own limit
 
 // Route is a kind of call: what is left when the namespace, the name and the API version are taken out.
 type Route struct {
@@ -40,7 +38,7 @@ func (r Route) Covers(other Route) bool {
 	return (r.Verb == "" || r.Verb == other.Verb) && (r.Resource == "" || r.Resource == other.Resource)
 }
 
-// Call is the record of one request. It holds no header or query, and of a body only the name of what it creates, or why it is forbidden.
+// Call is the record of one request. It holds no header, query or body, except for the name of a created object and the message of a 403.
 type Call struct {
 	Time      time.Time `json:"time"` // when it arrived
 	Route     Route     `json:"route"`
@@ -78,24 +76,14 @@ func (c Call) String() string {
 }
 
 // Calls returns the calls so far, oldest first. The record ends after 100,000 calls.
-func (p *Proxy) Calls() []Call {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.calls)
-}
+func (p *Proxy) Calls() []Call { return p.recorder.Calls() }
 
 // Routes returns each distinct route that has been called, in the order of first use.
 func (p *Proxy) Routes() []Route {
-	var routes []Route
-	for _, call := range p.Calls() {
-		if !slices.Contains(routes, call.Route) {
-			routes = append(routes, call.Route)
-		}
-	}
-	return routes
+	return proxy.Routes(p.Calls(), func(c Call) Route { return c.Route })
 }
 
-// callOf reads a request with the apiserver's own parser. What that cannot read goes by its path.
+// callOf reads a request with the apiserver's own parser. A request for no resource gets its path as its route.
 func callOf(r *http.Request) (Call, *request.RequestInfo) {
 	factory := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := factory.NewRequestInfo(r)
@@ -115,11 +103,7 @@ func callOf(r *http.Request) (Call, *request.RequestInfo) {
 
 // peek decodes a body from JSON or protobuf, as far as it can, and leaves it to be read again.
 func peek(body *io.ReadCloser, into interface{ Unmarshal([]byte) error }) {
-	data, _ := io.ReadAll(io.LimitReader(*body, maxBody))
-	*body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(data), *body), *body}
+	data := proxy.Peek(body, maxBody)
 	var envelope runtime.Unknown
 	if message, ok := bytes.CutPrefix(data, []byte("k8s\x00")); !ok {
 		_ = json.Unmarshal(data, into)
@@ -128,8 +112,8 @@ func peek(body *io.ReadCloser, into interface{ Unmarshal([]byte) error }) {
 	}
 }
 
-// forbiddenWhy returns the message of a 403.
-func forbiddenWhy(response *http.Response) string {
+// forbiddenMessage returns the message of a 403.
+func forbiddenMessage(response *http.Response) string {
 	if response.StatusCode != http.StatusForbidden {
 		return ""
 	}

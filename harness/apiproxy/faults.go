@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 // Fault says which calls go wrong, and how.
@@ -25,10 +25,10 @@ type Fault struct {
 	// Times is how many calls are hit. Zero means all, until the fault is lifted.
 	Times  int
 	Effect Effect
-	// Only, if set, chooses among the calls that Route covers. It is asked for one at a time, and must not call the Proxy.
+	// Only, if set, chooses among the calls that Route covers. It gets one call at a time. It may block, and must not call the Proxy.
 	// For what a watch delivers, the Call has only the Route, the Namespace and the Name.
 	Only func(Call) bool
-	// Namespace and Name, if set, limit the fault to the calls for such objects. A create goes by the name in its body. A list or
+	// Namespace and Name, if set, limit the fault to the calls for such objects. A create is matched by the name in its body. A list or
 	// a watch is hit only if it asks for that namespace, or selects that name.
 	Namespace, Name string
 }
@@ -43,14 +43,14 @@ type Effect struct {
 	status    int
 	interrupt func()
 	delay     time.Duration
-	// ends is for open watches, and expires says how.
+	// ends closes the open watches, and expires closes them with 410 Gone.
 	ends, expires bool
 	version       string
 	err           error
 }
 
-// meets reports whether the effect is one on a call as it arrives.
-func (e Effect) meets(call Call) bool {
+// appliesOnArrival reports whether the effect acts on this call when it arrives. The other effects act on open watches.
+func (e Effect) appliesOnArrival(call Call) bool {
 	return e.status != 0 || e.interrupt != nil || e.version != "" && call.AnyVersion
 }
 
@@ -95,7 +95,7 @@ func Stale(resourceVersion string) Effect {
 }
 
 // Injection is a Fault that is in place.
-type Injection struct{ entry *fault.Entry[Fault] }
+type Injection struct{ entry *proxy.Entry[Fault] }
 
 var verbs = []string{"", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
@@ -119,7 +119,7 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 	}
 	injection := &Injection{}
 	if err == nil {
-		injection.entry, err = p.faults.Inject(f, f.Times)
+		injection.entry, err = p.recorder.Faults.Inject(f, f.Times)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("injecting a fault: %w", err)
@@ -160,12 +160,8 @@ func statusOf(err *apierrors.StatusError) metav1.Status {
 	return status
 }
 
-func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) {
-	status := statusOf(err)
-	w.Header().Set("Content-Type", "application/json")
-	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
-		w.Header().Set("Retry-After", strconv.Itoa(seconds))
-	}
-	w.WriteHeader(int(status.Code))
-	_ = json.NewEncoder(w).Encode(status) // a client that has gone needs no answer
+// statusReply answers with an error as the apiserver does.
+func statusReply(err *apierrors.StatusError) proxy.Action {
+	body, _ := json.Marshal(statusOf(err))
+	return proxy.Reply(int(err.Status().Code), "application/json", append(body, '\n'))
 }

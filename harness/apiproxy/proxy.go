@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -21,28 +19,26 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
 
-	"github.com/telltale/telltale/internal/fault"
 	"github.com/telltale/telltale/internal/plane/servingcert"
 	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 // Proxy is a running proxy on a loopback port.
 type Proxy struct {
-	server    *http.Server
-	config    *rest.Config
-	target    *url.URL
-	transport http.RoundTripper
-	upgrades  http.RoundTripper // HTTP/2 has none
-	cutOff    context.CancelFunc
-	busy      sync.WaitGroup
-	faults    fault.Ledger[Fault]
+	server      *http.Server
+	config      *rest.Config
+	target      *url.URL
+	transport   http.RoundTripper
+	upgrades    http.RoundTripper // speaks HTTP/1.1, because HTTP/2 cannot upgrade a connection
+	cancelCalls context.CancelFunc
+	busy        sync.WaitGroup
+	recorder    proxy.Recorder[Call, Fault]
 
 	mu     sync.Mutex
 	closed bool
-	calls  []Call
 	tokens []token
 	open   map[*stream]bool
 	// expired has the collections whose watch cannot be resumed until they have been read anew.
@@ -82,18 +78,15 @@ func start(config *rest.Config) (p *Proxy, err error) {
 	}
 	p.config = &rest.Config{Host: "https://" + listener.Addr().String(), TLSClientConfig: rest.TLSClientConfig{CAData: cert.CA}}
 	p.RenewToken()
-	life, cutOff := context.WithCancel(context.Background()) // the server forgets a connection once it is upgraded
-	p.cutOff = cutOff
+	calls, cancelCalls := context.WithCancel(context.Background()) // closing the server does not end upgraded connections
+	p.cancelCalls = cancelCalls
 	p.server = &http.Server{
-		Handler: http.HandlerFunc(p.serve), TLSConfig: cert.Server(), BaseContext: func(net.Listener) context.Context { return life },
-		ReadHeaderTimeout: time.Minute, ErrorLog: unheard(),
+		Handler: http.HandlerFunc(p.serve), TLSConfig: cert.Server(), BaseContext: func(net.Listener) context.Context { return calls },
+		ReadHeaderTimeout: time.Minute, ErrorLog: proxy.DiscardLog,
 	}
 	p.busy.Go(func() { _ = p.server.ServeTLS(listener, "", "") })
 	return p, nil
 }
-
-// unheard is for net/http's complaints: a connection that breaks is a test case here, not news.
-func unheard() *log.Logger { return log.New(io.Discard, "", 0) }
 
 // RESTConfig reaches the apiserver through the proxy. Its token is the proxy's own, without which nothing is let through.
 func (p *Proxy) RESTConfig() (config *rest.Config) {
@@ -111,100 +104,73 @@ func (p *Proxy) locked(f func()) {
 func (p *Proxy) Close() {
 	p.locked(func() { p.closed = true })
 	_ = p.server.Close()
-	p.cutOff()
+	p.cancelCalls()
 	p.busy.Wait()
 	utilnet.CloseIdleConnectionsFor(p.transport)
 	utilnet.CloseIdleConnectionsFor(p.upgrades)
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	borne, ours := p.authenticate(r)
-	if !ours {
-		writeStatus(w, apierrors.NewUnauthorized("the API proxy takes only the token of its RESTConfig"))
+	bearer, known := p.authenticate(r)
+	if !known {
+		statusReply(apierrors.NewUnauthorized("the API proxy takes only the token of its RESTConfig")).Serve(w, r, proxy.Upstream{})
 		return
 	}
 	call, info := callOf(r)
 	call.Method, call.Path = r.Method, r.URL.Path
-	resumed := call.Route.Verb == "watch" && resumes(r.URL.Query())
-	effect, index := p.begin(call, info, borne, resumed)
+	resumed, expired := call.Route.Verb == "watch" && resumes(r.URL.Query()), false
+	p.locked(func() {
+		if p.closed {
+			panic(http.ErrAbortHandler)
+		}
+		p.busy.Add(1)
+		expired = resumed && p.expired[call.collection()]
+	})
 	defer p.busy.Done()
-	if effect.expires {
-		turnAway(w, r)
-		return
-	} else if effect.status != 0 {
-		writeStatus(w, refusal(effect.status, info))
-		return
-	}
+
+	var effect Effect
+	covers := func(f Fault) bool { return !bearer.expired && f.Effect.appliesOnArrival(call) && f.covers(call) }
+	action, amend := p.recorder.Begin(covers, func(f Fault, hit bool) (Call, proxy.Action) {
+		effect = f.Effect
+		entry := call
+		entry.Time, entry.Injected, entry.Dropped = time.Now(), hit || bearer.expired || expired, effect.interrupt != nil
+		if bearer.expired {
+			effect = Refuse(http.StatusUnauthorized)
+		} else if expired && !hit {
+			entry.Status, entry.Refusal = http.StatusGone, expiredMessage
+			return entry, expiredReply(r)
+		}
+		if effect.status == 0 {
+			return entry, proxy.Action{Interrupt: effect.interrupt}
+		}
+		refused := refusal(effect.status, info)
+		entry.Status, entry.Refusal, entry.Reply = effect.status, refused.Error(), string(printable.JSON(statusOf(refused)))
+		return entry, statusReply(refused)
+	})
+
 	transport := p.transport
 	if r.Header.Get("Upgrade") != "" {
 		transport = p.upgrades
 	}
-	(&httputil.ReverseProxy{
-		Transport: transport, ErrorLog: unheard(), BufferPool: smallBuffers{},
+	action.Serve(w, r, proxy.Upstream{
+		Transport: transport,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.target)
-			if r.Out.Header.Del("Authorization"); effect.version != "" {
+			r.Out.Header.Del("Authorization")
+			if effect.version != "" {
 				backdate(r.Out.URL, effect.version)
 			}
 		},
-		ModifyResponse: func(response *http.Response) error {
+		Inspect: func(response *http.Response) {
 			served := response.StatusCode <= http.StatusOK && effect.interrupt == nil
 			if call.Route.Verb == "watch" && served {
-				p.follow(r.Context(), &stream{call, index, make(chan *fault.Entry[Fault], 1)}, response)
+				p.relayWatch(r.Context(), &stream{call, amend, make(chan *proxy.Entry[Fault], 1)}, response)
 			}
-			forbidden := forbiddenWhy(response)
-			p.locked(func() {
-				if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
-					delete(p.expired, call.collection())
-				}
-				p.amend(index, func(c *Call) { c.Status, c.Forbidden = response.StatusCode, forbidden })
-			})
-			if effect.interrupt != nil {
-				effect.interrupt()
-				return errors.New("the reply is dropped")
+			if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
+				p.locked(func() { delete(p.expired, call.collection()) })
 			}
-			return nil
+			forbidden := forbiddenMessage(response)
+			amend(func(c *Call) { c.Status, c.Forbidden = response.StatusCode, forbidden })
 		},
-		// To the client, an apiserver that gives no reply looks as it would without the proxy.
-		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-	}).ServeHTTP(w, r)
+	})
 }
-
-// begin records a call, and returns what is to become of it and its index in the record.
-func (p *Proxy) begin(call Call, info *request.RequestInfo, borne token, resumed bool) (effect Effect, index int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		panic(http.ErrAbortHandler)
-	}
-	p.busy.Add(1)
-	if borne.expired {
-		effect, call.Injected = Refuse(http.StatusUnauthorized), true
-	} else if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.meets(call) && f.covers(call) }); hit != nil {
-		effect = hit.Fault.Effect
-		call.Injected, call.Dropped = true, effect.interrupt != nil
-	} else if resumed && p.expired[call.collection()] {
-		effect, call.Injected, call.Status, call.Refusal = Expire(), true, http.StatusGone, expiredWhy
-	}
-	if effect.status != 0 {
-		refused := refusal(effect.status, info)
-		call.Status, call.Refusal, call.Reply = effect.status, refused.Error(), string(printable.JSON(statusOf(refused)))
-	}
-	if index, call.Time = len(p.calls), time.Now(); index < maxCalls {
-		p.calls = append(p.calls, call)
-	}
-	return effect, index
-}
-
-// amend changes a call in the record, unless that was full. p.mu is held.
-func (p *Proxy) amend(index int, change func(*Call)) {
-	if index < len(p.calls) {
-		change(&p.calls[index])
-	}
-}
-
-// smallBuffers takes the place of the usual 32 KiB, which each call would allocate and each open watch hold.
-type smallBuffers struct{}
-
-func (smallBuffers) Get() []byte { return make([]byte, 8<<10) }
-func (smallBuffers) Put([]byte)  {}

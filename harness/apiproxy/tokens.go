@@ -31,8 +31,8 @@ func (p *Proxy) RenewToken() (renewed string, expire func()) {
 	}
 }
 
-// authenticate returns the token that a request bears, if it is one of the proxy's.
-func (p *Proxy) authenticate(r *http.Request) (borne token, ours bool) {
+// authenticate returns the request's bearer token, if the proxy gave it out.
+func (p *Proxy) authenticate(r *http.Request) (bearer token, known bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	scheme, value, _ := strings.Cut(strings.TrimSpace(r.Header.Get("Authorization")), " ")

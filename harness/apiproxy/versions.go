@@ -9,11 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/telltale/telltale/internal/proxy"
 )
 
-// This file has what depends on the resource version that a list or a watch asks for.
+// This file handles the resource version that a list or a watch asks for.
 
-const expiredWhy = "too old resource version"
+const expiredMessage = "too old resource version"
 
 // collection is what one informer lists and watches.
 type collection struct{ resource, namespace string }
@@ -26,24 +28,22 @@ func resumes(query url.Values) bool {
 	return version != "" && version != "0" && query.Get("sendInitialEvents") != "true"
 }
 
-// expiry is the event with which the apiserver ends a watch whose version is too old.
-func expiry() []byte {
-	status, _ := json.Marshal(statusOf(apierrors.NewResourceExpired(expiredWhy)))
+// expiredEvent is the event with which the apiserver ends a watch whose version is too old.
+func expiredEvent() []byte {
+	status, _ := json.Marshal(statusOf(apierrors.NewResourceExpired(expiredMessage)))
 	event, _ := json.Marshal(metav1.WatchEvent{Type: string(watch.Error), Object: runtime.RawExtension{Raw: status}})
 	return append(event, '\n')
 }
 
-// turnAway answers a watch that resumes from a version that has expired.
-func turnAway(w http.ResponseWriter, r *http.Request) {
+// expiredReply answers a watch that resumes from a version that has expired.
+func expiredReply(r *http.Request) proxy.Action {
 	if r.Header.Get("Upgrade") != "" {
-		writeStatus(w, apierrors.NewResourceExpired(expiredWhy))
-		return
+		return statusReply(apierrors.NewResourceExpired(expiredMessage))
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(expiry())
+	return proxy.Reply(http.StatusOK, "application/json", expiredEvent())
 }
 
-// backdate makes a list into one of the objects as they were at a version. As from a watch cache, it comes in one page.
+// backdate makes a list ask for the objects as they were at a version. They come in one page, as they would from a watch cache.
 func backdate(list *url.URL, version string) {
 	query := list.Query()
 	query.Del("limit")

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 const (
-	// maxEvent is more than any object that etcd stores comes to in JSON.
+	// maxEvent exceeds the JSON size of any object that etcd can store.
 	maxEvent = 32 << 20
 	// maxHeld is how many pieces of one watch are held. Past that the apiserver has to wait, which only adds to the delay.
 	maxHeld = 1024
@@ -32,14 +32,14 @@ type piece struct {
 // stream is an open watch.
 type stream struct {
 	call Call
-	// index is that of the call in the record.
-	index int
-	// doom gets the fault that is to end it.
-	doom chan *fault.Entry[Fault]
+	// amend changes the watch's entry in the call log.
+	amend func(func(*Call))
+	// endedBy receives the Break or Expire fault that hits the watch.
+	endedBy chan *proxy.Entry[Fault]
 }
 
-// follow has the body of a watch pass through the faults. Each piece is timed as it arrives, so that delays do not add up.
-func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) {
+// relayWatch passes the body of a watch through the faults. Each piece is timed as it arrives, so that delays do not add up.
+func (p *Proxy) relayWatch(ctx context.Context, s *stream, response *http.Response) {
 	source, split := response.Body, framing(response)
 	reader, writer := io.Pipe()
 	if socket, upgraded := source.(io.Writer); upgraded {
@@ -54,15 +54,15 @@ func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) 
 	p.busy.Go(func() {
 		defer close(pieces)
 		for scanner.Scan() {
-			pieces <- p.time(Call{Route: s.call.Route, Namespace: s.call.Namespace, Name: s.call.Name}, bytes.Clone(scanner.Bytes()))
+			pieces <- p.schedule(Call{Route: s.call.Route, Namespace: s.call.Namespace, Name: s.call.Name}, bytes.Clone(scanner.Bytes()))
 		}
 	})
 	p.busy.Go(func() {
-		doom := deliver(ctx, s, pieces, writer)
-		if doom != nil {
+		fault := deliver(ctx, s, pieces, writer)
+		if fault != nil {
 			select {
-			case <-doom.Lifted():
-				p.end(s, doom.Fault.Effect, response, writer)
+			case <-fault.Lifted():
+				p.end(s, fault.Fault.Effect, response, writer)
 			case <-ctx.Done():
 			}
 		}
@@ -75,14 +75,14 @@ func (p *Proxy) follow(ctx context.Context, s *stream, response *http.Response) 
 }
 
 // deliver passes the pieces on until they end, or until a fault silences the watch.
-func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer) *fault.Entry[Fault] {
+func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer) *proxy.Entry[Fault] {
 	for {
 		select {
-		case doom := <-s.doom:
-			return doom
+		case fault := <-s.endedBy:
+			return fault
 		case next, more := <-pieces:
-			if len(s.doom) > 0 {
-				return <-s.doom
+			if len(s.endedBy) > 0 {
+				return <-s.endedBy
 			} else if !more {
 				return nil
 			}
@@ -97,19 +97,20 @@ func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer)
 }
 
 // silence hands a new fault to the open watches that it covers.
-func (p *Proxy) silence(entry *fault.Entry[Fault]) {
+func (p *Proxy) silence(entry *proxy.Entry[Fault]) {
 	p.locked(func() {
 		for s := range p.open {
-			if entry.Hit(func(f Fault) bool { return f.covers(s.call) }) {
+			hit := p.recorder.Faults.Hit(func(e *proxy.Entry[Fault]) bool { return e == entry && e.Fault.covers(s.call) })
+			if hit != nil {
 				delete(p.open, s)
-				p.amend(s.index, func(c *Call) { c.Cut = true })
-				s.doom <- entry
+				s.amend(func(c *Call) { c.Cut = true })
+				s.endedBy <- entry
 			}
 		}
 	})
 }
 
-// end breaks a watch off, or says that it has expired. A client that gets no JSON learns of that as it resumes.
+// end breaks a watch off, or says that it has expired. A client that does not use JSON is told of the expiry when it resumes.
 func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *io.PipeWriter) {
 	if !effect.expires {
 		_ = writer.CloseWithError(errors.New("the watch is broken"))
@@ -117,13 +118,14 @@ func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *i
 	}
 	p.locked(func() { p.expired[s.call.collection()] = true })
 	if inJSON(response) {
-		_, _ = writer.Write(expiry())
+		_, _ = writer.Write(expiredEvent())
 	}
 	_ = writer.Close()
 }
 
-func (p *Proxy) time(watch Call, data []byte) *piece {
-	if hit := p.faults.Hit(func(f Fault) bool { return f.Effect.delay > 0 && f.covers(watch) }); hit != nil {
+// schedule sets when a piece is due, if a Delay covers its watch.
+func (p *Proxy) schedule(watch Call, data []byte) *piece {
+	if hit := p.recorder.Faults.Hit(func(e *proxy.Entry[Fault]) bool { return e.Fault.Effect.delay > 0 && e.Fault.covers(watch) }); hit != nil {
 		return &piece{data, time.Now().Add(hit.Fault.Effect.delay), hit.Lifted()}
 	}
 	return &piece{data: data}
@@ -152,7 +154,7 @@ func framing(response *http.Response) bufio.SplitFunc {
 	}
 }
 
-// duplex is a WebSocket of which only what is read can be delayed.
+// duplex is a WebSocket whose reads pass through the faults. Its writes go straight to the apiserver.
 type duplex struct {
 	io.ReadCloser
 	io.Writer

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/telltale/telltale/internal/proxy"
 )
 
-const (
-	maxCalls = 100_000
-	redacted = "REDACTED"
-)
+const redacted = "REDACTED"
 
 // Call is the record of one request. It holds no header and no request body, and so no password or token.
 type Call struct {
@@ -41,23 +40,11 @@ func (c Call) String() string {
 }
 
 // Calls returns the calls so far, oldest first. The record ends after 100,000 calls.
-func (s *Server) Calls() []Call {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.calls)
-}
+func (s *Server) Calls() []Call { return s.recorder.Calls() }
 
 // Routes returns each distinct route that has been called, in the order of first use.
 func (s *Server) Routes() []Route {
-	var routes []Route
-	seen := map[Route]bool{}
-	for _, call := range s.Calls() {
-		if !seen[call.Route] {
-			seen[call.Route] = true
-			routes = append(routes, call.Route)
-		}
-	}
-	return routes
+	return proxy.Routes(s.Calls(), func(c Call) Route { return c.Route })
 }
 
 // Secrets returns every password, application credential secret and token that has ever been valid here, sorted, for a
@@ -74,24 +61,21 @@ func (s *Server) keepSecret(value string) {
 	}
 }
 
-func (s *Server) record(r *request, answer reply, injected bool) {
-	if len(s.calls) == maxCalls {
-		return
-	}
+func (s *Server) logEntry(r *request, answer reply, injected bool) Call {
 	call := Call{
 		Time: time.Now(), Route: r.route, Target: s.target(r),
-		Status: answer.status, Injected: injected, Dropped: answer.dropped,
+		Status: answer.Status, Injected: injected, Dropped: answer.Interrupt != nil,
 	}
 	if r.project != nil {
 		call.Project = r.project.name
 	}
-	if answer.status >= 400 {
-		call.Refusal = strings.TrimSpace(string(answer.body))
+	if answer.Status >= 400 {
+		call.Refusal = strings.TrimSpace(string(answer.Body))
 		for secret := range s.secrets { // a refusal can quote what it was sent
 			call.Refusal = strings.ReplaceAll(call.Refusal, secret, redacted)
 		}
 	}
-	s.calls = append(s.calls, call)
+	return call
 }
 
 func (s *Server) target(r *request) string {

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 // Fault says which calls go wrong, and how.
@@ -19,8 +19,8 @@ type Fault struct {
 	// Times is how many calls are hit. Zero means all, until the fault is lifted.
 	Times  int
 	Effect Effect
-	// Only, if set, chooses among the calls that the rest covers, by their Route and Target. It is asked for one at a time,
-	// and must not call the Server.
+	// Only, if set, chooses among the calls that the rest covers, by their Route and Target. It gets one call at a time.
+	// It may block, and must not call the Server.
 	Only func(Call) bool
 }
 
@@ -48,10 +48,18 @@ func Respond(status int, contentType, body string) Effect {
 }
 
 // DropReply carries out the call, and then closes the connection in place of answering.
-func DropReply() Effect {
+func DropReply() Effect { return Interrupt(func() {}) }
+
+// Interrupt is [DropReply], but calls meanwhile before it closes the connection: to kill the client just after a write,
+// for example. The server waits for meanwhile, which must not call it.
+func Interrupt(meanwhile func()) Effect {
+	if meanwhile == nil {
+		return Effect{err: errors.New("an interruption needs a function to call")}
+	}
 	return Effect{apply: func(_ *request, handle func() reply) reply {
 		answer := handle()
-		answer.dropped = true
+		meanwhile() // under the server's lock, so that no other call comes in between
+		answer.Interrupt = func() {}
 		return answer
 	}}
 }
@@ -67,7 +75,7 @@ func ExpireToken() Effect {
 }
 
 // Injection is a Fault that is in place.
-type Injection struct{ entry *fault.Entry[Fault] }
+type Injection struct{ entry *proxy.Entry[Fault] }
 
 // Inject puts a fault in place. Where several cover a call, the oldest that is not used up applies.
 // A fault that could never fire, because the server has no such route for example, is an error.
@@ -86,7 +94,7 @@ func (s *Server) Inject(f Fault) (*Injection, error) {
 	}
 	injection := &Injection{}
 	if err == nil {
-		injection.entry, err = s.faults.Inject(f, f.Times)
+		injection.entry, err = s.recorder.Faults.Inject(f, f.Times)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("injecting a fault: %w", err)

@@ -50,7 +50,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 	for _, it := range all {
 		page, first, last = append(page, fieldsOf(it).only(query["fields"])), cmp.Or(first, it.meta().ID), it.meta().ID
 	}
-	body := fields{string(c.kind) + "s": encoded(0, page).body}
+	body := fields{string(c.kind) + "s": encoded(0, page).Body}
 	if limit > 0 {
 		var links []link
 		if len(page) == limit || back {
@@ -59,7 +59,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 		if len(page) == limit || !back {
 			links = append(links, r.pageLink("previous", first, "&page_reverse=True"))
 		}
-		body[string(c.kind)+"s_links"] = encoded(0, links).body
+		body[string(c.kind)+"s_links"] = encoded(0, links).Body
 	}
 	return encoded(http.StatusOK, body)
 }
@@ -67,7 +67,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 func sortFor[T item](query url.Values, items []T) {
 	wire := map[string][]byte{}
 	for _, it := range items {
-		wire[it.meta().ID] = encoded(0, it).body
+		wire[it.meta().ID] = encoded(0, it).Body
 	}
 	slices.SortFunc(items, func(a, b T) int {
 		for i, key := range query["sort_key"] {

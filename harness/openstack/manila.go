@@ -32,7 +32,7 @@ type shareNetwork struct {
 func (n *shareNetwork) shownTo(r *request) fields {
 	shown := fieldsOf(n)
 	if r.microversion >= 51 {
-		shown["share_network_subnets"] = encoded(0, []fields{fieldsOf(n).only([]string{"id", "neutron_net_id", "neutron_subnet_id"})}).body
+		shown["share_network_subnets"] = encoded(0, []fields{fieldsOf(n).only([]string{"id", "neutron_net_id", "neutron_subnet_id"})}).Body
 		delete(shown, "neutron_net_id")
 		delete(shown, "neutron_subnet_id")
 	}

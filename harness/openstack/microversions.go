@@ -52,7 +52,7 @@ func (m microversions) scoped(next handler) handler {
 		}
 		answer := next(s, r).with(m.header, asked).with("Vary", m.header)
 		if m.serviceType != "" {
-			answer.with(commonVersionHeader, m.serviceType+" "+asked).header.Add("Vary", commonVersionHeader)
+			answer.with(commonVersionHeader, m.serviceType+" "+asked).Header.Add("Vary", commonVersionHeader)
 		}
 		return answer
 	})

@@ -2,24 +2,18 @@ package openstack
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 
-	"github.com/google/uuid"
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 // reply is an answer that has not been sent yet.
-type reply struct {
-	status  int
-	header  http.Header
-	body    []byte
-	dropped bool
-}
+type reply proxy.Action
 
 func raw(status int, contentType, body string) reply {
-	r := reply{status: status, header: http.Header{}, body: []byte(body)}
+	r := reply{Status: status, Header: http.Header{}, Body: []byte(body)}
 	if contentType != "" {
-		r.header.Set("Content-Type", contentType)
+		r.Header.Set("Content-Type", contentType)
 	}
 	return r
 }
@@ -40,15 +34,8 @@ func wrapped[T any](status int, key string, body T) reply {
 }
 
 func (r reply) with(name, value string) reply {
-	r.header.Set(name, value)
+	r.Header.Set(name, value)
 	return r
-}
-
-func (r reply) write(w http.ResponseWriter) {
-	maps.Copy(w.Header(), r.header)
-	w.Header().Set("X-Openstack-Request-Id", "req-"+uuid.NewString())
-	w.WriteHeader(r.status)
-	_, _ = w.Write(r.body) // a client that has gone needs no answer
 }
 
 // unwrap decodes a request body of the form {"key": ...}.

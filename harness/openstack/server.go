@@ -10,14 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
 
-	"github.com/telltale/telltale/internal/fault"
+	"github.com/google/uuid"
+
+	"github.com/telltale/telltale/internal/proxy"
 )
 
 // The one domain and the one region of every Server.
@@ -42,11 +43,11 @@ type Options struct {
 
 // Server is a running fake cloud on a loopback port.
 type Server struct {
-	http    *httptest.Server
-	url     string
-	lockout int
-	routes  []endpoint
-	faults  fault.Ledger[Fault]
+	http     *httptest.Server
+	url      string
+	lockout  int
+	routes   []endpoint
+	recorder proxy.Recorder[Call, Fault]
 
 	mu       sync.Mutex
 	projects []*Project
@@ -55,7 +56,6 @@ type Server struct {
 	secrets  map[string]bool
 	items    []item
 	gateways int // external addresses handed out
-	calls    []Call
 }
 
 // Start starts a cloud with no projects in it. The caller must Close it.
@@ -71,7 +71,7 @@ func Start(opts Options) (*Server, error) {
 	s.http = &httptest.Server{Listener: listener, Config: &http.Server{
 		Handler:     http.HandlerFunc(s.serve),
 		ReadTimeout: readTimeout,
-		ErrorLog:    log.New(io.Discard, "", 0), // a client that distrusts the certificate is a test case, not news
+		ErrorLog:    proxy.DiscardLog,
 	}}
 	if opts.TLS {
 		s.url = "https://" + listener.Addr().String()
@@ -113,15 +113,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil && !errors.As(err, &tooLarge) {
 		panic(http.ErrAbortHandler) // the client went away
 	}
-	answer := s.answer(&request{Request: r, body: body, tooLarge: tooLarge != nil})
-	if answer.dropped {
-		panic(http.ErrAbortHandler) // net/http's way to close the connection without a reply
-	}
-	answer.write(w)
+	s.answer(&request{Request: r, body: body, tooLarge: tooLarge != nil}).Serve(w, r, proxy.Upstream{})
 }
 
 // answer handles and records a call in one step, so that the record has the order in which the state changed.
-func (s *Server) answer(r *request) reply {
+func (s *Server) answer(r *request) proxy.Action {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -132,15 +128,17 @@ func (s *Server) answer(r *request) reply {
 		}
 		return handle(s, r)
 	}
-	var answer reply
-	hit := s.faults.Hit(func(f Fault) bool {
+	covers := func(f Fault) bool {
 		return f.Route.Covers(r.route) && (f.Project == nil || f.Project == r.project) && (f.Only == nil || f.Only(Call{Route: r.route, Target: s.target(r)}))
-	})
-	if hit != nil {
-		answer = hit.Fault.Effect.apply(r, apply)
-	} else {
-		answer = apply()
 	}
-	s.record(r, answer, hit != nil)
-	return answer
+	action, _ := s.recorder.Begin(covers, func(f Fault, hit bool) (Call, proxy.Action) {
+		var answer reply
+		if hit {
+			answer = f.Effect.apply(r, apply)
+		} else {
+			answer = apply()
+		}
+		return s.logEntry(r, answer, hit), proxy.Action(answer.with("X-Openstack-Request-Id", "req-"+uuid.NewString()))
+	})
+	return action
 }

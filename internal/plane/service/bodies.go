@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"maps"
@@ -9,37 +8,35 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/telltale/telltale/internal/proxy"
 )
 
-// peek returns the beginning of a body that is no stream, and leaves it to be read again.
+// peek returns the beginning of a body, and leaves it to be read again. It returns nil for a stream.
 func peek(body *io.ReadCloser, header http.Header) []byte {
 	if kind := header.Get("Content-Type"); header.Get("Upgrade") != "" || strings.Contains(kind, "stream") || strings.Contains(kind, "grpc") {
 		return nil
 	}
-	data, _ := io.ReadAll(io.LimitReader(*body, maxBody)) // whoever reads on meets the error again
-	*body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(data), *body), *body}
-	return data
+	return proxy.Peek(body, maxBody)
 }
 
-// overheard is a body whose beginning is looked at once it has all passed through.
-type overheard struct {
+// capturedBody keeps the beginning of a body, and passes it to onEnd when the whole body has been read.
+type capturedBody struct {
 	io.ReadCloser
-	hear func([]byte)
-	data []byte
+	onEnd func([]byte)
+	data  []byte
 }
 
-func (o *overheard) Read(buffer []byte) (int, error) {
-	n, err := o.ReadCloser.Read(buffer)
-	if o.data = append(o.data, buffer[:min(n, maxBody-len(o.data))]...); err != nil {
-		o.hear(o.data)
+func (b *capturedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	b.data = append(b.data, buffer[:min(n, maxBody-len(b.data))]...)
+	if err != nil {
+		b.onEnd(b.data)
 	}
 	return n, err
 }
 
-// idIn returns the id of what a reply says has been made: from its Location, or from an id at the top or one level down.
+// idIn returns the id of a created resource, from the reply's Location header or from an "id" field at the top of its body or one level down.
 func idIn(header http.Header, body []byte) string {
 	if location := header.Get("Location"); location != "" {
 		return path.Base(location)

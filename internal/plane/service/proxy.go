@@ -4,43 +4,36 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/telltale/telltale/internal/fault"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/process/ports"
+	"github.com/telltale/telltale/internal/proxy"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/secret"
 )
 
-const (
-	maxCalls = 100_000
-	// maxBody is how much of a body is looked at, for credentials and ids.
-	maxBody = 1 << 20
-)
+// maxBody is how much of a body is searched for credentials and ids.
+const maxBody = 1 << 20
 
 // Call is the record of one request.
 type Call struct {
 	Time time.Time
 	record.Request
-	// Made is the id of what it has made, if the reply has one.
+	// Made is the id of the resource that the call created, if the reply has one.
 	Made string
-	// Body is that of an injected refusal.
+	// Body is the body of an injected refusal.
 	Body string
 }
 
-// Fault says which calls go wrong. They are refused with the Status or, with none, carried out and left without a reply.
+// Fault says which calls go wrong. They are refused with Status. If that is zero, they are carried out and get no reply.
 type Fault struct {
 	Only   func(record.Request) bool
 	Status int
@@ -50,7 +43,7 @@ type Fault struct {
 	Meanwhile func()
 }
 
-// ContentType is that of the refusal.
+// ContentType is the content type of the refusal.
 func (f Fault) ContentType() string {
 	if f.Body == "" || json.Valid([]byte(f.Body)) {
 		return "application/json"
@@ -58,11 +51,11 @@ func (f Fault) ContentType() string {
 	return http.DetectContentType([]byte(f.Body))
 }
 
-// Proxy stands before a service, on a loopback port.
+// Proxy listens on a loopback port, and records the calls that it forwards to a service.
 type Proxy struct {
 	// URL is the service's own, with the proxy's address.
-	URL    string
-	Faults fault.Ledger[Fault]
+	URL string
+	proxy.Recorder[Call, Fault]
 
 	name      string
 	names     []string
@@ -71,12 +64,10 @@ type Proxy struct {
 	server    *http.Server
 	transport *http.Transport
 	busy      sync.WaitGroup
-
-	mu    sync.Mutex
-	calls []Call
 }
 
-// StartProxy starts one for the service at a URL. names count as ids in a path. secrets learns the credentials that pass through.
+// StartProxy starts a proxy for the service at the URL target. A path segment that is one of names counts as an id.
+// Credentials that pass through are added to secrets.
 func StartProxy(name, target string, names []string, secrets *secret.Redactor) (*Proxy, error) {
 	address, err := url.Parse(target)
 	if err != nil {
@@ -88,7 +79,7 @@ func StartProxy(name, target string, names []string, secrets *secret.Redactor) (
 	}
 	p := &Proxy{name: name, names: names, secrets: secrets, target: &url.URL{Scheme: address.Scheme, Host: address.Host}, transport: &http.Transport{}}
 	address.Host = listener.Addr().String()
-	p.URL, p.server = address.String(), &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	p.URL, p.server = address.String(), &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute, ErrorLog: proxy.DiscardLog}
 	p.busy.Go(func() { _ = p.server.Serve(listener) })
 	return p, nil
 }
@@ -100,76 +91,44 @@ func (p *Proxy) Close() {
 	p.transport.CloseIdleConnections()
 }
 
-// Calls returns the calls so far, oldest first.
-func (p *Proxy) Calls() []Call {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.calls)
-}
-
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.secrets.Overhear(p.name, r.Header, r.URL.Query(), peek(&r.Body, r.Header))
 	request := record.Request{Call: record.Call{Service: p.name, Verb: r.Method, Resource: record.FoldIDs(p.secrets.String(r.URL.Path), p.names...)}, Target: r.URL.RequestURI()}
 	request.Anonymous = request.Creates() && !strings.HasSuffix(request.Resource, "{id}")
-	hit, finish := p.begin(request)
-	if hit.Status != 0 {
-		refuse(w, hit)
-		return
-	}
-	(&httputil.ReverseProxy{
-		Transport: p.transport, ErrorLog: p.server.ErrorLog,
+	action, amend := p.Begin(func(f Fault) bool { return f.Only(request) }, func(f Fault, hit bool) (Call, proxy.Action) {
+		call := Call{Time: time.Now(), Request: request}
+		call.Injected, call.Status = hit, f.Status
+		if f.Status == 0 {
+			return call, proxy.Action{Interrupt: f.Meanwhile}
+		}
+		call.Reply, call.Body = cmp.Or(f.Body, refusal(f.Status)), f.body()
+		return call, proxy.Reply(f.Status, f.ContentType(), []byte(call.Body))
+	})
+	action.Serve(w, r, proxy.Upstream{
+		Transport: p.transport,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.target)
 			r.Out.Host = r.In.Host              // so that the links in a reply lead through the proxy
-			r.Out.Header.Del("Accept-Encoding") // the transport then unpacks what is packed
+			r.Out.Header.Del("Accept-Encoding") // the transport then decompresses the reply
 		},
-		ModifyResponse: func(response *http.Response) error {
+		Inspect: func(response *http.Response) {
 			var body []byte
 			if request.Writes() || response.ContentLength >= 0 || response.StatusCode == http.StatusSwitchingProtocols { // a read of unknown length may be a stream
 				body = peek(&response.Body, response.Header)
 			} else {
-				response.Body = &overheard{ReadCloser: response.Body, hear: func(body []byte) { p.secrets.Overhear(p.name, nil, nil, body) }}
+				response.Body = &capturedBody{ReadCloser: response.Body, onEnd: func(body []byte) { p.secrets.Overhear(p.name, nil, nil, body) }}
 			}
-			// A reply that hands out a token is to a login.
+			// A call whose reply hands out a token is a login.
 			login := p.secrets.Overhear(p.name, response.Header, nil, body) && bytes.Contains(bytes.ToLower(body), []byte("token"))
-			finish(func(c *Call) {
+			amend(func(c *Call) {
 				c.Status = response.StatusCode
 				c.Effect = c.Writes() && !login && (c.Succeeded() || c.Removes() && c.Status == http.StatusNotFound)
 				if c.Effect && c.Creates() {
 					c.Made = idIn(response.Header, body)
 				}
 			})
-			if hit.Meanwhile != nil {
-				hit.Meanwhile()
-				return errors.New("the reply is dropped")
-			}
-			return nil
 		},
-		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-	}).ServeHTTP(w, r)
-}
-
-// begin records a call, and returns the fault that hits it, if one does, and a function that amends the record.
-func (p *Proxy) begin(request record.Request) (hit Fault, finish func(func(*Call))) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if entry := p.Faults.Hit(func(f Fault) bool { return f.Only(request) }); entry != nil {
-		hit, request.Injected, request.Status = entry.Fault, true, entry.Fault.Status
-	}
-	call := Call{Time: time.Now(), Request: request}
-	if hit.Status != 0 {
-		call.Reply, call.Body = cmp.Or(hit.Body, refusal(hit.Status)), hit.body()
-	}
-	index := len(p.calls)
-	if index == maxCalls {
-		return hit, func(func(*Call)) {}
-	}
-	p.calls = append(p.calls, call)
-	return hit, func(amend func(*Call)) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		amend(&p.calls[index])
-	}
+	})
 }
 
 func refusal(status int) string {
@@ -184,13 +143,4 @@ func (f Fault) body() string {
 		Errors  []string `json:"errors"`
 		Message string   `json:"message"`
 	}{text, []string{text}, text})))
-}
-
-func refuse(w http.ResponseWriter, f Fault) {
-	w.Header().Set("Content-Type", f.ContentType())
-	if f.Status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "1")
-	}
-	w.WriteHeader(f.Status)
-	_, _ = io.WriteString(w, f.body()) // a client that has gone needs no answer
 }

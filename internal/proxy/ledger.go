@@ -1,6 +1,4 @@
-// Package fault is the ledger of the faults that a server has in place: which were injected, how often each has fired,
-// and which have been lifted.
-package fault
+package proxy
 
 import (
 	"fmt"
@@ -8,7 +6,7 @@ import (
 	"sync"
 )
 
-// Ledger holds faults of type F. The zero value works, and it is safe for concurrent use.
+// Ledger holds the faults of type F that are in place, and counts their hits. The zero value works, and it is safe for concurrent use.
 type Ledger[F any] struct {
 	mu      sync.Mutex
 	entries []*Entry[F]
@@ -23,7 +21,7 @@ type Entry[F any] struct {
 	lifted       chan struct{}
 }
 
-// Inject puts a fault in place for so many calls or, with zero, until it is lifted.
+// Inject puts a fault in place for the given number of calls. Zero means until it is lifted.
 func (l *Ledger[F]) Inject(f F, times int) (*Entry[F], error) {
 	if times < 0 {
 		return nil, fmt.Errorf("it cannot fire %d times", times)
@@ -36,30 +34,16 @@ func (l *Ledger[F]) Inject(f F, times int) (*Entry[F], error) {
 }
 
 // Hit returns the oldest fault that covers a call and is not used up, if there is one, and counts the hit.
-func (l *Ledger[F]) Hit(covers func(F) bool) *Entry[F] {
+func (l *Ledger[F]) Hit(covers func(*Entry[F]) bool) *Entry[F] {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.entries {
-		if e.hit(covers) {
+		if (e.times == 0 || e.fired < e.times) && covers(e) {
+			e.fired++
 			return e
 		}
 	}
 	return nil
-}
-
-// Hit reports whether this fault covers a call and is not used up, and counts the hit.
-func (e *Entry[F]) Hit(covers func(F) bool) bool {
-	e.ledger.mu.Lock()
-	defer e.ledger.mu.Unlock()
-	return e.hit(covers)
-}
-
-func (e *Entry[F]) hit(covers func(F) bool) bool {
-	hit := (e.times == 0 || e.fired < e.times) && covers(e.Fault)
-	if hit {
-		e.fired++
-	}
-	return hit
 }
 
 // Fired is how many calls the fault has hit.

@@ -1,4 +1,4 @@
-package fault
+package proxy
 
 import (
 	"testing"
@@ -15,7 +15,7 @@ func TestTheOldestFaultThatIsNotUsedUpOrLiftedIsHit(t *testing.T) {
 		return entry
 	}
 	other, once, lasting := inject("other", 0), inject("call", 1), inject("call", 0)
-	hit := func() *Entry[string] { return ledger.Hit(func(name string) bool { return name == "call" }) }
+	hit := func() *Entry[string] { return ledger.Hit(func(e *Entry[string]) bool { return e.Fault == "call" }) }
 
 	g.Expect(hit()).To(BeIdenticalTo(once))
 	g.Expect(hit()).To(BeIdenticalTo(lasting))
