@@ -1,9 +1,11 @@
 package openstack
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 )
 
 // Kind is a kind of resource, named as in its service's API.
@@ -56,6 +58,26 @@ func (p *Project) Resources() []Resource {
 		}
 	}
 	return owned
+}
+
+// Delete deletes one of the project's [Project.Resources], as another user of the cloud would. It is not recorded as a
+// call, and no fault applies to it. It refuses what the real service refuses, such as a network that still has ports, or
+// a router's interface. What the service deletes along with the resource goes too, such as a network's subnets.
+func (p *Project) Delete(r Resource) error {
+	s := p.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	it, ok := owned[item](s, p, r.ID)
+	if !ok || it.meta().kind != r.Kind {
+		return fmt.Errorf("deleting the %s %q: project %q has no such resource", r.Kind, r.ID, p.name)
+	}
+	if resource, ok := it.(neutronItem); ok {
+		if refusal := resource.release(s); refusal != nil {
+			return fmt.Errorf("deleting the %s %q: %s", r.Kind, r.ID, gjson.GetBytes(refusal.Body, "NeutronError.message"))
+		}
+	}
+	remove(s, func(other item) bool { return other == it })
+	return nil
 }
 
 // common is what all stored resources have.

@@ -199,3 +199,32 @@ func TestTagsRevisionsAndBulkCreates(t *testing.T) {
 	r.Expect(rules.CreateBulk(ctx, c, []rules.CreateOpts{rule, rule}).Err).To(refusedWith(409, "SecurityGroupRuleExists"))
 	r.Expect(rules.CreateBulk(ctx, c, []rules.CreateOpts{rule}).Extract()).To(HaveLen(1), "the refused list has left nothing")
 }
+
+func TestAnotherUserDeletesWhatIsNotInUse(t *testing.T) {
+	r, ctx := newRig(t, openstack.Options{}), t.Context()
+	c := r.neutron()
+	id := must(networks.Create(ctx, c, networks.CreateOpts{Name: "a"}).Extract()).ID
+	must(subnets.Create(ctx, c, subnets.CreateOpts{NetworkID: id, CIDR: "10.0.0.0/24", IPVersion: 4}).Extract())
+	must(r.project.AddPort(id))
+	must(keypairs.Create(ctx, r.service(sdk.NewComputeV2, as("alice", "demo", password)), keypairs.CreateOpts{Name: "a", PublicKey: "ssh-ed25519 AAAA"}).Extract())
+	all, calls := r.project.Resources(), r.cloud.Calls()
+	r.Expect(all).To(HaveLen(4))
+	network, port, key := all[0], all[2], all[3]
+	fault := must(r.cloud.Inject(openstack.Fault{Effect: openstack.Refuse(503)}))
+
+	r.Expect(r.project.Delete(network)).To(MatchError(ContainSubstring("ports still in use on the network")))
+	r.Expect(r.cloud.AddProject("other").Delete(port)).To(MatchError(ContainSubstring(`project "other" has no such resource`)))
+	r.Expect(r.project.Delete(openstack.Resource{Kind: openstack.KindRouter, ID: port.ID})).To(MatchError(ContainSubstring("no such resource")))
+	r.Expect(r.project.Resources()).To(Equal(all))
+
+	r.Expect(r.project.Delete(port)).To(Succeed())
+	r.Expect(r.project.Delete(network)).To(Succeed())
+	r.Expect(r.project.Resources()).To(ConsistOf(key), "the subnet goes with its network")
+	r.Expect(r.project.Delete(key)).To(Succeed())
+	r.Expect(r.project.Delete(key)).To(MatchError(ContainSubstring("no such resource")))
+	r.Expect(r.cloud.Calls()).To(Equal(calls))
+	r.Expect(fault.Fired()).To(BeZero())
+
+	fault.Lift()
+	r.Expect(networks.Get(ctx, c, id).Err).To(refusedWith(404, "NetworkNotFound"))
+}
