@@ -1,4 +1,4 @@
-// Package released_test holds the public Go API to that of the releases.
+// Package released_test checks that programs written against the documented Go API of a release still compile.
 package released_test
 
 import (
@@ -23,20 +23,25 @@ const module = "github.com/telltale/telltale"
 
 var release = flag.String("release", "", "store the present API as that of the release of this `name`")
 
-// present returns the packages that another module can import.
+// documented reports whether the user docs offer a package for import. The packages below suites and fixtures are
+// importable too, but the docs show none of their names, so they may change in any release.
+func documented(p *types.Package) bool {
+	return p.Path() == module+"/suites" || strings.HasPrefix(p.Path()+"/", module+"/harness/")
+}
+
+// present returns the documented packages as they are in this checkout.
 func present(t *testing.T) (*token.FileSet, []*types.Package) {
 	config := &packages.Config{Mode: packages.NeedName | packages.NeedTypes, Fset: token.NewFileSet()}
-	loaded, err := packages.Load(config, module, module+"/harness/...", module+"/suites/...", module+"/fixtures/...")
+	loaded, err := packages.Load(config, module+"/harness/...", module+"/suites")
 	NewWithT(t).Expect(packages.PrintErrors(loaded), err).To(BeZero())
 	var public []*types.Package
 	for _, p := range loaded {
-		if !strings.Contains(p.PkgPath, "/internal/") {
-			public = append(public, p.Types)
-		}
+		public = append(public, p.Types)
 	}
 	return config.Fset, public
 }
 
+// stored returns the documented packages of a release. Its file may hold other packages as well.
 func stored(t *testing.T, path string) []*types.Package {
 	g := NewWithT(t)
 	data, err := os.ReadFile(path)
@@ -45,7 +50,7 @@ func stored(t *testing.T, path string) []*types.Package {
 	g.Expect(err).NotTo(HaveOccurred())
 	all, err := gcexportdata.ReadBundle(reader, token.NewFileSet(), map[string]*types.Package{})
 	g.Expect(all, err).NotTo(BeEmpty())
-	return all
+	return slices.DeleteFunc(all, func(p *types.Package) bool { return !documented(p) })
 }
 
 func breaks(old, now []*types.Package) (found []string) {
@@ -76,5 +81,12 @@ func TestTheGoAPIOfEachReleaseStillWorks(t *testing.T) {
 		emptied := slices.Clone(now)
 		emptied[slices.IndexFunc(now, func(p *types.Package) bool { return p.Name() == "harness" })] = types.NewPackage(module+"/harness", "harness")
 		g.Expect(breaks(old, emptied)).To(ContainElement(HaveSuffix("Start: removed")), "the comparison can fail")
+
+		for i, p := range now {
+			if slices.ContainsFunc(old, func(released *types.Package) bool { return released.Path() == p.Path() }) {
+				without := slices.Delete(slices.Clone(now), i, i+1)
+				g.Expect(breaks(old, without)).To(ContainElement(HaveSuffix(p.Path()+": removed")), "each documented package is guarded")
+			}
+		}
 	}
 }
