@@ -74,7 +74,8 @@ func Start(ctx context.Context, o Options) (*Env, error) {
 		return nil, err
 	}
 	env := &Env{timing: options.Timing}
-	if env.plane, err = plane.Start(ctx, options); err != nil {
+	env.plane, err = plane.Start(ctx, options)
+	if err != nil {
 		return nil, err
 	}
 	if o.APIServer == "" && !source.Accepts(env.plane.Version) {

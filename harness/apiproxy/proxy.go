@@ -59,17 +59,21 @@ func start(config *rest.Config) (p *Proxy, err error) {
 		return nil, errors.New("the config names no apiserver")
 	}
 	p = &Proxy{open: map[*stream]bool{}, expired: map[collection]bool{}}
-	if p.target, _, err = rest.DefaultServerUrlFor(config); err != nil {
+	p.target, _, err = rest.DefaultServerUrlFor(config)
+	if err != nil {
 		return nil, err
 	}
-	if config = rest.CopyConfig(config); config.Dial == nil {
+	config = rest.CopyConfig(config)
+	if config.Dial == nil {
 		config.Dial = (&net.Dialer{}).DialContext // so that client-go shares no connection that Close would end
 	}
-	if p.transport, err = rest.TransportFor(config); err != nil {
+	p.transport, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, err
 	}
 	config.NextProtos = []string{"http/1.1"}
-	if p.upgrades, err = rest.TransportFor(config); err != nil {
+	p.upgrades, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, err
 	}
 	listener, cert, err := servingcert.Listen()

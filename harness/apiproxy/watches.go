@@ -143,7 +143,8 @@ func framing(response *http.Response) bufio.SplitFunc {
 		if lines && !atEOF {
 			size = bytes.IndexByte(data, '\n') + 1
 		} else if prefixed && !atEOF {
-			if size = 0; len(data) >= 4 {
+			size = 0
+			if len(data) >= 4 {
 				size = 4 + int(binary.BigEndian.Uint32(data))
 			}
 		}

@@ -54,7 +54,8 @@ func Tail(path string) (*Log, error) {
 		return nil, err
 	}
 	last := []byte{'\n'}
-	if l.offset, err = l.file.Seek(0, io.SeekEnd); err == nil && l.offset > 0 {
+	l.offset, err = l.file.Seek(0, io.SeekEnd)
+	if err == nil && l.offset > 0 {
 		_, err = l.file.ReadAt(last, l.offset-1)
 	}
 	if err != nil {

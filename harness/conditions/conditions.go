@@ -85,7 +85,8 @@ func (want Condition) read(actual any) (o object, err error) {
 			o.Status.Conditions = []metav1.Condition{*actual}
 		}
 	default:
-		if o, err = match.Fields[object](actual); err != nil {
+		o, err = match.Fields[object](actual)
+		if err != nil {
 			return o, fmt.Errorf("reading status.conditions: %w", err)
 		} else if o.Metadata == nil {
 			return o, fmt.Errorf("reading status.conditions: a %T with no metadata is no object; give the object, or its conditions", actual)

@@ -73,7 +73,8 @@ func (r *Recorder) Sync(ctx context.Context) error {
 				r.observe(&list.Items[i])
 			}
 		}
-		if options.Continue = list.GetContinue(); options.Continue == "" {
+		options.Continue = list.GetContinue()
+		if options.Continue == "" {
 			return r.watch.Err()
 		}
 	}

@@ -65,7 +65,8 @@ func (c collection[T]) create(s *Server, r *request) reply {
 	for i, body := range bodies {
 		it := c.blank()
 		refusal := c.checkNew(body)
-		if err := recode(body, it); refusal == nil && err != nil {
+		err := recode(body, it)
+		if refusal == nil && err != nil {
 			refusal = badRequest("Invalid input for %s. Reason: %v", c.kind, err)
 		} else if refusal == nil && s.overQuota(r.project, c.kind) {
 			refusal = conflict("OverQuota", "Quota exceeded for resources: ['%s'].", c.kind)
@@ -73,7 +74,8 @@ func (c collection[T]) create(s *Server, r *request) reply {
 			s.store(r.project, c.kind, it)
 			refusal = it.admit(s, r.project)
 		}
-		if all[i] = it; refusal != nil {
+		all[i] = it
+		if refusal != nil {
 			s.items = s.items[:before]
 			return *refusal
 		}

@@ -38,12 +38,14 @@ func (c collection[T]) list(s *Server, r *request) reply {
 	}
 	if marker := query.Get("marker"); marker != "" && limit > 0 {
 		at := slices.IndexFunc(all, func(it T) bool { return it.meta().ID == marker })
-		if all = all[at+1:]; at < 0 {
+		if at < 0 {
 			return *notFound(c.kind, marker)
 		}
+		all = all[at+1:]
 	}
 	all = slices.DeleteFunc(all, func(it T) bool { return !selects(query, it) || !it.attributes().tagged(query) })
-	if all = all[:min(len(all), cmp.Or(limit, len(all)))]; back {
+	all = all[:min(len(all), cmp.Or(limit, len(all)))]
+	if back {
 		slices.Reverse(all)
 	}
 	page, first, last := []fields{}, "", ""

@@ -133,7 +133,8 @@ func (s *Server) loginWithPassword(r *request, auth loginRequest) reply {
 		if complaint, bad := ref.malformed("project"); bad {
 			return complaint
 		}
-		if project = find(s.projects, func(p *Project) bool { return ref.is(p.id, p.name) }); project == nil || project.disabled {
+		project = find(s.projects, func(p *Project) bool { return ref.is(p.id, p.name) })
+		if project == nil || project.disabled {
 			return denied
 		}
 	}

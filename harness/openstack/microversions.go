@@ -47,7 +47,8 @@ func (m microversions) scoped(next handler) handler {
 		if parts == nil {
 			return novaError(http.StatusBadRequest, "API Version String "+asked+" is of invalid format. Must be of format MajorNum.MinorNum.")
 		}
-		if r.microversion, _ = strconv.Atoi(parts[2]); parts[1] != "2" || r.microversion < m.min || r.microversion > m.max {
+		r.microversion, _ = strconv.Atoi(parts[2])
+		if parts[1] != "2" || r.microversion < m.min || r.microversion > m.max {
 			return novaError(http.StatusNotAcceptable, fmt.Sprintf("Version %s is not supported by the API. Minimum is 2.%d and maximum is 2.%d.", asked, m.min, m.max))
 		}
 		answer := next(s, r).with(m.header, asked).with("Vary", m.header)

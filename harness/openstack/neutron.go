@@ -67,7 +67,8 @@ func notFound(kind Kind, id string) *reply {
 		kindSubnetPool:        {"SubnetPool", "Subnet pool %s could not be found."},
 		kindFloatingIP:        {"FloatingIP", "Floating IP %s could not be found"},
 	}[kind]
-	if noun := strings.ToUpper(string(kind[:1])) + string(kind[1:]); names[0] == "" {
+	if names[0] == "" {
+		noun := strings.ToUpper(string(kind[:1])) + string(kind[1:])
 		names = [2]string{noun, noun + " %s could not be found."}
 	}
 	return objection(http.StatusNotFound, names[0]+"NotFound", names[1], id)

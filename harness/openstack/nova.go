@@ -23,7 +23,8 @@ func novaEndpoints() []endpoint {
 			return wrapped(http.StatusOK, "keypair", k.key.shownTo(r))
 		})},
 		{Route{Compute, http.MethodDelete, "/v2.1/os-keypairs/{id}"}, withKeyPair(func(s *Server, r *request, k *keyPair) reply {
-			if remove(s, func(other *keyPair) bool { return other == k }); r.microversion >= typedKeys {
+			remove(s, func(other *keyPair) bool { return other == k })
+			if r.microversion >= typedKeys {
 				return empty(http.StatusNoContent)
 			}
 			return empty(http.StatusAccepted)

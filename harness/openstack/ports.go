@@ -59,7 +59,8 @@ func (p *Project) AddPort(networkID string) (unplug func(), err error) {
 		return nil, fmt.Errorf("adding a port: project %q has no network with the id %q", p.name, networkID)
 	}
 	plug := &port{NetworkID: networkID, DeviceID: newID(), DeviceOwner: "compute:nova", SecurityGroups: []string{}}
-	if s.store(p, KindPort, plug); plug.admit(s, p) != nil {
+	s.store(p, KindPort, plug)
+	if plug.admit(s, p) != nil {
 		s.items = s.items[:len(s.items)-1]
 		return nil, fmt.Errorf("adding a port: the network %q has no address left", networkID)
 	}
@@ -140,7 +141,8 @@ func (p *port) allocate(s *Server, ip *fixedIP) *reply {
 			taken[other.FixedIPs[i].Address] = taken[other.FixedIPs[i].Address] || &other.FixedIPs[i] != ip
 		}
 	}
-	if ip.SubnetID = sub.ID; ip.Address != "" && taken[ip.Address] {
+	ip.SubnetID = sub.ID
+	if ip.Address != "" && taken[ip.Address] {
 		return conflict("IpAddressAlreadyAllocated", "IP address %s already allocated in subnet %s", ip.Address, sub.ID)
 	}
 	for _, pool := range sub.Pools {

@@ -97,7 +97,8 @@ func (s *Server) resolve(r *request) handler {
 		}
 	}
 	r.path = "/" + strings.Trim(r.path, "/")
-	if r.token = s.tokens[r.Header.Get("X-Auth-Token")]; r.token != nil {
+	r.token = s.tokens[r.Header.Get("X-Auth-Token")]
+	if r.token != nil {
 		r.project = r.token.project
 	}
 	for _, e := range s.routes {

@@ -21,7 +21,8 @@ func (a *standard) attributes() *standard { return a }
 
 // touch notes that a resource has been made or changed.
 func (a *standard) touch() {
-	if a.Updated = time.Now().UTC().Truncate(time.Second); a.Revision == 0 {
+	a.Updated = time.Now().UTC().Truncate(time.Second)
+	if a.Revision == 0 {
 		a.Created = a.Updated
 	}
 	a.Tags, a.Revision = listed(a.Tags), a.Revision+1

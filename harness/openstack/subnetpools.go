@@ -71,7 +71,8 @@ func (sub *subnet) drawFromPool(s *Server) *reply {
 				sub.CIDR = part.String()
 				return nil
 			}
-			if next = lastOf(part).Next(); other.prefix().Bits() < part.Bits() {
+			next = lastOf(part).Next()
+			if other.prefix().Bits() < part.Bits() {
 				next = lastOf(other.prefix()).Next()
 			}
 		}

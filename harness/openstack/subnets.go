@@ -90,7 +90,8 @@ func (sub *subnet) admit(s *Server, p *Project) *reply {
 		}
 	}
 	prefix, err := netip.ParsePrefix(sub.CIDR)
-	if sub.Bits = 0; err != nil && !strings.Contains(sub.CIDR, "/") {
+	sub.Bits = 0
+	if err != nil && !strings.Contains(sub.CIDR, "/") {
 		return invalidInput("%s is not in a CIDR format", sub.CIDR)
 	} else if err != nil {
 		return badRequest("Invalid input for cidr. Reason: '%s' is not a valid IP subnet.", sub.CIDR)
@@ -120,7 +121,8 @@ func ipVersion(prefix netip.Prefix) int {
 
 func (sub *subnet) refresh(*Server) {
 	sub.ServiceTypes = listed(sub.ServiceTypes)
-	if sub.DNS, sub.HostRoutes, sub.DHCP = listed(sub.DNS), listed(sub.HostRoutes), cmp.Or(sub.DHCP, new(true)); sub.Pools == nil {
+	sub.DNS, sub.HostRoutes, sub.DHCP = listed(sub.DNS), listed(sub.HostRoutes), cmp.Or(sub.DHCP, new(true))
+	if sub.Pools == nil {
 		sub.Pools = sub.hosts()
 	}
 }

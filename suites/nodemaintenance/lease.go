@@ -186,7 +186,8 @@ func (s scene) needLeaseNamespace() {
 	if exists() {
 		return
 	}
-	if s.settle(); !exists() {
+	s.settle()
+	if !exists() {
 		s.Fail("leases are kept in the namespace "+leaseNamespace, "there is no such namespace, even after a maintenance")
 	}
 }

@@ -23,7 +23,8 @@ var cordonsBeforeDraining = spec.Requirement{
 		first := s.bareNode()
 		s.Create(probe)
 		p := n.runPod()
-		if last := s.bareNode(); !s.precedes(first.Object, probe) || !s.precedes(probe, p) || !s.precedes(p, last.Object) {
+		last := s.bareNode()
+		if !s.precedes(first.Object, probe) || !s.precedes(probe, p) || !s.precedes(p, last.Object) {
 			s.Skip("this cluster keeps nodes, leases and pods in separate stores, so the order of writes to them cannot be told")
 		}
 

@@ -91,12 +91,14 @@ func (u *user) open(method, path string, body []byte) (answer, io.Reader, func()
 	defer timer.Stop()
 	response, err := u.http.Do(u.request(ctx, method, path, bytes.NewReader(body))) //nolint:bodyclose // the caller does
 	if err != nil {
-		if a.failure = err; ctx.Err() != nil {
+		a.failure = err
+		if ctx.Err() != nil {
 			a.failure = context.Cause(ctx)
 		}
 		return a, http.NoBody, func() { cancel(nil) }
 	}
-	if a.code, a.header = response.StatusCode, response.Header; a.code >= http.StatusBadRequest {
+	a.code, a.header = response.StatusCode, response.Header
+	if a.code >= http.StatusBadRequest {
 		_ = json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(&a.status) // not every refusal is a Status
 	}
 	return a, response.Body, func() { cancel(nil); _ = response.Body.Close() }

@@ -88,7 +88,8 @@ func throttledWatch(s *spec.Scene, c *cache) (throttled answer) {
 	defer sitters.Wait()
 	defer leave()
 	s.Await("a seat", func() error { return c.sit(ctx, &sitters) })
-	if throttled = c.get(c.watchPath()); throttled.code != http.StatusTooManyRequests || strings.HasPrefix(throttled.status.Message, initializing) {
+	throttled = c.get(c.watchPath())
+	if throttled.code != http.StatusTooManyRequests || strings.HasPrefix(throttled.status.Message, initializing) {
 		s.Broken("priority and fairness did not refuse the watch: %s", throttled)
 	}
 	return throttled

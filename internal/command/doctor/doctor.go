@@ -95,7 +95,8 @@ func stock(ctx context.Context, source binaries.Source, name string) (string, er
 	source, err := source.LikeAssets(ctx)
 	if err == nil {
 		var how string
-		if how, err = route(ctx, source, name, source.Downloads(name)); err == nil || !optional {
+		how, err = route(ctx, source, name, source.Downloads(name))
+		if err == nil || !optional {
 			return how, err
 		}
 	}

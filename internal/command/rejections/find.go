@@ -25,7 +25,9 @@ type finder struct {
 func (f finder) find(value gjson.Result, line int) (found bool) {
 	if !strings.Contains(value.Raw, "udit") && !strings.Contains(value.Raw, "erb") { // an entry has an auditID or a verb
 		return false
-	} else if f.depth++; f.depth > maxWrapping {
+	}
+	f.depth++
+	if f.depth > maxWrapping {
 		f.report(line, "nested too deeply to look for entries")
 		return false
 	} else if value.Type == gjson.String {
@@ -57,7 +59,8 @@ func (f finder) inString(text string, line int) bool {
 	inner := framer{finder: f}
 	inner.report = func(_ int, problem string) { first = cmp.Or(first, problem) }
 	inner.write([]byte(text))
-	if inner.end(); first != "" && ofAnEntry.MatchString(text) { // other logs may share the export
+	inner.end()
+	if first != "" && ofAnEntry.MatchString(text) { // other logs may share the export
 		f.report(line, first)
 	}
 	return f.scanner.summary.Lines > before

@@ -85,7 +85,8 @@ func (f *framer) outside(c byte) {
 		f.hold(c)
 		return
 	default:
-		if f.hold(c); c == 0 { // what a file system leaves of lost data
+		f.hold(c)
+		if c == 0 { // what a file system leaves of lost data
 			f.report(f.line, halfWritten)
 		} else if f.idle() && c != ',' {
 			f.doubt = notJSON
@@ -128,7 +129,8 @@ func (f *framer) take(value stretch, alone bool) {
 	text := f.held[value.from:value.to]
 	switch {
 	case !gjson.ValidBytes(text):
-		if f.doubt = notJSON; ofAnEntry.Match(text) {
+		f.doubt = notJSON
+		if ofAnEntry.Match(text) {
 			f.report(value.line, notJSON)
 		}
 	case f.find(gjson.ParseBytes(text), value.line):
@@ -187,7 +189,8 @@ func (f *framer) endLine() {
 	if f.inString {
 		f.abandon()
 	}
-	if f.hold('\n'); f.idle() {
+	f.hold('\n')
+	if f.idle() {
 		if f.doubt != "" && !f.fruitful {
 			f.report(f.line, f.doubt)
 		}

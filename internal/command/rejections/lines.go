@@ -35,11 +35,13 @@ func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 		case bytes.Contains(part, []byte(`""auditID""`)): // a field of CSV
 			f.write(bytes.ReplaceAll(part, []byte(`""`), []byte(`"`)))
 		default:
-			if f.write(part); begins && bytes.HasPrefix(part, []byte(`{"kind":"EventList"`)) { // as the webhook backend sends it
+			f.write(part)
+			if begins && bytes.HasPrefix(part, []byte(`{"kind":"EventList"`)) { // as the webhook backend sends it
 				s.summary.Lines = min(s.summary.Lines, before+1)
 			}
 		}
-		if begins = !full; err != nil && !full {
+		begins = !full
+		if err != nil && !full {
 			return err
 		}
 	}

@@ -53,7 +53,8 @@ func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 	}}}
 	err := s.lines(bufio.NewReaderSize(text, readSize), f)
 	line := f.line
-	if f.end(); errors.Is(err, io.EOF) {
+	f.end()
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return s.ended(name, line, source, err)
@@ -69,7 +70,8 @@ func (s *Scanner) ended(name string, number int, source *watchedReader, err erro
 }
 
 func (s *Scanner) damage(name string, number int, problem string) {
-	if s.summary.Damaged++; len(s.summary.Damage) < maxDamage {
+	s.summary.Damaged++
+	if len(s.summary.Damage) < maxDamage {
 		s.summary.Damage = append(s.summary.Damage, Damage{name, number, problem})
 	}
 }

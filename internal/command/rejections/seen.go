@@ -34,7 +34,8 @@ func (s *seen) add(r request) (hash uint64, fresh bool) {
 		return hash, false
 	}
 	if s.used == s.slots/4*3 {
-		if s.forgot = s.older != nil; !s.forgot {
+		s.forgot = s.older != nil
+		if !s.forgot {
 			s.older = make([]uint64, s.slots)
 		}
 		s.newer, s.older, s.used = s.older, s.newer, 0

@@ -129,7 +129,8 @@ func (t *tally) count(r rejection) {
 	if cmp.Or(r.time.Compare(g.Last), cmp.Compare(r.message, g.Message)) > 0 {
 		g.Message = r.message
 	}
-	if g.add(r.time); r.annotated {
+	g.add(r.time)
+	if r.annotated {
 		g.Annotated++
 	}
 	if g.clients[r.client] == nil && t.clients >= maxClients {

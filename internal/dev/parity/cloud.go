@@ -107,7 +107,8 @@ func (c *cloud) login(ctx context.Context, user, project string) (token string, 
 // useAccounts does the part of the set-up that is the same on both sides: it gets tokens, and locks a user out.
 func (c *cloud) useAccounts(ctx context.Context) (err error) {
 	for variable, user := range map[string]string{"token": "alice", "spare-token": "alice", "member-token": "member"} {
-		if c.variables[variable], err = c.login(ctx, user, "demo"); err != nil {
+		c.variables[variable], err = c.login(ctx, user, "demo")
+		if err != nil {
 			return err
 		}
 	}

@@ -110,7 +110,8 @@ var (
 func (r response) normal() response {
 	headers := map[string]string{}
 	for name, value := range r.Headers {
-		switch name = http.CanonicalHeaderKey(name); name {
+		name = http.CanonicalHeaderKey(name)
+		switch name {
 		case "Content-Type", "Location", "Www-Authenticate":
 			headers[name] = normalText(value)
 		case "X-Subject-Token":
@@ -132,7 +133,8 @@ func normalValue(key string, value any) any {
 		for key, field := range value {
 			fields[key] = normalValue(key, field)
 		}
-		if delete(fields, "standard_attr_id"); fields["is_default"] == false { // only some replies have it
+		delete(fields, "standard_attr_id")
+		if fields["is_default"] == false { // only some replies have it
 			delete(fields, "is_default")
 		}
 		if fields["device_owner"] == "network:router_interface" {

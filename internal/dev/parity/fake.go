@@ -35,7 +35,8 @@ func populateFake(ctx context.Context, server *openstack.Server, c *cloud) (err 
 	c.variables["credential"] = alice.AddApplicationCredential("good", secret).ID()
 	c.variables["expired-credential"] = old.ID()
 
-	if c.variables["expired-token"], err = c.login(ctx, "alice", "demo"); err != nil {
+	c.variables["expired-token"], err = c.login(ctx, "alice", "demo")
+	if err != nil {
 		return err
 	}
 	if _, err := server.Inject(openstack.Fault{Times: 1, Effect: openstack.ExpireToken()}); err != nil {

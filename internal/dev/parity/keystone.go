@@ -52,7 +52,8 @@ func (k *installation) startKeystone(ctx context.Context) (*cloud, error) {
 		return nil, err
 	}
 	c := newCloud(url)
-	if c.neutron, err = k.serve(ctx, keystoneScript, "middleware", url, password); err != nil {
+	c.neutron, err = k.serve(ctx, keystoneScript, "middleware", url, password)
+	if err != nil {
 		return nil, err
 	}
 	// A second Keystone on the same keys issues a token that really runs out.

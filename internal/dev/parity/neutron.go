@@ -113,10 +113,12 @@ func furnishFake(ctx context.Context, server *openstack.Server, c *cloud) (err e
 	for kind, limit := range tightQuotas {
 		other.SetQuota(kind, limit)
 	}
-	if c.variables["other-token"], err = c.login(ctx, "bob", "other"); err != nil {
+	c.variables["other-token"], err = c.login(ctx, "bob", "other")
+	if err != nil {
 		return err
 	}
-	if c.variables["token"], err = c.login(ctx, "alice", "demo"); err != nil {
+	c.variables["token"], err = c.login(ctx, "alice", "demo")
+	if err != nil {
 		return err
 	}
 	c.keep("neutron", c.neutron)

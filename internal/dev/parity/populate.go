@@ -84,7 +84,8 @@ func (k *installation) populate(ctx context.Context, c, hasty *cloud) (err error
 			return err
 		}
 	}
-	if c.variables["expired-token"], err = hasty.login(ctx, "alice", "demo"); err != nil {
+	c.variables["expired-token"], err = hasty.login(ctx, "alice", "demo")
+	if err != nil {
 		return err
 	}
 	select {

@@ -127,7 +127,8 @@ func (m *Manifest) Choose(programs map[string]string) error {
 	for _, c := range m.Containers {
 		c.Program = cmp.Or(programs[c.String()], programs[c.Name])
 		delete(unused, c.String())
-		if delete(unused, c.Name); c.Program == "" {
+		delete(unused, c.Name)
+		if c.Program == "" {
 			m.LeftOut = append(m.LeftOut, "the container "+c.String()+", which has no program")
 			continue
 		}

@@ -138,7 +138,8 @@ func TestASecretThatNothingMakesIsTheWebhooksCertificate(t *testing.T) {
 		m, err := read(t, content)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(m.Choose(map[string]string{"manager": "B"})).To(Succeed())
-		if g.Expect(len(m.Certificates) == 1).To(Equal(issued), content); issued {
+		g.Expect(len(m.Certificates) == 1).To(Equal(issued), content)
+		if issued {
 			g.Expect(m.Certificates[0].Spec.DNSNames).To(ConsistOf("s.default.svc"))
 			g.Expect(m.Webhooks[0].GetAnnotations()).To(HaveKeyWithValue(CAFromSecret, "default/tls"))
 		}

@@ -97,7 +97,8 @@ func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
 	}
 	objects = lastOfEach(objects)
 	m = &Manifest{}
-	if m.CRDs, err = manifest.OfKind[apiextensionsv1.CustomResourceDefinition](objects, crdKind); err != nil {
+	m.CRDs, err = manifest.OfKind[apiextensionsv1.CustomResourceDefinition](objects, crdKind)
+	if err != nil {
 		return nil, err
 	}
 	home, omitted := homeOf(objects), map[string][]string{}
@@ -107,7 +108,8 @@ func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
 		if crd != nil {
 			is = known{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
 		}
-		if o.SetNamespace(cmp.Or(o.GetNamespace(), home)); !is.namespaced {
+		o.SetNamespace(cmp.Or(o.GetNamespace(), home))
+		if !is.namespaced {
 			o.SetNamespace("")
 		}
 		hook := o.GetAnnotations()["helm.sh/hook"]

@@ -29,7 +29,8 @@ func (m *Manifest) aggregate() error {
 	}
 	var gather func(role *rbacv1.ClusterRole, seen map[string]bool) ([]rbacv1.PolicyRule, error)
 	gather = func(role *rbacv1.ClusterRole, seen map[string]bool) (rules []rbacv1.PolicyRule, err error) {
-		if seen[role.Name] = true; role.AggregationRule == nil {
+		seen[role.Name] = true
+		if role.AggregationRule == nil {
 			return role.Rules, nil
 		}
 		for _, wanted := range role.AggregationRule.ClusterRoleSelectors {
@@ -51,13 +52,15 @@ func (m *Manifest) aggregate() error {
 		if role.AggregationRule == nil {
 			continue
 		}
-		if role.Rules, err = gather(role, map[string]bool{}); err != nil {
+		role.Rules, err = gather(role, map[string]bool{})
+		if err != nil {
 			return err
 		}
 		o := m.Lasting[slices.IndexFunc(m.Lasting, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == "ClusterRole" && o.GetName() == role.Name
 		})]
-		if o.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(role); err != nil {
+		o.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(role)
+		if err != nil {
 			return err
 		}
 	}

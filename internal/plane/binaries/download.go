@@ -47,7 +47,7 @@ func (s Source) download(ctx context.Context, c cache, name string) error {
 		failure = s.fetch(ctx, name, file)
 		return failure == nil || errors.Is(failure, errNotOffered), nil
 	})
-	if err = cmp.Or(failure, err); err != nil {
+	if err := cmp.Or(failure, err); err != nil {
 		return err
 	}
 	archive, err := os.Open(file)
@@ -105,7 +105,8 @@ func (s Source) fetch(ctx context.Context, name, file string) (err error) {
 			size, reported := 0, time.Now()
 			return client.GetVersion(ctx, release.Version, item, writerFunc(func(data []byte) (int, error) {
 				stall.Reset(stallLimit)
-				if size += len(data); size > maxDownload {
+				size += len(data)
+				if size > maxDownload {
 					return 0, fmt.Errorf("the archive is larger than %d MiB", maxDownload>>20)
 				}
 				if time.Since(reported) > reportEvery {

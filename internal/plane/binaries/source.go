@@ -53,7 +53,8 @@ type Source struct {
 
 // ShowOn writes progress to w or, if that is nil, writes only that of downloads and builds to fallback.
 func (s *Source) ShowOn(w, fallback io.Writer) {
-	if s.workOnly = w == nil; s.workOnly {
+	s.workOnly = w == nil
+	if s.workOnly {
 		w = fallback
 	}
 	s.Progress = func(text string) { _, _ = fmt.Fprintln(w, "telltale:", text) }
@@ -147,14 +148,16 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		if name != ControllerManager || !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("%s in the assets folder: %w", name, err)
 		}
-		if s, err = s.LikeAssets(ctx); err != nil {
+		s, err = s.LikeAssets(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
 	return s.cached(ctx, name, name, func(c cache) error {
 		var downloadErr error
 		if s.Downloads(name) {
-			if downloadErr = s.download(ctx, c, name); downloadErr == nil || ctx.Err() != nil {
+			downloadErr = s.download(ctx, c, name)
+			if downloadErr == nil || ctx.Err() != nil {
 				return downloadErr
 			}
 			downloadErr = fmt.Errorf("the download failed: %w", downloadErr)
@@ -177,7 +180,8 @@ func (s Source) LikeAssets(ctx context.Context) (Source, error) {
 	}
 	theirs := VersionOf(ctx, filepath.Join(s.AssetsDir(), APIServer))
 	if match := versionForm.FindStringSubmatch(theirs); match != nil {
-		if s.Version = match[1]; s.Check() != nil {
+		s.Version = match[1]
+		if s.Check() != nil {
 			return s, fmt.Errorf("the assets folder has kube-apiserver %s and no %s, and none is built for that version: put one there", theirs, ControllerManager)
 		}
 	}

@@ -56,8 +56,10 @@ func StartMending(resource dynamic.ResourceInterface, fieldSelector, since strin
 		defer close(w.done)
 		var cause error
 		for cause == nil {
-			if cause = deliver(watcher, changed); mend != nil && apierrors.IsResourceExpired(cause) {
-				if since, cause = mend(ctx); cause == nil {
+			cause = deliver(watcher, changed)
+			if mend != nil && apierrors.IsResourceExpired(cause) {
+				since, cause = mend(ctx)
+				if cause == nil {
 					watcher, cause = open(since)
 				}
 			}

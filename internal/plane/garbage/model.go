@@ -42,7 +42,8 @@ func (c Cluster) Chores() (all []Chore) {
 		for _, owner := range o.GetOwnerReferences() {
 			dependents[owner.UID] = append(dependents[owner.UID], owner)
 		}
-		if inhabited[o.GetNamespace()] = true; isNamespace(o) && o.GetDeletionTimestamp() != nil {
+		inhabited[o.GetNamespace()] = true
+		if isNamespace(o) && o.GetDeletionTimestamp() != nil {
 			terminating[o.GetName()] = true
 		}
 	}

@@ -90,7 +90,8 @@ func (c *Cluster) place(ctx context.Context, server APIServer) error {
 		return err
 	}
 	if c.manifest == "" {
-		if c.manifest, err = c.inNode(ctx, nil, "cat", manifestPath); err != nil {
+		c.manifest, err = c.inNode(ctx, nil, "cat", manifestPath)
+		if err != nil {
 			return err
 		}
 	}

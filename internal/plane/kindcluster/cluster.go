@@ -105,7 +105,8 @@ func (c *Cluster) create(ctx context.Context) error {
 		return err
 	}
 	config.Timeout, config.QPS = c.options.Timing.Probe(), -1
-	if c.client, err = kubernetes.NewForConfig(config); err != nil {
+	c.client, err = kubernetes.NewForConfig(config)
+	if err != nil {
 		return err
 	}
 	return c.awaitReady(ctx)

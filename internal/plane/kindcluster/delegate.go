@@ -74,7 +74,8 @@ func (c *Cluster) follow(output io.Reader) (lines []string) {
 		if found := step.FindStringSubmatch(line); found != nil {
 			c.say("kind: %s", found[1])
 		}
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 		if err != nil {

@@ -47,13 +47,15 @@ func terminated(started metav1.Time, exitCode int) corev1.ContainerState {
 func describeEnd(pod *corev1.Pod, exitCode int) {
 	again := pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && exitCode != 0
 	if pod.DeletionTimestamp != nil || !again {
-		if again, pod.Status.Phase = false, corev1.PodSucceeded; exitCode != 0 {
+		again, pod.Status.Phase = false, corev1.PodSucceeded
+		if exitCode != 0 {
 			pod.Status.Phase = corev1.PodFailed
 		}
 	}
 	for i := range pod.Status.ContainerStatuses {
 		c := &pod.Status.ContainerStatuses[i]
-		if c.Ready, c.Started, c.State = false, new(false), terminated(*pod.Status.StartTime, exitCode); again {
+		c.Ready, c.Started, c.State = false, new(false), terminated(*pod.Status.StartTime, exitCode)
+		if again {
 			c.RestartCount, c.LastTerminationState = c.RestartCount+1, c.State
 			c.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		}

@@ -84,7 +84,8 @@ func (s *Streams) ExecInContainer(_ context.Context, pod, _, _ string, command [
 		}
 	}
 	say(out, stdout)
-	if say(errOut, stderr); exitCode != 0 {
+	say(errOut, stderr)
+	if exitCode != 0 {
 		return utilexec.CodeExitError{Err: fmt.Errorf("exit status %d", exitCode), Code: exitCode}
 	}
 	return nil

@@ -29,7 +29,7 @@ type Certificate struct {
 func New(names ...string) (*Certificate, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err = errors.Join(caErr, err); err != nil {
+	if err := errors.Join(caErr, err); err != nil {
 		return nil, err
 	}
 	from, until := time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
@@ -44,7 +44,7 @@ func New(names ...string) (*Certificate, error) {
 	}
 	caDER, caErr := x509.CreateCertificate(rand.Reader, ca, ca, caKey.Public(), caKey)
 	der, err := x509.CreateCertificate(rand.Reader, leaf, ca, key.Public(), caKey)
-	if err = errors.Join(caErr, err); err != nil {
+	if err := errors.Join(caErr, err); err != nil {
 		return nil, err
 	}
 	c := &Certificate{CA: encode(caDER), Cert: encode(der), pair: tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}}

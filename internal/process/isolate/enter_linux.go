@@ -78,7 +78,8 @@ func handOver(fd int) error {
 func serve() {
 	hatch := os.NewFile(Hatch, "hatch")
 	for err := error(nil); err == nil; {
-		if _, err = hatch.Read(make([]byte, 1)); err == nil {
+		_, err = hatch.Read(make([]byte, 1))
+		if err == nil {
 			err = withSocket(handOver)
 		}
 	}

@@ -20,7 +20,8 @@ func buildRoot(root string, spec Spec) error {
 	private, mounts := []string{"/", "/tmp"}, []Mount{}
 	for _, m := range spec.Mounts {
 		existing, target := resolve(m.Target)
-		if mounts = append(mounts, Mount{m.Source, target}); existing != target {
+		mounts = append(mounts, Mount{m.Source, target})
+		if existing != target {
 			private = append(private, existing)
 		}
 	}
@@ -50,7 +51,8 @@ func resolve(name string) (existing, whole string) {
 	const oPath = 0x200000 // opens the place, and not what is there
 	if file, err := os.OpenFile(name, oPath, 0); err == nil {
 		resolved, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
-		if _ = file.Close(); err == nil {
+		_ = file.Close()
+		if err == nil {
 			return resolved, resolved
 		}
 	}

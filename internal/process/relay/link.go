@@ -32,7 +32,8 @@ func Start(supervisor *exec.Cmd, reach []int) (*Link, error) {
 		syscall.CloseOnExec(ends[0])
 		syscall.CloseOnExec(ends[1])
 	}
-	if syscall.ForkLock.RUnlock(); err != nil {
+	syscall.ForkLock.RUnlock()
+	if err != nil {
 		return nil, err
 	}
 	ours, theirs := os.NewFile(uintptr(ends[0]), "hatch"), os.NewFile(uintptr(ends[1]), "hatch")
@@ -79,7 +80,8 @@ func (l *Link) receive() (*os.File, error) {
 // forward joins each connection that a listening socket gets to one with a port of the host.
 func (l *Link) forward(socket *os.File, port int) {
 	listener, err := net.FileListener(socket)
-	if _ = socket.Close(); err != nil {
+	_ = socket.Close()
+	if err != nil {
 		return
 	}
 	defer context.AfterFunc(l.life, func() { _ = listener.Close() })()

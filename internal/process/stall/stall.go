@@ -72,7 +72,8 @@ func (m *Meter) sample(pids []int) {
 	for pid := range m.processes {
 		lost = max(lost, m.lostBy(pid, elapsed))
 	}
-	if m.sampled = now; lost >= least {
+	m.sampled = now
+	if lost >= least {
 		m.stalls = append(m.stalls, Stall{now.Add(-lost), now})
 	}
 }
@@ -105,15 +106,18 @@ func (m *Meter) lostBy(pid int, elapsed time.Duration) time.Duration {
 		// The kernel counts a wait only once it is over, and a stop never.
 		if t.ran == was.ran || task.PID == pid {
 			stat, _ := task.Stat()
-			if t.queued = stat.State == "R" && t.ran == was.ran; t.queued && was.queued || stat.State == "T" {
+			t.queued = stat.State == "R" && t.ran == was.ran
+			if t.queued && was.queued || stat.State == "T" {
 				waited += elapsed
 			}
 		}
-		if now[task.PID] = t; before != nil {
+		now[task.PID] = t
+		if before != nil {
 			ran, waited, longest = ran+t.ran-was.ran, waited+t.waited-was.waited, max(longest, t.waited-was.waited)
 		}
 	}
-	if m.processes[pid] = now; longest > elapsed && ran < elapsed/2 {
+	m.processes[pid] = now
+	if longest > elapsed && ran < elapsed/2 {
 		return longest
 	}
 	return min(waited, elapsed-ran)
