@@ -105,7 +105,7 @@ func (o Options) resolve(ctx context.Context, source binaries.Source) (options p
 		}
 		options.CRDs = append(options.CRDs, crds...)
 	}
-	apiserver, err := binaries.Own(o.APIServer)
+	apiserver, err := binaries.UserProgram(o.APIServer)
 	if err == nil {
 		options.Etcd, err = source.Stock(ctx, binaries.Etcd)
 	}

@@ -21,9 +21,9 @@ import (
 
 const maxBody = 3 << 20 // the apiserver's own limit
 
-// Route is a kind of call: what is left when the namespace, the name and the API version are taken out.
+// Route is a kind of call. It leaves out the namespace, the name and the API version.
 type Route struct {
-	// Verb is as RBAC has it: get, list, watch, create, update, patch, delete or deletecollection.
+	// Verb is the RBAC verb: get, list, watch, create, update, patch, delete or deletecollection.
 	Verb string `json:"verb"`
 	// Resource is the plural, with the group and the subresource if there are any: pods/eviction, deployments.apps,
 	// deployments.apps/status. For a call that is about no resource, such as discovery, it is the path: /apis.

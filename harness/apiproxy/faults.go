@@ -78,7 +78,7 @@ func Delay(by time.Duration) Effect {
 	return Effect{delay: by}
 }
 
-// Break silences the watches that are open now. When the fault is lifted they break off, and the client must ask again for what
+// Break stops the open watches from delivering events. When the fault is lifted they are closed, and the client must ask again for what
 // it has missed.
 func Break() Effect { return Effect{ends: true} }
 

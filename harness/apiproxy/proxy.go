@@ -41,7 +41,7 @@ type Proxy struct {
 	closed bool
 	tokens []token
 	open   map[*stream]bool
-	// expired has the collections whose watch cannot be resumed until they have been read anew.
+	// expired has the collections that a client must list again before it can resume a watch.
 	expired map[collection]bool
 }
 

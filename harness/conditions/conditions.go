@@ -64,7 +64,7 @@ func (want Condition) matches(c metav1.Condition, o object) bool {
 		(!want.Current || c.ObservedGeneration == o.Metadata.Generation)
 }
 
-// object is as much of one as is read.
+// object holds the fields of a Kubernetes object that the matcher reads.
 type object struct {
 	Metadata *struct {
 		Generation int64 `json:"generation"`

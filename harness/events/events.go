@@ -27,9 +27,10 @@ func (e Event) Times() int {
 	return int(max(e.Count, 1))
 }
 
-// open reports whether it may have happened more often. The recorder of events.k8s.io writes a series when it begins, with the
-// count 2, and keeps the true count to itself until the series has rested for 6 minutes or lasted for 30.
-func (e Event) open() bool { return e.Series != nil && e.Series.Count == 2 }
+// countMayBeHigher reports whether the Event may have happened more often than Times says. The recorder of events.k8s.io writes
+// a series when it begins, with the count 2, and keeps the true count to itself
+// until the series has rested for 6 minutes or lasted for 30.
+func (e Event) countMayBeHigher() bool { return e.Series != nil && e.Series.Count == 2 }
 
 // String reads like "Warning FailedMaintenance x2 on NodeMaintenance m: no such node".
 func (e Event) String() string {
@@ -37,7 +38,7 @@ func (e Event) String() string {
 	if e.Times() > 1 {
 		times = fmt.Sprint(" x", e.Times())
 	}
-	if e.open() {
+	if e.countMayBeHigher() {
 		times += " or more"
 	}
 	return fmt.Sprintf("%s %s%s on %s %s: %s", e.Type, e.Reason, times, e.InvolvedObject.Kind, e.InvolvedObject.Name, e.Message)
@@ -45,7 +46,7 @@ func (e Event) String() string {
 
 func (e Event) regards(object metav1.Object) bool {
 	ref := e.InvolvedObject
-	// By a habit of the kubelet, a reference to a Node often has the name in place of the UID.
+	// The kubelet, and others that copy it, put a Node's name into the UID field of a reference.
 	if ref.UID != "" && string(ref.UID) != ref.Name && object.GetUID() != "" {
 		return ref.UID == object.GetUID()
 	}
@@ -75,7 +76,7 @@ func (events Events) Times(reason string) (times int) {
 	return times
 }
 
-// String lists the last few.
+// String lists the last few Events.
 func (events Events) String() string { return match.List(events, "no Events", Event.String) }
 
 // HaveNormal matches Events that include one of type Normal with that reason.
@@ -104,12 +105,12 @@ func HaveAtLeast(reason string, times int) types.GomegaMatcher {
 	return counter(reason, fmt.Sprint("at least ", times), func(n int) bool { return n >= times }, func(known int) bool { return known < times })
 }
 
-// counter matches by a count. undecided says whether a higher one could change the answer.
+// counter matches Events by how often a reason occurred. undecided says whether a higher count could change the answer.
 func counter(reason, want string, fits, undecided func(int) bool) types.GomegaMatcher {
 	unknown := func(events Events) bool {
-		return undecided(events.Times(reason)) && slices.ContainsFunc(events, func(e Event) bool { return e.Reason == reason && e.open() })
+		return undecided(events.Times(reason)) && slices.ContainsFunc(events, func(e Event) bool { return e.Reason == reason && e.countMayBeHigher() })
 	}
-	return doubting{unknown: unknown, Matcher: match.That(fmt.Sprintf("Event %s %s time(s)", reason, want), func(events Events) (bool, string) {
+	return countMatcher{unknown: unknown, Matcher: match.That(fmt.Sprintf("Event %s %s time(s)", reason, want), func(events Events) (bool, string) {
 		got := events.Times(reason)
 		if unknown(events) {
 			return false, fmt.Sprintf("%d time(s) or more, as the recorder of a series holds back its count, among: %s", got, events)
@@ -118,13 +119,13 @@ func counter(reason, want string, fits, undecided func(int) bool) types.GomegaMa
 	})}
 }
 
-// doubting makes an error of a miss that may be none.
-type doubting struct {
+// countMatcher returns an error, and not a mismatch, while the true count is unknown.
+type countMatcher struct {
 	match.Matcher
 	unknown func(Events) bool
 }
 
-func (d doubting) Match(actual any) (bool, error) {
+func (d countMatcher) Match(actual any) (bool, error) {
 	ok, err := d.Matcher.Match(actual)
 	if err == nil && d.unknown(actual.(Events)) {
 		return false, fmt.Errorf("the count cannot be known yet:\n%s", d.Miss())

@@ -13,7 +13,7 @@ import (
 // collection serves the calls that every Neutron resource has.
 type collection[T neutronItem] struct {
 	kind Kind
-	// These are names of fields, with spaces between them.
+	// mutable and required list field names, separated by spaces.
 	mutable, required string
 }
 
@@ -34,7 +34,7 @@ func (c collection[T]) existing(next func(*Server, *request, T) reply) handler {
 		it, ok := byID[T](s, r.project, r.id)
 		switch {
 		case !ok && strings.HasSuffix(r.route.Path, "/tags"):
-			return *objection(http.StatusNotFound, "TagResourceNotFound", "Resource %ss %s could not be found.", c.kind, r.id)
+			return *neutronErrorf(http.StatusNotFound, "TagResourceNotFound", "Resource %ss %s could not be found.", c.kind, r.id)
 		case !ok:
 			return *notFound(c.kind, r.id)
 		case r.Method != http.MethodGet && it.meta().owner != r.project:
@@ -51,7 +51,7 @@ func (c collection[T]) show(s *Server, r *request, it T) reply {
 
 func (collection[T]) blank() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 
-// create makes one resource, or all of a list or none.
+// create makes one resource or a list of them. If one of a list is refused, none is made.
 func (c collection[T]) create(s *Server, r *request) reply {
 	bodies, bulk := unwrap[[]fields](r, string(c.kind)+"s")
 	if body, ok := unwrap[fields](r, string(c.kind)); ok && !bulk {
@@ -87,7 +87,7 @@ func (c collection[T]) create(s *Server, r *request) reply {
 	return wrapped(http.StatusCreated, string(c.kind), all[0])
 }
 
-// update lays the change over a copy, so that a refused change leaves nothing behind.
+// update applies the change to a copy, so that a refused change leaves nothing behind.
 func (c collection[T]) update(s *Server, r *request, it T) reply {
 	change, ok := unwrap[fields](r, string(c.kind))
 	if !ok {

@@ -7,35 +7,35 @@ import (
 	"strings"
 )
 
-// fields are those of a resource, or of a request, as they are on the wire.
+// fields holds the JSON fields of a resource or a request.
 type fields map[string]json.RawMessage
 
 func fieldsOf(it item) (all fields) {
-	_ = recode(it, &all) // our own types always can be
+	_ = recode(it, &all) // our own types can always be encoded
 	return all
 }
 
-// only keeps the named ones, if any are.
+// only keeps the named fields. With no names, it keeps all.
 func (f fields) only(names []string) fields {
 	maps.DeleteFunc(f, func(name string, _ json.RawMessage) bool { return len(names) > 0 && !slices.Contains(names, name) })
 	return f
 }
 
 const (
-	// overlooked are fields that some cloud's Neutron has, and that change nothing here.
-	overlooked = `availability_zone_hints binding:host_id binding:profile distributed dns_domain dns_name dns_publish_fixed_ip flavor_id ha is_default
+	// ignoredFields are accepted because some clouds' Neutron has them. They change nothing here.
+	ignoredFields = `availability_zone_hints binding:host_id binding:profile distributed dns_domain dns_name dns_publish_fixed_ip flavor_id ha is_default
 		prefixlen propagate_uplink_status provider:network_type provider:physical_network provider:segmentation_id qos_policy_id segment_id
 		service_types subnet_id tags trusted use_default_subnetpool vlan_transparent`
-	// serverOwn are fields that no request sets.
-	serverOwn = "id status created_at updated_at revision_number subnets security_group_rules"
+	// readOnlyFields are set by the server, and refused in a request.
+	readOnlyFields = "id status created_at updated_at revision_number subnets security_group_rules"
 )
 
 func among(names, name string) bool { return slices.Contains(strings.Fields(names), name) }
 
-// unknown returns those of the names that no resource of the kind has.
+// unknown returns the names that are not fields of this kind of resource.
 func (c collection[T]) unknown(names []string) []string {
 	known := fieldsOf(c.blank())
-	return slices.DeleteFunc(names, func(name string) bool { return known[name] != nil || among(overlooked, name) })
+	return slices.DeleteFunc(names, func(name string) bool { return known[name] != nil || among(ignoredFields, name) })
 }
 
 func (c collection[T]) checkKnown(body fields) *reply {
@@ -51,7 +51,7 @@ func (c collection[T]) checkNew(body fields) *reply {
 			return badRequest("Failed to parse request. Required attribute '%s' not specified", name)
 		}
 	}
-	for name := range strings.FieldsSeq(serverOwn) {
+	for name := range strings.FieldsSeq(readOnlyFields) {
 		if body[name] != nil {
 			return badRequest("Attribute '%s' not allowed in POST", name)
 		}
@@ -62,7 +62,7 @@ func (c collection[T]) checkNew(body fields) *reply {
 func (c collection[T]) checkChange(body fields) *reply {
 	refusal := c.checkKnown(body)
 	for _, name := range slices.Sorted(maps.Keys(body)) {
-		if refusal == nil && !among(c.mutable, name) && !among(overlooked, name) {
+		if refusal == nil && !among(c.mutable, name) && !among(ignoredFields, name) {
 			refusal = badRequest("Cannot update read-only attribute %s", name)
 		}
 	}
@@ -79,7 +79,7 @@ func (n nullable) MarshalJSON() ([]byte, error) {
 	return json.Marshal(string(n))
 }
 
-// hidden takes a field of an embedded type off the wire, with the option omitzero.
+// hidden shadows a field of an embedded type, so that omitzero leaves it out of the JSON.
 type hidden struct{}
 
 func (*hidden) UnmarshalJSON([]byte) error { return nil }

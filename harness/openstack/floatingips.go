@@ -26,7 +26,7 @@ func (ip *floatingIP) admit(s *Server, p *Project) *reply {
 	if !ok {
 		return notFound(KindNetwork, ip.NetworkID)
 	} else if !pool.External {
-		return unfit("floatingip", "Network %s is not a valid external network", pool.ID)
+		return unsatisfiable("floatingip", "Network %s is not a valid external network", pool.ID)
 	}
 	ip.Status, ip.Address = down, cmp.Or(ip.Address, s.externalAddress())
 	return ip.connect(s, p)
@@ -41,7 +41,7 @@ func (ip *floatingIP) connect(s *Server, project *Project) *reply {
 	if !ok {
 		return notFound(KindPort, string(ip.PortID))
 	} else if len(p.FixedIPs) == 0 {
-		return unfit("floatingip", "Cannot add floating IP to port %s that has no fixed IPv4 addresses", p.ID)
+		return unsatisfiable("floatingip", "Cannot add floating IP to port %s that has no fixed IPv4 addresses", p.ID)
 	}
 	fixed := p.FixedIPs[max(slices.IndexFunc(p.FixedIPs, func(fixed fixedIP) bool { return fixed.Address == string(ip.Fixed) }), 0)]
 	for _, link := range visible(s, project, func(link *port) bool { return link.DeviceOwner == routerInterface && link.on(fixed.SubnetID) }) {
@@ -50,7 +50,7 @@ func (ip *floatingIP) connect(s *Server, project *Project) *reply {
 			return nil
 		}
 	}
-	return objection(http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound",
+	return neutronErrorf(http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound",
 		"External network %s is not reachable from subnet %s.  Therefore, cannot associate Port %s with a Floating IP.", ip.NetworkID, fixed.SubnetID, p.ID)
 }
 

@@ -23,7 +23,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 	case len(unknown) > 0:
 		return *badRequest("['%s'] is invalid attribute for filtering", strings.Join(unknown, "', '"))
 	case err != nil || limit < 0:
-		return *unfit("limit", "Limit must be an integer 0 or greater and not '%s'", query.Get("limit"))
+		return *unsatisfiable("limit", "Limit must be an integer 0 or greater and not '%s'", query.Get("limit"))
 	case len(query["sort_key"]) != len(query["sort_dir"]):
 		return *badRequest("The number of sort_keys and sort_dirs must be same")
 	}
@@ -105,7 +105,8 @@ func selects(query url.Values, it item) bool {
 	return true
 }
 
-// holds reports whether a field has one of the values. A list must have one, and a list of addresses one of each sort, as in subnet_id=ID.
+// holds reports whether a field has one of the wanted values. A list matches if any element does. An object is matched
+// by filters of the form key=value, as in fixed_ips=subnet_id=ID.
 func holds(field gjson.Result, wanted []string) bool {
 	switch {
 	case field.IsArray():

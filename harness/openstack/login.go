@@ -8,7 +8,7 @@ import (
 
 var loginRoute = Route{Identity, http.MethodPost, "/v3/auth/tokens"}
 
-// stockMethods are those that Keystone lists by default. Only two of them work here.
+// stockMethods are the login methods that Keystone lists by default. Only two of them work here.
 var stockMethods = []string{"external", "password", "token", "oauth1", "mapped", "application_credential"}
 
 // reference names a user, a project or a domain, by id or by name.
@@ -80,7 +80,7 @@ func (s *Server) credential(login *credentialLogin) *ApplicationCredential {
 	return nil
 }
 
-// loginProject says whose login this is, without judging it.
+// loginProject returns the project of the user who tries to log in. It does not check the credentials.
 func (s *Server) loginProject(r *request) *Project {
 	auth, _ := unwrap[loginRequest](r, "auth")
 	switch {

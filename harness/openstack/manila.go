@@ -28,7 +28,8 @@ type shareNetwork struct {
 	SubnetID  string `json:"neutron_subnet_id"`
 }
 
-// shownTo has Neutron's ids in a list of subnets from 2.51 on, and a status from 2.63.
+// shownTo returns the fields for the request's microversion. From 2.51 Neutron's ids are in a list of subnets, and from 2.63
+// there is a status.
 func (n *shareNetwork) shownTo(r *request) fields {
 	shown := fieldsOf(n)
 	if r.microversion >= 51 {

@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// microversions are those of a service, all 2.N. The ranges are those of Nova 26 and Manila 15.
+// microversions describes the API versions, all 2.N, that a service accepts. The ranges are those of Nova 26 and Manila 15.
 type microversions struct {
 	id       string
 	min, max int
-	// header is the service's own. Nova also takes OpenStack-API-Version, with its type.
+	// header is the service's own version header. Nova also takes OpenStack-API-Version, with serviceType before the version.
 	header, serviceType string
 }
 
@@ -31,7 +31,7 @@ func (m microversions) document(href string) apiVersion {
 	return apiVersion{m.id, "CURRENT", []link{{"self", href}}, fmt.Sprint("2.", m.min), fmt.Sprint("2.", m.max)}
 }
 
-// scoped agrees on a version, gives the handler its N, and names it in the reply.
+// scoped negotiates the version, stores its N in the request, and names the version in the reply.
 func (m microversions) scoped(next handler) handler {
 	return scoped(func(s *Server, r *request) reply {
 		asked := cmp.Or(r.Header.Get(m.header), fmt.Sprint("2.", m.min))

@@ -29,13 +29,14 @@ type network struct {
 	zones
 }
 
-// zones are where agents serve a resource. There are none.
+// zones holds a resource's availability zones. The fake has none.
 type zones struct {
 	Hints []string  `json:"availability_zone_hints"`
 	Zones [0]string `json:"availability_zones"`
 }
 
-// AddExternalNetwork adds a floating pool that every project sees, with one subnet. It is shared, or they would not see that.
+// AddExternalNetwork adds a floating pool that every project sees, with one subnet. The network is shared, because
+// projects would not see its subnet otherwise.
 func (s *Server) AddExternalNetwork(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -50,7 +51,7 @@ func (s *Server) AddExternalNetwork(name string) {
 func (n *network) admit(*Server, *Project) *reply {
 	for field, set := range map[string]bool{"router:external": n.External, "shared": n.Shared} {
 		if set {
-			return objection(http.StatusForbidden, "PolicyNotAuthorized", "(rule:create_network and rule:create_network:%s) is disallowed by policy", field)
+			return neutronErrorf(http.StatusForbidden, "PolicyNotAuthorized", "(rule:create_network and rule:create_network:%s) is disallowed by policy", field)
 		}
 	}
 	n.Status, n.AdminStateUp, n.MTU = active, cmp.Or(n.AdminStateUp, new(true)), cmp.Or(n.MTU, 1500)
@@ -58,7 +59,7 @@ func (n *network) admit(*Server, *Project) *reply {
 }
 
 func (n *network) refresh(s *Server) {
-	n.Subnets, n.PortSecurity, n.Hints = []string{}, cmp.Or(n.PortSecurity, new(true)), listed(n.Hints)
+	n.Subnets, n.PortSecurity, n.Hints = []string{}, cmp.Or(n.PortSecurity, new(true)), nonNil(n.Hints)
 	for _, sub := range visible(s, n.owner, func(sub *subnet) bool { return sub.NetworkID == n.ID }) {
 		n.Subnets = append(n.Subnets, sub.ID)
 	}

@@ -7,13 +7,13 @@ import (
 	"strings"
 )
 
-// neutronItem is a Neutron resource. A nil reply from one of its methods means that there is no objection.
+// neutronItem is a Neutron resource. A nil reply from one of its methods means success, and any other is a refusal.
 type neutronItem interface {
 	item
 	attributes() *standard
 	// admit checks a new resource and fills in what the server decides.
 	admit(s *Server, p *Project) *reply
-	// release checks that the resource can go, and removes what goes with it.
+	// release checks that the resource can be deleted, and removes what is deleted with it.
 	release(s *Server) *reply
 	// refresh brings the fields that mirror other resources up to date.
 	refresh(s *Server)
@@ -45,7 +45,7 @@ func neutronEndpoints() []endpoint {
 
 var trunks = collection[*trunk]{kindTrunk, "name description admin_state_up", "port_id"}
 
-// listExtensions names those whose calls and fields the fake has.
+// listExtensions lists the Neutron extensions that the fake implements.
 func listExtensions(*Server, *request) reply {
 	type extension struct {
 		Alias string `json:"alias"`
@@ -71,15 +71,15 @@ func notFound(kind Kind, id string) *reply {
 		noun := strings.ToUpper(string(kind[:1])) + string(kind[1:])
 		names = [2]string{noun, noun + " %s could not be found."}
 	}
-	return objection(http.StatusNotFound, names[0]+"NotFound", names[1], id)
+	return neutronErrorf(http.StatusNotFound, names[0]+"NotFound", names[1], id)
 }
 
-func objection(status int, kind, format string, args ...any) *reply {
+func neutronErrorf(status int, kind, format string, args ...any) *reply {
 	return new(neutronError(status, kind, fmt.Sprintf(format, args...)))
 }
 
 func invalid(kind, format string, args ...any) *reply {
-	return objection(http.StatusBadRequest, kind, format, args...)
+	return neutronErrorf(http.StatusBadRequest, kind, format, args...)
 }
 
 func badRequest(format string, args ...any) *reply { return invalid("HTTPBadRequest", format, args...) }
@@ -88,13 +88,13 @@ func invalidInput(format string, args ...any) *reply {
 	return invalid("InvalidInput", "Invalid input for operation: "+format+".", args...)
 }
 
-// unfit is a request that is well formed, and cannot be met.
-func unfit(what, format string, args ...any) *reply {
+// unsatisfiable refuses a request that is well formed, but cannot be met.
+func unsatisfiable(what, format string, args ...any) *reply {
 	return invalid("BadRequest", "Bad "+what+" request: "+format+".", args...)
 }
 
 func conflict(kind, format string, args ...any) *reply {
-	return objection(http.StatusConflict, kind, format, args...)
+	return neutronErrorf(http.StatusConflict, kind, format, args...)
 }
 
 // owned finds a resource that the project may build on.

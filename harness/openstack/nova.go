@@ -24,7 +24,7 @@ func novaEndpoints() []endpoint {
 		})},
 		{Route{Compute, http.MethodDelete, "/v2.1/os-keypairs/{id}"}, withKeyPair(func(s *Server, r *request, k *keyPair) reply {
 			remove(s, func(other *keyPair) bool { return other == k })
-			if r.microversion >= typedKeys {
+			if r.microversion >= keyTypeMicroversion {
 				return empty(http.StatusNoContent)
 			}
 			return empty(http.StatusAccepted)
@@ -32,8 +32,8 @@ func novaEndpoints() []endpoint {
 	}
 }
 
-// typedKeys is the microversion from which key pairs have a type, and their calls the usual statuses.
-const typedKeys = 2
+// keyTypeMicroversion is the microversion from which key pairs have a type, and their calls the usual statuses.
+const keyTypeMicroversion = 2
 
 type publicKey struct {
 	Name        string `json:"name"`
@@ -44,7 +44,7 @@ type publicKey struct {
 }
 
 func (k publicKey) shownTo(r *request) publicKey {
-	if r.microversion < typedKeys {
+	if r.microversion < keyTypeMicroversion {
 		k.Type = ""
 	}
 	return k
@@ -91,7 +91,7 @@ func (s *Server) importKeyPair(r *request) reply {
 	if key.Name == "" || key.PublicKey == "" {
 		return novaError(http.StatusBadRequest, "Invalid input for field/attribute keypair. 'name' and 'public_key' are required properties")
 	}
-	if key.Type != "" && r.microversion < typedKeys {
+	if key.Type != "" && r.microversion < keyTypeMicroversion {
 		return novaError(http.StatusBadRequest, "Invalid input for field/attribute keypair. Additional properties are not allowed ('type' was unexpected)")
 	}
 	if _, exists := s.keyPair(r, key.Name); exists {
@@ -102,7 +102,7 @@ func (s *Server) importKeyPair(r *request) reply {
 	}
 	key.UserID, key.Type, key.Fingerprint = r.token.user.id, cmp.Or(key.Type, "ssh"), fingerprint(key.PublicKey)
 	s.store(r.project, KindKeyPair, &keyPair{common{Name: key.Name}, key})
-	if r.microversion >= typedKeys {
+	if r.microversion >= keyTypeMicroversion {
 		return wrapped(http.StatusCreated, "keypair", key)
 	}
 	return wrapped(http.StatusOK, "keypair", key.shownTo(r))

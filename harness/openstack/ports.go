@@ -88,15 +88,15 @@ func (p *port) admit(s *Server, project *Project) *reply {
 	if p.FixedIPs == nil { // an empty list asks for none
 		has := map[int]bool{}
 		for _, sub := range visible(s, project, func(sub *subnet) bool { return sub.NetworkID == n.ID }) {
-			if sub.automatic() || !has[sub.IPVersion] {
-				p.FixedIPs, has[sub.IPVersion] = append(p.FixedIPs, fixedIP{SubnetID: sub.ID}), has[sub.IPVersion] || !sub.automatic()
+			if sub.usesSLAAC() || !has[sub.IPVersion] {
+				p.FixedIPs, has[sub.IPVersion] = append(p.FixedIPs, fixedIP{SubnetID: sub.ID}), has[sub.IPVersion] || !sub.usesSLAAC()
 			}
 		}
 	}
 	p.refresh(s)
 	for i := range p.FixedIPs {
-		if objection := p.allocate(s, &p.FixedIPs[i]); objection != nil {
-			return objection
+		if refusal := p.allocate(s, &p.FixedIPs[i]); refusal != nil {
+			return refusal
 		}
 	}
 	return p.connect(s, project)
@@ -130,7 +130,7 @@ func (p *port) allocate(s *Server, ip *fixedIP) *reply {
 	case !ok:
 		return invalid("InvalidIpForSubnet", "IP address %s is not a valid IP for the specified subnet.", ip.Address)
 	}
-	if mac, _ := net.ParseMAC(p.MAC); sub.automatic() && ip.Address == "" && len(mac) == 6 { // EUI-64
+	if mac, _ := net.ParseMAC(p.MAC); sub.usesSLAAC() && ip.Address == "" && len(mac) == 6 { // EUI-64
 		address := sub.prefix().Addr().As16()
 		copy(address[8:], []byte{mac[0] ^ 2, mac[1], mac[2], 0xff, 0xfe, mac[3], mac[4], mac[5]})
 		ip.Address = netip.AddrFrom16(address).String()
@@ -165,8 +165,8 @@ func (p *port) refresh(*Server) {
 		p.MAC = mac.String()
 	}
 	p.AdminStateUp, p.PortSecurity, p.VNICType = cmp.Or(p.AdminStateUp, new(true)), cmp.Or(p.PortSecurity, new(false)), cmp.Or(p.VNICType, "normal")
-	p.FixedIPs, p.SecurityGroups, p.AddressPairs = listed(p.FixedIPs), listed(p.SecurityGroups), listed(p.AddressPairs)
-	p.HostNames, p.DHCPOptions = []hostName{}, listed(p.DHCPOptions)
+	p.FixedIPs, p.SecurityGroups, p.AddressPairs = nonNil(p.FixedIPs), nonNil(p.SecurityGroups), nonNil(p.AddressPairs)
+	p.HostNames, p.DHCPOptions = []hostName{}, nonNil(p.DHCPOptions)
 	for _, ip := range p.FixedIPs {
 		host := cmp.Or(p.DNSName, "host-"+strings.NewReplacer(".", "-", ":", "-").Replace(ip.Address))
 		p.HostNames = append(p.HostNames, hostName{ip.Address, host, host + ".openstacklocal."})

@@ -50,7 +50,7 @@ func (rt *router) connect(s *Server, p *Project) *reply {
 		return notFound(KindNetwork, g.NetworkID)
 	}
 	if !pool.External {
-		return unfit("router", "Network %s is not an external network", pool.ID)
+		return unsatisfiable("router", "Network %s is not an external network", pool.ID)
 	}
 	g.EnableSNAT = cmp.Or(g.EnableSNAT, new(true))
 	pool.refresh(s)
@@ -66,7 +66,7 @@ func (s *Server) externalAddress() string {
 	return netip.AddrFrom4([4]byte{198, 18, byte(host >> 8), byte(host)}).String()
 }
 
-func (rt *router) refresh(*Server) { rt.Routes, rt.Hints = listed(rt.Routes), listed(rt.Hints) }
+func (rt *router) refresh(*Server) { rt.Routes, rt.Hints = nonNil(rt.Routes), nonNil(rt.Hints) }
 
 func (rt *router) release(s *Server) *reply {
 	if used := visible(s, rt.owner, func(p *port) bool { return p.DeviceID == rt.ID }); len(used) > 0 {
@@ -95,7 +95,7 @@ func (s *Server) attachmentIn(r *request) (want attachment, refusal *reply) {
 		return want, notFound(KindRouter, r.id)
 	}
 	if json.Unmarshal(r.body, &want) != nil || want.SubnetID == "" && want.PortID == "" {
-		return want, unfit("router", "Either subnet_id or port_id must be specified")
+		return want, unsatisfiable("router", "Either subnet_id or port_id must be specified")
 	}
 	return want, nil
 }
@@ -113,11 +113,11 @@ func (s *Server) addRouterInterface(r *request) reply {
 		return *notFound(KindSubnet, want.SubnetID)
 	}
 	if sub.GatewayIP.address == "" {
-		return *unfit("router", "Subnet for router interface must have a gateway IP")
+		return *unsatisfiable("router", "Subnet for router interface must have a gateway IP")
 	}
 	if taken, ok := first(s, r.project, func(p *port) bool { return p.DeviceOwner == routerInterface && p.on(sub.ID) }); ok {
 		if taken.DeviceID == r.id {
-			return *unfit("router", "Router already has a port on subnet %s", sub.ID)
+			return *unsatisfiable("router", "Router already has a port on subnet %s", sub.ID)
 		}
 		return *conflict("IpAddressAlreadyAllocated", "IP address %s already allocated in subnet %s", sub.GatewayIP.address, sub.ID)
 	}
@@ -137,14 +137,14 @@ func (s *Server) attachPort(r *request, id string) reply {
 	case p.DeviceID != "":
 		return *conflict("PortInUse", "Unable to complete operation on port %s for network %s. Port already has an attached device %s.", id, p.NetworkID, p.DeviceID)
 	case len(p.FixedIPs) == 0:
-		return *unfit("router", "Router port must have at least one fixed IP")
+		return *unsatisfiable("router", "Router port must have at least one fixed IP")
 	}
 	p.DeviceID, p.DeviceOwner, p.Status = r.id, routerInterface, active
 	return attached(p)
 }
 
-// needed says what a router's interface is still good for, if anything.
-func (s *Server) needed(r *request, p *port) *reply {
+// checkInterfaceUnused refuses to remove a router's interface that a floating IP or a route depends on.
+func (s *Server) checkInterfaceUnused(r *request, p *port) *reply {
 	const message = "Router interface for subnet %s on router %s cannot be deleted, as it is required by one or more %s."
 	sub, _ := owned[*subnet](s, r.project, p.FixedIPs[0].SubnetID)
 	within := func(text string) bool {
@@ -173,7 +173,7 @@ func (s *Server) removeRouterInterface(r *request) reply {
 	})
 	switch {
 	case ok:
-		if refusal := s.needed(r, p); refusal != nil {
+		if refusal := s.checkInterfaceUnused(r, p); refusal != nil {
 			return *refusal
 		}
 		remove(s, func(other *port) bool { return other == p })

@@ -19,7 +19,7 @@ const (
 	Share        Service = "sharev2"       // Manila
 )
 
-// Route is a kind of call: what is left when ids and the query are taken out.
+// Route is a kind of call. It leaves out ids and the query.
 type Route struct {
 	Service Service `json:"service"`
 	Method  string  `json:"method"`

@@ -20,7 +20,7 @@ type listedRule struct {
 	Tags [0]string `json:"tags"`
 }
 
-// addDefaultGroup returns the group that Neutron gives a project once it has heard of it.
+// addDefaultGroup returns the project's default security group. Like Neutron, it creates the group on first use.
 func (s *Server) addDefaultGroup(p *Project) *securityGroup {
 	g, ok := first(s, p, func(g *securityGroup) bool { return g.builtIn })
 	if !ok {
@@ -67,7 +67,7 @@ func (g *securityGroup) release(s *Server) *reply {
 	return nil
 }
 
-// traffic, with the ports, is what makes two rules the same.
+// traffic is what a rule allows. Two rules are duplicates if their traffic and their ports are equal.
 type traffic struct {
 	GroupID       string   `json:"security_group_id"`
 	Direction     string   `json:"direction"`

@@ -25,11 +25,11 @@ func (a *standard) touch() {
 	if a.Revision == 0 {
 		a.Created = a.Updated
 	}
-	a.Tags, a.Revision = listed(a.Tags), a.Revision+1
+	a.Tags, a.Revision = nonNil(a.Tags), a.Revision+1
 }
 
-// listed returns a list that is [] on the wire, and not null.
-func listed[T any](items []T) []T { return append([]T{}, items...) }
+// nonNil copies a list, so that an empty one is encoded as [] and not as null.
+func nonNil[T any](items []T) []T { return append([]T{}, items...) }
 
 // tagged reports whether a list's query keeps the resource, by its filters on tags.
 func (a *standard) tagged(query url.Values) bool {
@@ -49,5 +49,5 @@ func (c collection[T]) replaceTags(_ *Server, r *request, it T) reply {
 	}
 	it.attributes().Tags = slices.Compact(slices.Sorted(slices.Values(*body.Tags)))
 	it.attributes().touch()
-	return wrapped(http.StatusOK, "tags", listed(it.attributes().Tags))
+	return wrapped(http.StatusOK, "tags", nonNil(it.attributes().Tags))
 }

@@ -77,6 +77,6 @@ func (sub *subnet) drawFromPool(s *Server) *reply {
 			}
 		}
 	}
-	return objection(http.StatusInternalServerError, "SubnetAllocationError", "Failed to allocate subnet: Insufficient prefix space to allocate subnet size /%d.",
+	return neutronErrorf(http.StatusInternalServerError, "SubnetAllocationError", "Failed to allocate subnet: Insufficient prefix space to allocate subnet size /%d.",
 		cmp.Or(sub.Bits, int(pool.Default)))
 }

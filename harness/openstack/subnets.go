@@ -23,7 +23,7 @@ type subnet struct {
 	RAMode       nullable       `json:"ipv6_ra_mode"`
 	PoolID       nullable       `json:"subnetpool_id"`
 	ServiceTypes []string       `json:"service_types"`
-	// Bits is only asked for, of a pool.
+	// Bits is the prefix length that a request asks of a subnet pool. Replies leave it out.
 	Bits int `json:"prefixlen,omitempty"`
 }
 
@@ -61,8 +61,8 @@ func lastOf(prefix netip.Prefix) netip.Addr {
 	return last
 }
 
-// automatic reports whether ports make their own addresses in it.
-func (sub *subnet) automatic() bool {
+// usesSLAAC reports whether ports derive their addresses in this subnet from their MAC addresses.
+func (sub *subnet) usesSLAAC() bool {
 	return sub.AddressMode == "slaac" || sub.AddressMode == "dhcpv6-stateless"
 }
 
@@ -120,18 +120,18 @@ func ipVersion(prefix netip.Prefix) int {
 }
 
 func (sub *subnet) refresh(*Server) {
-	sub.ServiceTypes = listed(sub.ServiceTypes)
-	sub.DNS, sub.HostRoutes, sub.DHCP = listed(sub.DNS), listed(sub.HostRoutes), cmp.Or(sub.DHCP, new(true))
+	sub.ServiceTypes = nonNil(sub.ServiceTypes)
+	sub.DNS, sub.HostRoutes, sub.DHCP = nonNil(sub.DNS), nonNil(sub.HostRoutes), cmp.Or(sub.DHCP, new(true))
 	if sub.Pools == nil {
 		sub.Pools = sub.hosts()
 	}
 }
 
-// release takes back the addresses that nobody has asked for: that of DHCP, and those that ports have made themselves.
+// release refuses while a port has an address in the subnet, except for DHCP and SLAAC addresses, which it removes.
 func (sub *subnet) release(s *Server) *reply {
 	ports := visible(s, sub.owner, func(p *port) bool { return p.on(sub.ID) })
 	if slices.ContainsFunc(ports, func(p *port) bool {
-		return p.DeviceOwner == routerInterface || p.DeviceOwner != dhcpAgent && !sub.automatic()
+		return p.DeviceOwner == routerInterface || p.DeviceOwner != dhcpAgent && !sub.usesSLAAC()
 	}) {
 		return conflict("SubnetInUse",
 			"Unable to complete operation on subnet %s: One or more ports have an IP allocation from this subnet.", sub.ID)

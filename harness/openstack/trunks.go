@@ -48,7 +48,7 @@ func (t *trunk) check(s *Server, subports []subport) *reply {
 	return nil
 }
 
-func (t *trunk) refresh(*Server) { t.Subports = listed(t.Subports) }
+func (t *trunk) refresh(*Server) { t.Subports = nonNil(t.Subports) }
 
 func (*trunk) release(*Server) *reply { return nil }
 
@@ -66,7 +66,7 @@ func removeSubports(_ *Server, r *request, t *trunk) reply {
 	gone, _ := unwrap[[]subport](r, "sub_ports")
 	for _, sub := range gone {
 		if !t.has(sub.PortID) {
-			return *objection(http.StatusNotFound, "SubPortNotFound", "SubPort %s on trunk %s could not be found.", sub.PortID, t.ID)
+			return *neutronErrorf(http.StatusNotFound, "SubPortNotFound", "SubPort %s on trunk %s could not be found.", sub.PortID, t.ID)
 		}
 	}
 	t.Subports = slices.DeleteFunc(t.Subports, func(sub subport) bool { return (&trunk{Subports: gone}).has(sub.PortID) })

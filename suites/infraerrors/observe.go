@@ -60,8 +60,8 @@ func (sh *shoot) expect(infra *unstructured.Unstructured, matcher types.GomegaMa
 	}
 }
 
-// called waits until the cloud has answered the subject so, and returns when it first did. No verdict is given without
-// it: a subject can guess a code, but it cannot guess this.
+// called waits until the cloud has answered a call on the route with the status, and returns the time of the first such call.
+// Every verdict needs that, because a subject could report the right code without calling the cloud.
 func (sh *shoot) called(route openstack.Route, status int) time.Time {
 	return sh.calledAfter(time.Time{}, route, status)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // shoot is one Infrastructure with all that it needs: a namespace, a Cluster, a Secret and a cloud of its own.
-// A requirement spoils the cloud or the fields, and then calls begin.
+// A requirement breaks the cloud or changes the fields, and then calls begin.
 type shoot struct {
 	*spec.Scene
 	// name is that of the namespace, the Cluster and the Infrastructure. It ends up in URLs and errors, where a subject

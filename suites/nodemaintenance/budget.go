@@ -47,7 +47,7 @@ var evictsOnlyThisNode = spec.Requirement{
 		successor := s.startPod(func(ctx context.Context) (*corev1.Pod, error) {
 			return other.AddPod(ctx, client.ObjectKeyFromObject(guarded), nodes.Unguarded)
 		})
-		s.Allow(s.Timing.Drain(), func() bool { return m.state().Status.Phase == succeeded || successor.fate() != untouched })
+		s.Allow(s.Timing.Drain(), func() bool { return m.state().Status.Phase == succeeded || successor.removal() != untouched })
 		successor.expect(untouched, "a pod on another node stays, though it has the name of one that was to be evicted")
 		s.Expect(m.state()).To(havePhase(succeeded))
 	}),
@@ -67,7 +67,7 @@ var stopsOnDelete = spec.Requirement{
 		guarded.release()
 
 		const stays = "a pod stays once the maintenance is deleted"
-		s.Consistently(guarded.fate).WithTimeout(s.Timing.Retry()).Should(guarded.be(untouched, stays))
+		s.Consistently(guarded.removal).WithTimeout(s.Timing.Retry()).Should(guarded.be(untouched, stays))
 		m.awaitGone()
 		guarded.expect(untouched, stays)
 	}),

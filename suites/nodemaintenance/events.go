@@ -52,9 +52,9 @@ func everyEvent(s scene, whileDone func(*maintenance)) (due []string, came func(
 	due = []string{reasonBegin, reasonSucceed, reasonUncordon, reasonRemoved}
 	sources := []func() (events.Events, error){m.events, n.events}
 
-	if doomed, refusal := s.tryBegin(s.Name("node")); refusal == nil {
+	if failing, refusal := s.tryBegin(s.Name("node")); refusal == nil {
 		due = append(due, reasonBegin, reasonFailed)
-		sources = append(sources, doomed.events)
+		sources = append(sources, failing.events)
 	}
 	return due, func() (all events.Events) {
 		for _, source := range sources {

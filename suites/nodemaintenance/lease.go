@@ -134,7 +134,7 @@ func (n *node) holderIn(version history.Version) holder {
 	return holderOf(typed[coordinationv1.Lease](n.scene, version))
 }
 
-// holder is what the watch has brought. It may be polled.
+// holder uses the last version of the lease that the watch delivered. It makes no request, so it may be polled.
 func (n *node) holder() holder { return n.holderIn(n.lease.Latest()) }
 
 // liveHolder asks the apiserver.
@@ -175,8 +175,8 @@ func (n *node) leaseToRival() {
 	})
 }
 
-// needLeaseNamespace has the subject make the namespace if it has not yet. One that we made, we would have to delete
-// from under it.
+// needLeaseNamespace gets the subject to create the lease namespace, if it has not yet. If we created it, our clean-up would
+// delete it while the subject still uses it.
 func (s scene) needLeaseNamespace() {
 	exists := func() bool {
 		err := s.Client.Get(s.Ctx, client.ObjectKey{Name: leaseNamespace}, &corev1.Namespace{})

@@ -75,7 +75,7 @@ func neverSucceed(while string) types.GomegaMatcher {
 	return neverHave("no phase Succeeded "+while, func(s *state) bool { return s.Status.Phase == succeeded })
 }
 
-// maintenance is a NodeMaintenance of ours, and all that has become of it.
+// maintenance is a NodeMaintenance of ours, with the history of its versions.
 type maintenance struct {
 	scene   scene
 	object  *unstructured.Unstructured
@@ -91,7 +91,7 @@ func (s scene) newMaintenance(node string) *unstructured.Unstructured {
 	return object
 }
 
-// isRefusal tells a webhook's considered no from its being out of order.
+// isRefusal reports whether a webhook denied the request, as opposed to failing.
 func isRefusal(err error) bool {
 	return err != nil && apierrors.ReasonForError(err) != metav1.StatusReasonInternalError && strings.Contains(err.Error(), "denied the request")
 }

@@ -64,7 +64,7 @@ func beRestored() types.GomegaMatcher {
 	return haveMarks("the cordon, taints and label of the maintenance are gone", false, allMarks...)
 }
 
-// node is a node that a requirement may drain, and all that has become of it and its lease.
+// node is a node that a requirement may drain, with the histories of the node and of its lease.
 type node struct {
 	*nodes.Node
 	scene          scene

@@ -29,7 +29,7 @@ var cordonsBeforeDraining = spec.Requirement{
 		}
 
 		s.maintain(n)
-		s.Eventually(p.fate).Should(p.be(gone, "the node's pod is gone when the maintenance succeeds"))
+		s.Eventually(p.removal).Should(p.be(gone, "the node's pod is gone when the maintenance succeeds"))
 		versions := p.history.Versions()
 		eviction := versions[slices.IndexFunc(versions, func(v history.Version) bool {
 			return v.Deleted || v.Object.GetDeletionTimestamp() != nil

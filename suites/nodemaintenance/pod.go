@@ -15,16 +15,16 @@ import (
 	"github.com/telltale/telltale/internal/plane/nodes"
 )
 
-// fate is how far a pod is on its way out.
-type fate string
+// removal says how far the removal of a pod has got.
+type removal string
 
 const (
-	untouched   fate = "untouched"
-	terminating fate = "terminating"
-	gone        fate = "gone"
+	untouched   removal = "untouched"
+	terminating removal = "terminating"
+	gone        removal = "gone"
 )
 
-// pod is a pod of ours, and all that has become of it.
+// pod is a pod of ours, with the history of its versions.
 type pod struct {
 	*corev1.Pod
 	scene   scene
@@ -54,8 +54,8 @@ func (n *node) runDaemonPod() *pod {
 	return n.scene.startPod(func(ctx context.Context) (*corev1.Pod, error) { return n.RunDaemonSet(ctx, n.scene.key("ds")) })
 }
 
-// fate is what the watch has brought. It may be polled.
-func (p *pod) fate() fate {
+// removal uses the last version that the watch delivered. It makes no request, so it may be polled.
+func (p *pod) removal() removal {
 	switch latest := p.history.Latest(); {
 	case latest.Deleted || latest.Object.GetUID() != p.UID:
 		return gone
@@ -66,8 +66,8 @@ func (p *pod) fate() fate {
 	}
 }
 
-// liveFate asks the apiserver. No fate is ever taken back, so "untouched" also covers the past.
-func (p *pod) liveFate() fate {
+// liveRemoval asks the apiserver. A removal is never undone, so "untouched" also covers the past.
+func (p *pod) liveRemoval() removal {
 	var now corev1.Pod
 	err := p.scene.Client.Get(p.scene.Ctx, client.ObjectKeyFromObject(p.Pod), &now)
 	p.scene.Must(client.IgnoreNotFound(err), "reading pod "+p.Name)
@@ -81,12 +81,12 @@ func (p *pod) liveFate() fate {
 	}
 }
 
-func (p *pod) be(want fate, sentence string) types.GomegaMatcher {
-	return match.That(sentence, func(got fate) (bool, string) { return got == want, "pod " + p.Name + " is " + string(got) })
+func (p *pod) be(want removal, sentence string) types.GomegaMatcher {
+	return match.That(sentence, func(got removal) (bool, string) { return got == want, "pod " + p.Name + " is " + string(got) })
 }
 
-func (p *pod) expect(want fate, sentence string) {
-	p.scene.Expect(p.liveFate()).To(p.be(want, sentence))
+func (p *pod) expect(want removal, sentence string) {
+	p.scene.Expect(p.liveRemoval()).To(p.be(want, sentence))
 }
 
 func (p *pod) eviction(code int) audit.Request {
@@ -127,7 +127,7 @@ func (g guardedPod) block(n *node) *maintenance {
 			}
 		}
 		// A subject may also read the budget, and not try at all.
-		return strings.Contains(m.state().Status.LastError, g.Name) || g.fate() != untouched
+		return strings.Contains(m.state().Status.LastError, g.Name) || g.removal() != untouched
 	}
 	s.Eventually(m.state).Should(haveState("an attempt to evict pod "+g.Name, func(*state) bool { return met() }))
 	g.expect(untouched, guardedStays)
@@ -141,7 +141,7 @@ func (n *node) stall() (*maintenance, *pod) {
 	n.Kubelet.Pause()
 	n.scene.Fault("the kubelet of node %s finishes no pods", n.Name())
 	m := n.scene.begin(n)
-	n.scene.Eventually(p.fate).Should(p.be(terminating, "the node's pod is evicted, and given its grace period"))
+	n.scene.Eventually(p.removal).Should(p.be(terminating, "the node's pod is evicted, and given its grace period"))
 	return m, p
 }
 

@@ -34,8 +34,8 @@ func (s scene) step(doing string, do func(context.Context) error) {
 // leaveAlone is a quiet window in which nothing is asserted, for a subject to finish what its own writes set off.
 func (s scene) leaveAlone(window time.Duration) { s.Allow(window, func() bool { return false }) }
 
-// settle has the subject carry out another maintenance, on a node of its own. That is the marker before an assertion of
-// absence: the subject is alive, and has got past the work that it had before.
+// settle has the subject carry out another maintenance, on a node of its own. Call it before asserting that something did not
+// happen: it proves that the subject is alive, and has finished its earlier work.
 func (s scene) settle() *maintenance {
 	marker := s.begin(s.bareNode())
 	marker.awaitPhase(succeeded)

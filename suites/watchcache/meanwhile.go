@@ -20,7 +20,7 @@ import (
 // also fails the gets and lists, and a change of the CRD ends its watches for a reason of its own.
 var needsProxy = []plane.Capability{plane.EtcdProxy}
 
-// happen matches a flag that a goroutine sets.
+// happen matches true. want and otherwise describe the two outcomes in a failure.
 func happen(want, otherwise string) types.GomegaMatcher {
 	return match.That(want, func(happened bool) (bool, string) { return happened, otherwise })
 }

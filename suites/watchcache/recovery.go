@@ -49,9 +49,9 @@ var recovers = spec.Requirement{
 
 // startInformer runs an ordinary client-go informer until the requirement ends.
 func (c *cache) startInformer() (informer toolscache.SharedIndexInformer, wasRefused func() bool) {
-	noticer := &refusalNoticer{}
+	detector := &refusalDetector{}
 	config := rest.CopyConfig(c.Config)
-	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { noticer.inner = inner; return noticer })
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper { detector.inner = inner; return detector })
 	client, err := dynamic.NewForConfig(config)
 	c.scene.Must(err, "making an informer")
 	informer = dynamicinformer.NewFilteredDynamicInformer(client, c.resource, c.namespace, 0, nil, nil).Informer()
@@ -60,15 +60,15 @@ func (c *cache) startInformer() (informer toolscache.SharedIndexInformer, wasRef
 	var running sync.WaitGroup
 	running.Go(func() { informer.RunWithContext(ctx) })
 	c.scene.Defer(func(context.Context) error { stop(); running.Wait(); return nil })
-	return informer, noticer.refused.Load
+	return informer, detector.refused.Load
 }
 
-type refusalNoticer struct {
+type refusalDetector struct {
 	inner   http.RoundTripper
 	refused atomic.Bool
 }
 
-func (n *refusalNoticer) RoundTrip(request *http.Request) (*http.Response, error) {
+func (n *refusalDetector) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := n.inner.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusTooManyRequests {
 		n.refused.Store(true)

@@ -20,7 +20,7 @@ import (
 	"github.com/telltale/telltale/internal/subject"
 )
 
-// Examine writes a line for each thing that a run needs, and reports whether all can be had.
+// Examine writes a line for each thing that a run needs, and reports whether all of them are available.
 func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	healthy := true
@@ -52,7 +52,7 @@ func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 		}
 		return "none is known not to work with another", mix.Check()
 	})
-	line("reference apiserver", func() (string, error) { return route(ctx, source, binaries.ReferenceFile(), false) })
+	line("reference apiserver", func() (string, error) { return origin(ctx, source, binaries.ReferenceFile(), false) })
 	line("private namespaces", namespaces)
 	line("container engine", engines)
 	return table.Flush() == nil && healthy
@@ -86,16 +86,16 @@ func cache() (string, error) {
 	return dir, os.Remove(probe)
 }
 
-// stock returns the path of a stock program, or says how it will be got.
+// stock returns the path of a stock program, or says where it will come from.
 func stock(ctx context.Context, source binaries.Source, name string) (string, error) {
 	optional := name == binaries.ControllerManager
 	if dir := source.AssetsDir(); dir != "" && (!optional || !errors.Is(binaries.Executable(filepath.Join(dir, name)), fs.ErrNotExist)) {
 		return source.Stock(ctx, name)
 	}
-	source, err := source.LikeAssets(ctx)
+	source, err := source.WithAssetsVersion(ctx)
 	if err == nil {
 		var how string
-		how, err = route(ctx, source, name, source.Downloads(name))
+		how, err = origin(ctx, source, name, source.Downloads(name))
 		if err == nil || !optional {
 			return how, err
 		}
@@ -103,8 +103,8 @@ func stock(ctx context.Context, source binaries.Source, name string) (string, er
 	return fmt.Sprintf("none (%v); only controllerManager needs one", err), nil
 }
 
-// route says where a program would come from.
-func route(ctx context.Context, source binaries.Source, file string, download bool) (string, error) {
+// origin says where a program would come from: the cache, a download or a build.
+func origin(ctx context.Context, source binaries.Source, file string, download bool) (string, error) {
 	path, err := source.Cached(file)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return path, err

@@ -9,19 +9,19 @@ import (
 
 // entry is what we need of an audit.k8s.io/v1 Event.
 type entry struct {
-	id, stage, verb, uri        string
-	user, agent                 string
-	resource, group             string
-	code, message, statusReason string
-	received                    string
-	reasonNoted, messageNoted   string
+	id, stage, verb, uri                string
+	user, agent                         string
+	resource, group                     string
+	code, message, statusReason         string
+	received                            string
+	reasonAnnotation, messageAnnotation string
 }
 
-// annotationName matches ours under any prefix, also where a log store has replaced the punctuation.
+// annotationName matches the watch-reject annotations under any prefix, also where a log store has replaced the punctuation.
 var annotationName = regexp.MustCompile(`(?:^|[/._])watch[-_]reject[-_](reason|message)$`)
 
-// bare is a key without what log stores change: the case, and the signs between words and levels.
-func bare(key string) string {
+// normalizeKey keeps only a key's letters, in lower case, because log stores change the case and the separators.
+func normalizeKey(key string) string {
 	letters := make([]byte, 0, 64)
 	for _, c := range []byte(key) {
 		if lower := c | 0x20; 'a' <= lower && lower <= 'z' {
@@ -38,7 +38,7 @@ func readEntry(value gjson.Result) (e entry, ok bool) {
 	}
 	prefix := ""
 	for key := range value.ForEach {
-		name := bare(key.Str)
+		name := normalizeKey(key.Str)
 		if before, found := strings.CutSuffix(name, "auditid"); found {
 			prefix = before
 			break
@@ -47,7 +47,7 @@ func readEntry(value gjson.Result) (e entry, ok bool) {
 		}
 	}
 	for key, field := range value.ForEach {
-		if path, found := strings.CutPrefix(bare(key.Str), prefix); found {
+		if path, found := strings.CutPrefix(normalizeKey(key.Str), prefix); found {
 			e.read(path, key.Str, field, 0)
 		}
 	}
@@ -55,32 +55,32 @@ func readEntry(value gjson.Result) (e entry, ok bool) {
 }
 
 func (e *entry) read(path, key string, value gjson.Result, depth int) {
-	noted := strings.HasPrefix(path, "annotations")
+	inAnnotations := strings.HasPrefix(path, "annotations")
 	if value.IsArray() { // as a search index returns any field
 		value = value.Get("0")
 	}
-	if field := e.field(path, key, noted); field != nil {
+	if field := e.field(path, key, inAnnotations); field != nil {
 		if *field == "" {
 			*field = value.String()
 		}
-	} else if noted && depth < maxWrapping || path == "user" || path == "objectref" || path == "responsestatus" {
+	} else if inAnnotations && depth < maxWrapping || path == "user" || path == "objectref" || path == "responsestatus" {
 		if value.Type == gjson.String && strings.HasPrefix(value.Str, "{") {
 			value = gjson.Parse(value.Str)
 		}
 		if value.IsObject() {
 			for key, part := range value.ForEach {
-				e.read(path+"."+bare(key.Str), key.Str, part, depth+1)
+				e.read(path+"."+normalizeKey(key.Str), key.Str, part, depth+1)
 			}
 		}
 	}
 }
 
-func (e *entry) field(path, key string, noted bool) *string {
-	if noted && strings.Contains(key, "reject") {
+func (e *entry) field(path, key string, inAnnotations bool) *string {
+	if inAnnotations && strings.Contains(key, "reject") {
 		if name := annotationName.FindStringSubmatch(key); name != nil && name[1] == "reason" {
-			return &e.reasonNoted
+			return &e.reasonAnnotation
 		} else if name != nil {
-			return &e.messageNoted
+			return &e.messageAnnotation
 		}
 	}
 	switch path {
@@ -112,12 +112,12 @@ func (e *entry) field(path, key string, noted bool) *string {
 	return nil
 }
 
-// lacks names the field without which nobody can say whether the entry is of a rejected watch, if an export has lost it.
-func (e entry) lacks() string {
+// missingField names a field that the export has dropped, and that is needed to tell whether the entry is a rejected watch.
+func (e entry) missingField() string {
 	switch {
 	case e.verb == "":
 		return "verb"
-	case e.watch() && e.code == "" && e.reasonNoted == "" && e.stage != "RequestReceived":
+	case e.watch() && e.code == "" && e.reasonAnnotation == "" && e.stage != "RequestReceived":
 		return "responseStatus.code"
 	}
 	return ""

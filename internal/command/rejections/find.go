@@ -11,8 +11,8 @@ import (
 // maxWrapping is how many objects, arrays and strings may be around an entry.
 const maxWrapping = 32
 
-// ofAnEntry matches text that is, or was, part of one.
-var ofAnEntry = regexp.MustCompile(`(?i)audit_?id\\*"|audit\.k8s\.io|responseStatus|requestURI`)
+// entryFragment matches text that looks like part of an audit entry.
+var entryFragment = regexp.MustCompile(`(?i)audit_?id\\*"|audit\.k8s\.io|responseStatus|requestURI`)
 
 // finder finds the audit entries in a JSON value, whatever wraps them.
 type finder struct {
@@ -35,7 +35,7 @@ func (f finder) find(value gjson.Result, line int) (found bool) {
 	}
 	e, isEntry := readEntry(value)
 	// A log store may have picked some fields out of an entry, and have the whole of it beside them.
-	if !isEntry || e.lacks() != "" {
+	if !isEntry || e.missingField() != "" {
 		at, partLine := 0, line
 		for _, part := range value.ForEach {
 			from := max(part.Index-value.Index, at)
@@ -60,7 +60,7 @@ func (f finder) inString(text string, line int) bool {
 	inner.report = func(_ int, problem string) { first = cmp.Or(first, problem) }
 	inner.write([]byte(text))
 	inner.end()
-	if first != "" && ofAnEntry.MatchString(text) { // other logs may share the export
+	if first != "" && entryFragment.MatchString(text) { // other logs may share the export
 		f.report(line, first)
 	}
 	return f.scanner.summary.Lines > before

@@ -12,7 +12,7 @@ const (
 	// maxValue is the most text that is held. It is far more than a watch's entry needs, since that has no body.
 	maxValue = 16 << 20
 	maxDepth = 10000 // levels of JSON, as in encoding/json
-	// minValue is less than any entry.
+	// minValue is shorter than any entry, in bytes.
 	minValue = 32
 
 	notJSON     = "not one complete JSON object"
@@ -23,26 +23,27 @@ const (
 
 var beginsAsJSON = regexp.MustCompile(`^[\[{][\[{\s]*"`)
 
-// framer cuts the objects, arrays and strings of JSON out of any text, which a decoder cannot: they may have words between them, be
-// cut off, or be too large to hold. Of one that is cut off or too large it takes the parts that are whole.
+// framer finds JSON objects, arrays and strings in any text. A decoder cannot do that: the values may have other text between them, be
+// cut off, or be too large to hold. From a value that is cut off or too large, it takes the complete values inside.
 type framer struct {
 	finder
 	line int
-	// held is the text from the first of the open values on. closed are the whole ones directly inside those.
+	// held is the text since the outermost unfinished value began. open are the unfinished values, and closed are the complete
+	// values directly inside them.
 	held         []byte
-	open, closed []stretch
+	open, closed []textRange
 	// spilled counts the values around the open ones that were too large.
 	spilled           int
 	inString, escaped bool
 	// last is the last byte that is no space and not inside a string, and lastInString the one before a closing quote.
 	last, lastInString byte
-	// doubt is what is wrong with the line, unless it is fruitful: beside an entry, anything may stand.
-	doubt    string
-	fruitful bool
+	// lineProblem is reported at the end of the line, unless lineHasEntry: any text is allowed beside an entry.
+	lineProblem  string
+	lineHasEntry bool
 }
 
-// stretch is a part of the held text, and the line on which it begins.
-type stretch struct{ from, to, line int }
+// textRange is a part of the held text, and the line on which it begins.
+type textRange struct{ from, to, line int }
 
 func (f *framer) idle() bool { return len(f.open)+f.spilled == 0 }
 
@@ -77,7 +78,7 @@ func (f *framer) outside(c byte) {
 		if c != '"' && !f.idle() && f.last != ':' && f.last != ',' && f.last != '[' || len(f.open) > maxDepth {
 			f.abandon()
 		}
-		f.open = append(f.open, stretch{from: len(f.held), line: f.line})
+		f.open = append(f.open, textRange{from: len(f.held), line: f.line})
 		f.held, f.inString = append(f.held, c), c == '"'
 	case '}', ']':
 		f.close(c)
@@ -86,10 +87,10 @@ func (f *framer) outside(c byte) {
 		return
 	default:
 		f.hold(c)
-		if c == 0 { // what a file system leaves of lost data
+		if c == 0 { // a file system fills lost data with zeros
 			f.report(f.line, halfWritten)
 		} else if f.idle() && c != ',' {
-			f.doubt = notJSON
+			f.lineProblem = notJSON
 		}
 	}
 	f.last = c
@@ -124,23 +125,23 @@ func (f *framer) close(c byte) {
 	}
 }
 
-// take looks for entries in a value. One that stands alone should have some.
-func (f *framer) take(value stretch, alone bool) {
+// take looks for entries in a value. A top-level value (alone) without any is a problem.
+func (f *framer) take(value textRange, alone bool) {
 	text := f.held[value.from:value.to]
 	switch {
 	case !gjson.ValidBytes(text):
-		f.doubt = notJSON
-		if ofAnEntry.Match(text) {
+		f.lineProblem = notJSON
+		if entryFragment.Match(text) {
 			f.report(value.line, notJSON)
 		}
 	case f.find(gjson.ParseBytes(text), value.line):
-		f.fruitful = true
-	case alone && f.doubt == "":
-		f.doubt = notAudit
+		f.lineHasEntry = true
+	case alone && f.lineProblem == "":
+		f.lineProblem = notAudit
 	}
 }
 
-// abandon ends the open values, which cannot be whole.
+// abandon gives up on the unfinished values, and takes the complete ones inside them.
 func (f *framer) abandon() {
 	if f.spilled > 0 {
 		f.report(f.line, halfWritten)
@@ -149,7 +150,7 @@ func (f *framer) abandon() {
 	} else if len(f.open) > 0 && f.open[0].line < f.line {
 		f.report(f.open[0].line, notJSON)
 	} else if len(f.open) > 0 {
-		f.doubt = notJSON
+		f.lineProblem = notJSON
 	}
 	for _, value := range f.closed {
 		f.take(value, false)
@@ -161,7 +162,7 @@ func (f *framer) abandon() {
 // spill makes room: it lets go of the values that began in the older half of what is held, and takes their parts.
 func (f *framer) spill() {
 	n, from := len(f.open), len(f.held)
-	if i := slices.IndexFunc(f.open, func(s stretch) bool { return s.from > maxValue/2 }); i >= 0 {
+	if i := slices.IndexFunc(f.open, func(s textRange) bool { return s.from > maxValue/2 }); i >= 0 {
 		n, from = i, f.open[i].from
 	}
 	for _, value := range f.open[:n] {
@@ -178,7 +179,7 @@ func (f *framer) spill() {
 		f.closed = f.closed[1:]
 	}
 	f.held, f.open, f.spilled = slices.Delete(f.held, 0, from), slices.Delete(f.open, 0, n), f.spilled+n
-	for _, values := range [][]stretch{f.open, f.closed} {
+	for _, values := range [][]textRange{f.open, f.closed} {
 		for i := range values {
 			values[i].from, values[i].to = values[i].from-from, values[i].to-from
 		}
@@ -191,10 +192,10 @@ func (f *framer) endLine() {
 	}
 	f.hold('\n')
 	if f.idle() {
-		if f.doubt != "" && !f.fruitful {
-			f.report(f.line, f.doubt)
+		if f.lineProblem != "" && !f.lineHasEntry {
+			f.report(f.line, f.lineProblem)
 		}
-		f.doubt, f.fruitful, f.last = "", false, 0
+		f.lineProblem, f.lineHasEntry, f.last = "", false, 0
 	}
 	f.line++
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// lines gives a text to a framer, less its comments and the lines that a server writes most of. It returns what has ended the text.
+// lines reads a log line by line. It skips comments, handles ordinary entries itself, and gives the rest to the framer.
+// It returns the error that ended the reading, which is io.EOF at the end of the log.
 func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 	for begins, comment := true, false; ; {
 		part, err := text.ReadSlice('\n')
@@ -25,8 +26,8 @@ func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 		case comment && full:
 		case comment:
 			f.endLine()
-		case begins && !full && f.idle() && plain(part):
-			if harmless(part) {
+		case begins && !full && f.idle() && isPlainEntry(part):
+			if cannotBeRejection(part) {
 				s.summary.Lines++
 			} else if !f.find(gjson.ParseBytes(part), f.line) {
 				f.report(f.line, notAudit)
@@ -47,8 +48,8 @@ func (s *Scanner) lines(text *bufio.Reader, f *framer) error {
 	}
 }
 
-// plain reports whether a line is one whole entry as a server writes it, which needs no framer.
-func plain(line []byte) bool {
+// isPlainEntry reports whether a line is one whole entry as a server writes it, which needs no framer.
+func isPlainEntry(line []byte) bool {
 	if !bytes.HasPrefix(line, []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/`)) ||
 		!bytes.Contains(line, []byte(`auditID":"`)) || !bytes.Contains(line, []byte(`verb":"`)) {
 		return false
@@ -58,8 +59,8 @@ func plain(line []byte) bool {
 	return shallow && gjson.ValidBytes(line)
 }
 
-// harmless rules out nearly every plain line without parsing it: it is no rejected watch.
-func harmless(line []byte) bool {
+// cannotBeRejection reports, without parsing, that a plain entry is not a rejected watch. That is true of nearly all.
+func cannotBeRejection(line []byte) bool {
 	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
 	return !has(`watch"`) || !has(`code":429`) && !has("watch-reject") && (has(`code":2`) || has(`stage":"RequestReceived"`))
 }

@@ -38,29 +38,29 @@ type rejection struct {
 // count takes in an entry, and returns what is wrong with it, if anything.
 func (s *Scanner) count(e entry) (problem string) {
 	s.summary.Lines++
-	if field := e.lacks(); field != "" {
+	if field := e.missingField(); field != "" {
 		s.summary.Undecided, s.undecided = s.summary.Undecided+1, field
 		return "the entry has no " + field + ", so it may be of a rejected watch: export that field too"
 	}
-	if code, _ := strconv.ParseFloat(e.code, 64); !e.watch() || e.reasonNoted == "" && code != http.StatusTooManyRequests {
+	if code, _ := strconv.ParseFloat(e.code, 64); !e.watch() || e.reasonAnnotation == "" && code != http.StatusTooManyRequests {
 		return ""
 	}
 	r := rejection{
-		groupKey:  groupKey{TooManyRequests, keep(strings.TrimSuffix(e.resource+"."+e.group, "."), maxName)},
-		client:    clientKey{keep(e.user, maxName), keep(e.agent, maxName)},
-		message:   keep(cmp.Or(e.messageNoted, e.message), maxMessage),
-		annotated: e.reasonNoted != "",
+		groupKey:  groupKey{TooManyRequests, boundedCopy(strings.TrimSuffix(e.resource+"."+e.group, "."), maxName)},
+		client:    clientKey{boundedCopy(e.user, maxName), boundedCopy(e.agent, maxName)},
+		message:   boundedCopy(cmp.Or(e.messageAnnotation, e.message), maxMessage),
+		annotated: e.reasonAnnotation != "",
 	}
 	if at, err := time.Parse(time.RFC3339, e.received); err == nil && at.UTC().Year() > 1 && at.UTC().Year() <= 9999 {
 		r.time = at.UTC()
 	} else if e.received != "" {
-		problem = fmt.Sprintf("the watch is counted with no time, as %q is not in RFC 3339 form", keep(e.received, 50))
+		problem = fmt.Sprintf("the watch is counted with no time, as %q is not in RFC 3339 form", boundedCopy(e.received, 50))
 	} else if e.id == "" {
 		problem = "the entry has no auditID and no time, so requests and their stages cannot be told apart"
 	}
 	switch {
 	case r.annotated:
-		r.reason = keep(e.reasonNoted, maxName)
+		r.reason = boundedCopy(e.reasonAnnotation, maxName)
 	case strings.HasPrefix(e.message, stockMessage):
 		r.reason = StorageInitializing
 	case e.message == "" && e.statusReason != "": // a server gives both, or neither
@@ -71,8 +71,8 @@ func (s *Scanner) count(e entry) (problem string) {
 	return problem
 }
 
-// keep returns a bounded copy of text, which would otherwise hold its whole line in memory.
-func keep(text string, limit int) string {
+// boundedCopy returns a bounded copy of text, which would otherwise hold its whole line in memory.
+func boundedCopy(text string, limit int) string {
 	return strings.Clone(printable.Cut(text, limit))
 }
 

@@ -25,7 +25,7 @@ const (
 type Scanner struct {
 	summary Summary
 	tally   tally
-	// undecided is what the last entry lacks that cannot be judged.
+	// undecided is the field that was missing from the last entry that could not be judged.
 	undecided string
 }
 
@@ -33,13 +33,13 @@ type Scanner struct {
 // in the summary under name; an error means that r could not be read or that ctx ended.
 func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 	s.summary.Files++
-	source := &watchedReader{ctx: ctx, r: r}
+	source := &contextReader{ctx: ctx, r: r}
 	buffered := bufio.NewReader(source)
 	r = buffered
 	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(bufio.NewReaderSize(buffered, readSize))
 		if err != nil {
-			return s.ended(name, 1, source, err)
+			return s.handleReadError(name, 1, source, err)
 		}
 		r = unzipped
 	}
@@ -57,11 +57,11 @@ func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
-	return s.ended(name, line, source, err)
+	return s.handleReadError(name, line, source, err)
 }
 
-// ended tells a source that failed from content that cannot be decoded, which is damage.
-func (s *Scanner) ended(name string, number int, source *watchedReader, err error) error {
+// handleReadError returns an error if the source could not be read. Content that cannot be decompressed is noted as damage.
+func (s *Scanner) handleReadError(name string, number int, source *contextReader, err error) error {
 	if source.err != nil {
 		return fmt.Errorf("reading %s: %w", name, source.err)
 	}
@@ -76,14 +76,14 @@ func (s *Scanner) damage(name string, number int, problem string) {
 	}
 }
 
-// watchedReader stops when its context ends, and remembers why it stopped.
-type watchedReader struct {
+// contextReader stops when its context ends, and remembers why it stopped.
+type contextReader struct {
 	ctx context.Context
 	r   io.Reader
 	err error
 }
 
-func (w *watchedReader) Read(p []byte) (int, error) {
+func (w *contextReader) Read(p []byte) (int, error) {
 	if w.err == nil {
 		w.err = w.ctx.Err()
 	}

@@ -48,7 +48,7 @@ type Group struct {
 	Span
 	// Annotated counts the watches whose reason came from an annotation rather than from the response.
 	Annotated int `json:"annotated"`
-	// Message is that of the last watch.
+	// Message is the message of the latest rejection.
 	Message string   `json:"message,omitempty"`
 	Clients []Client `json:"clients"`
 }

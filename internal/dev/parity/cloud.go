@@ -25,7 +25,7 @@ const (
 type cloud struct {
 	keystone, neutron string // URLs
 	variables         map[string]string
-	// kept are the variables whose names stand for their values in answers.
+	// kept lists the variables whose values are replaced by ${name} in answers.
 	kept []string
 }
 

@@ -24,7 +24,7 @@ type exchange struct {
 	Response response `json:"response"`
 	// Shortened says that the fake gives only the first line of the error's message.
 	Shortened bool `json:"shortened,omitempty"`
-	// Some is the path of a list of which the fake has only a part. Nothing else is compared.
+	// Some is the path of a list of which the fake returns only a subset. Nothing else is compared.
 	Some string `json:"some,omitempty"`
 }
 
@@ -35,7 +35,7 @@ type request struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    json.RawMessage   `json:"body,omitempty"`
 	Text    string            `json:"text,omitempty"` // a body that is not JSON
-	// Keep is a variable that gets the id of what the answer has first.
+	// Keep names a variable that is set to the id of the first resource in the answer.
 	Keep string `json:"keep,omitempty"`
 	// Ordered says that the order of the answer's list counts.
 	Ordered bool `json:"ordered,omitempty"`

@@ -28,9 +28,9 @@ password_expires_days = 90
 `
 
 func (k *installation) startKeystone(ctx context.Context) (*cloud, error) {
-	config, hasty := filepath.Join(k.dir, "keystone.conf"), filepath.Join(k.dir, "hasty.conf")
+	config, shortLived := filepath.Join(k.dir, "keystone.conf"), filepath.Join(k.dir, "hasty.conf")
 	settings := fmt.Sprintf(keystoneConfig, k.dir, lockoutAttempts)
-	for path, text := range map[string]string{config: settings, hasty: settings + "[token]\nexpiration = 2\n"} {
+	for path, text := range map[string]string{config: settings, shortLived: settings + "[token]\nexpiration = 2\n"} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			return nil, err
 		}
@@ -57,11 +57,11 @@ func (k *installation) startKeystone(ctx context.Context) (*cloud, error) {
 		return nil, err
 	}
 	// A second Keystone on the same keys issues a token that really runs out.
-	hastyURL, err := k.serve(ctx, keystoneScript, "keystone", hasty)
+	shortLivedURL, err := k.serve(ctx, keystoneScript, "keystone", shortLived)
 	if err != nil {
 		return nil, err
 	}
-	return c, k.populate(ctx, c, newCloud(hastyURL))
+	return c, k.populate(ctx, c, newCloud(shortLivedURL))
 }
 
 func (k *installation) sql(ctx context.Context, statement string) error {

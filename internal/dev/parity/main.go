@@ -24,7 +24,7 @@ type service struct {
 
 var services = map[string]service{
 	"keystone": {populateFake, (*installation).startKeystone},
-	"neutron":  {furnishFake, (*installation).startNeutron},
+	"neutron":  {populateFakeNeutron, (*installation).startNeutron},
 }
 
 func main() {

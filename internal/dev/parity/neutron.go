@@ -104,8 +104,8 @@ func (k *installation) startNeutron(ctx context.Context) (*cloud, error) {
 	return c, nil
 }
 
-// furnishFake gives the fake what startNeutron gives Neutron.
-func furnishFake(ctx context.Context, server *openstack.Server, c *cloud) (err error) {
+// populateFakeNeutron gives the fake what startNeutron gives Neutron.
+func populateFakeNeutron(ctx context.Context, server *openstack.Server, c *cloud) (err error) {
 	server.AddExternalNetwork("public")
 	server.AddProject("demo").AddUser("alice", password)
 	other := server.AddProject("other")

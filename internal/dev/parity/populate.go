@@ -43,7 +43,7 @@ func firstID(answer response, key string) string {
 }
 
 // populate gives Keystone what populateFake gives the fake.
-func (k *installation) populate(ctx context.Context, c, hasty *cloud) (err error) {
+func (k *installation) populate(ctx context.Context, c, shortLived *cloud) (err error) {
 	a := &admin{ctx: ctx, cloud: c}
 	a.token, a.err = c.login(ctx, "admin", "admin")
 	for _, s := range []struct{ kind, name, path string }{
@@ -84,7 +84,7 @@ func (k *installation) populate(ctx context.Context, c, hasty *cloud) (err error
 			return err
 		}
 	}
-	c.variables["expired-token"], err = hasty.login(ctx, "alice", "demo")
+	c.variables["expired-token"], err = shortLived.login(ctx, "alice", "demo")
 	if err != nil {
 		return err
 	}

@@ -26,8 +26,8 @@ type Certificate struct {
 	} `json:"spec"`
 }
 
-// requestCertificate takes the one Secret that a webhook's only program mounts, and that nothing in the manifest makes, for
-// its certificate: an installer's Job or the platform would make that. holder is the webhook's configuration, or its CRD.
+// requestCertificate asks for a webhook's certificate if the only container mounts exactly one Secret that the manifest does not
+// create. On a cluster, an installer's Job or the platform would create it. holder is the webhook's configuration, or its CRD.
 func (m *Manifest) requestCertificate(c Container, host string, holder metav1.Object) {
 	missing := slices.DeleteFunc(slices.Clone(c.Pod.Spec.Volumes), func(v corev1.Volume) bool {
 		return v.Secret == nil || ptr.Deref(v.Secret.Optional, false) ||

@@ -18,15 +18,15 @@ import (
 	"github.com/telltale/telltale/internal/input/yamlfile"
 )
 
-// Container is one of a Deployment's.
+// Container is a container of a Deployment or a StatefulSet.
 type Container struct {
 	corev1.Container
-	// Deployment and Labels are the Deployment's.
+	// Deployment and Labels are the name and the labels of the Deployment.
 	Deployment string
 	Labels     map[string]string
 	// Pod has the namespace, a name and a ServiceAccount filled in.
 	Pod corev1.PodTemplateSpec
-	// Program is what runs in its place, as the subject file has it.
+	// Program is the executable that runs in place of the container's image, as written in the subject file.
 	Program string
 }
 
@@ -55,8 +55,8 @@ func Key(c Container, all []Container) string {
 	return c.Name
 }
 
-// likeness is higher the more surely a program's file name is a container's, and zero if nothing says so.
-func (c Container) likeness(file string) int {
+// nameScore rates how well a program's file name matches the container's command, name or image. Zero is no match.
+func (c Container) nameScore(file string) int {
 	image, _, _ := strings.Cut(strings.ReplaceAll(path.Base(c.Image), "@", ":"), ":")
 	switch {
 	case len(c.Command) > 0 && path.Base(c.Command[0]) == file, c.Name == file:
@@ -69,22 +69,22 @@ func (c Container) likeness(file string) int {
 	return 0
 }
 
-// Match says which containers a binary is the program of: the one that is plainly meant, and those of the same image. Of a
-// folder it takes each program that is named like a container. In the result, binary is written as alias.
+// Match maps containers to a binary: the container that matches it best, and others with the same image and command. If binary is
+// a folder, each container gets the program in it that is named like the container. In the result, binary is written as alias.
 func (m *Manifest) Match(binary, alias string) (programs map[string]string, err error) {
 	programs = map[string]string{}
 	if files, notFolder := os.ReadDir(binary); notFolder == nil {
 		for _, c := range m.Containers {
 			best := 0
 			for _, file := range files {
-				if score := c.likeness(file.Name()); score > best && !file.IsDir() {
+				if score := c.nameScore(file.Name()); score > best && !file.IsDir() {
 					best, programs[Key(c, m.Containers)] = score, alias+"/"+file.Name()
 				}
 			}
 		}
-	} else if meant := m.meant(filepath.Base(binary)); meant != nil {
+	} else if bestMatch := m.bestMatch(filepath.Base(binary)); bestMatch != nil {
 		for _, c := range m.Containers {
-			if c.String() == meant.String() || c.Image == meant.Image && c.Deployment != meant.Deployment && slices.Equal(c.Command[:min(1, len(c.Command))], meant.Command[:min(1, len(meant.Command))]) {
+			if c.String() == bestMatch.String() || c.Image == bestMatch.Image && c.Deployment != bestMatch.Deployment && slices.Equal(c.Command[:min(1, len(c.Command))], bestMatch.Command[:min(1, len(bestMatch.Command))]) {
 				programs[Key(c, m.Containers)] = alias
 			}
 		}
@@ -96,9 +96,9 @@ func (m *Manifest) Match(binary, alias string) (programs map[string]string, err 
 	return programs, nil
 }
 
-func (m *Manifest) meant(file string) *Container {
-	best := slices.MaxFunc(m.Containers, func(a, b Container) int { return a.likeness(file) - b.likeness(file) })
-	if best.likeness(file) > 0 || !slices.ContainsFunc(m.Containers, func(c Container) bool { return c.Image != best.Image }) {
+func (m *Manifest) bestMatch(file string) *Container {
+	best := slices.MaxFunc(m.Containers, func(a, b Container) int { return a.nameScore(file) - b.nameScore(file) })
+	if best.nameScore(file) > 0 || !slices.ContainsFunc(m.Containers, func(c Container) bool { return c.Image != best.Image }) {
 		return &best
 	}
 	var main []Container
@@ -120,7 +120,7 @@ func (m *Manifest) keys() (keys []string) {
 	return keys
 }
 
-// Choose gives containers their programs, and leaves out the others and all that would lead to them.
+// Choose gives containers their programs. It drops the containers that get none, and the webhooks that they would serve.
 func (m *Manifest) Choose(programs map[string]string) error {
 	unused, keys := maps.Clone(programs), m.keys()
 	var chosen []Container

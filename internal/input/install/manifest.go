@@ -23,13 +23,14 @@ import (
 // Manifest is a sorted manifest. Every object of a namespaced kind has a namespace.
 type Manifest struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
-	// Lasting is made once for a plane, namespaces first. The subject may change the rest, so each trial gets it anew.
+	// Lasting holds the objects that are created once for each plane, namespaces first. The subject may change the objects in the
+	// other fields, so they are created again for each trial.
 	Lasting []*unstructured.Unstructured
-	// Settings are Secrets and ConfigMaps, Webhooks their configurations, and Custom the objects of the CRDs.
+	// Settings holds Secrets and ConfigMaps, Webhooks holds webhook configurations, and Custom holds custom resources.
 	Settings, Webhooks, Custom []*unstructured.Unstructured
-	// Certificates are for a stand-in to issue.
+	// Certificates are issued by telltale, in place of cert-manager.
 	Certificates []Certificate
-	// Containers are all that could run. After Choose they are those that do.
+	// Containers lists every container of the manifest. After Choose, it lists only those that run.
 	Containers []Container
 	// LeftOut says what is not installed, and why.
 	LeftOut []string
@@ -43,16 +44,16 @@ const (
 	webhook
 	runs
 	certificate
-	// implied is done by a stand-in, and not worth a word.
+	// implied marks a kind, such as Issuer, whose job telltale does itself. It is not listed in LeftOut.
 	implied
 )
 
-type known struct {
+type kindInfo struct {
 	role       role
 	namespaced bool
 }
 
-var kinds = map[string]known{
+var kinds = map[string]kindInfo{
 	"Namespace": {lasting, false}, "ServiceAccount": {lasting, true}, "Service": {lasting, true},
 	"Role.rbac.authorization.k8s.io": {lasting, true}, "RoleBinding.rbac.authorization.k8s.io": {lasting, true},
 	"ClusterRole.rbac.authorization.k8s.io": {lasting, false}, "ClusterRoleBinding.rbac.authorization.k8s.io": {lasting, false},
@@ -86,7 +87,7 @@ func Read(paths ...string) (*Manifest, error) {
 	return m, nil
 }
 
-// ID tells an object from all others.
+// ID identifies an object by its group, kind, namespace and name.
 func ID(o *unstructured.Unstructured) string {
 	return path.Join(o.GroupVersionKind().GroupKind().String(), cmp.Or(o.GetNamespace(), metav1.NamespaceDefault), o.GetName())
 }
@@ -101,28 +102,28 @@ func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
 	if err != nil {
 		return nil, err
 	}
-	home, omitted := homeOf(objects), map[string][]string{}
+	namespace, omitted := defaultNamespace(objects), map[string][]string{}
 	for _, o := range objects {
 		kind := o.GroupVersionKind().GroupKind()
-		is, crd := kinds[kind.String()], m.CRD(kind)
+		info, crd := kinds[kind.String()], m.CRD(kind)
 		if crd != nil {
-			is = known{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
+			info = kindInfo{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
 		}
-		o.SetNamespace(cmp.Or(o.GetNamespace(), home))
-		if !is.namespaced {
+		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
+		if !info.namespaced {
 			o.SetNamespace("")
 		}
 		hook := o.GetAnnotations()["helm.sh/hook"]
 		switch {
 		case kind.Kind == crdKind && o.GroupVersionKind().Version != "v1":
 			err = fmt.Errorf("the CRD %s is %s, which Kubernetes has not served since 1.22", o.GetName(), o.GetAPIVersion())
-		case kind.Kind == crdKind, is.role == implied:
-		case hook != "" && !strings.Contains(hook, "install"), is.role == 0 && crd == nil:
+		case kind.Kind == crdKind, info.role == implied:
+		case hook != "" && !strings.Contains(hook, "install"), info.role == 0 && crd == nil:
 			omitted[kind.Kind] = append(omitted[kind.Kind], cmp.Or(o.GetName(), o.GetGenerateName()))
 		case o.GetName() == "":
 			err = fmt.Errorf("a %s has no metadata.name", kind.Kind)
 		default:
-			err = m.add(o, is.role)
+			err = m.add(o, info.role)
 		}
 		if err != nil {
 			return nil, err
@@ -137,7 +138,7 @@ func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
 	return m, m.aggregate()
 }
 
-// lastOfEach leaves of several objects with one name the last, as applying them in turn would.
+// lastOfEach keeps the last of several objects with the same ID, as applying them in order would.
 func lastOfEach(objects []*unstructured.Unstructured) (unique []*unstructured.Unstructured) {
 	place := map[string]int{}
 	for _, o := range objects {
@@ -182,9 +183,9 @@ func (m *Manifest) CRD(kind schema.GroupKind) *apiextensionsv1.CustomResourceDef
 	return nil
 }
 
-// homeOf returns the namespace for objects that name none. Many charts leave it to helm install, and name it only where they
+// defaultNamespace returns the namespace for objects that name none. Many charts leave it to helm install, and name it only where they
 // bind a role to their ServiceAccount.
-func homeOf(objects []*unstructured.Unstructured) string {
+func defaultNamespace(objects []*unstructured.Unstructured) string {
 	for _, binding := range bindings(objects) {
 		for _, subject := range binding.Subjects {
 			if subject.Namespace != "" && slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {

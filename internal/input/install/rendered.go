@@ -13,7 +13,7 @@ import (
 	"github.com/telltale/telltale/internal/input/yamlfile"
 )
 
-// readRendered reads one file or folder, and knows the sources that people give in its place.
+// readRendered reads one file or folder, and explains what to do if it is a chart or a kustomization that is not rendered.
 func readRendered(name string) ([]*unstructured.Unstructured, error) {
 	is := func(marker string) bool {
 		_, err := os.Stat(filepath.Join(name, marker))

@@ -14,7 +14,7 @@ import (
 	"github.com/telltale/telltale/internal/input/manifest"
 )
 
-// bindings returns those of both kinds. The apiserver will refuse one that has another shape.
+// bindings returns the RoleBindings and ClusterRoleBindings. It ignores errors, because the apiserver will refuse a malformed one.
 func bindings(objects []*unstructured.Unstructured) []*rbacv1.RoleBinding {
 	local, _ := manifest.OfKind[rbacv1.RoleBinding](objects, "RoleBinding")
 	global, _ := manifest.OfKind[rbacv1.RoleBinding](objects, "ClusterRoleBinding")
@@ -67,16 +67,16 @@ func (m *Manifest) aggregate() error {
 	return nil
 }
 
-func meets(have []string, wanted ...string) bool {
+func allowsAny(have []string, wanted ...string) bool {
 	return slices.ContainsFunc(have, func(s string) bool { return s == "*" || slices.Contains(wanted, s) })
 }
 
-// shipped reports whether a binding is to a role that Kubernetes ships and fills in by itself.
-func shipped(binding *rbacv1.RoleBinding) bool {
+// bindsBuiltInRole reports whether a binding is to a role that Kubernetes ships and fills in by itself.
+func bindsBuiltInRole(binding *rbacv1.RoleBinding) bool {
 	return binding.RoleRef.Kind == "ClusterRole" && slices.Contains([]string{"cluster-admin", "admin", "edit", "view"}, binding.RoleRef.Name)
 }
 
-// granting returns the bindings of roles that have a wanted rule, or are shipped.
+// granting returns the bindings of roles that have a wanted rule, or are built in.
 func (m *Manifest) granting(wanted func(rbacv1.PolicyRule) bool) []*rbacv1.RoleBinding {
 	roles := map[string][]*rbacv1.Role{}
 	for _, kind := range []string{"Role", "ClusterRole"} {
@@ -84,31 +84,31 @@ func (m *Manifest) granting(wanted func(rbacv1.PolicyRule) bool) []*rbacv1.RoleB
 	}
 	return slices.DeleteFunc(bindings(m.Lasting), func(binding *rbacv1.RoleBinding) bool {
 		ref := binding.RoleRef
-		return !shipped(binding) &&
+		return !bindsBuiltInRole(binding) &&
 			!slices.ContainsFunc(roles[ref.Kind], func(role *rbacv1.Role) bool { return role.Name == ref.Name && slices.ContainsFunc(role.Rules, wanted) })
 	})
 }
 
-// NeedsControllers reports whether the operator may make what only the controller manager takes further, or has one of the
+// NeedsControllers reports whether the operator may create objects, such as Deployments, that need the controller manager, or has one of the
 // roles that the controller manager fills in.
 func (m *Manifest) NeedsControllers() bool {
 	return len(m.granting(func(rule rbacv1.PolicyRule) bool {
-		return meets(rule.Verbs, "create", "patch") && meets(rule.APIGroups, "", "apps", "batch") &&
-			meets(rule.Resources, "deployments", "statefulsets", "daemonsets", "replicasets", "jobs", "persistentvolumeclaims")
+		return allowsAny(rule.Verbs, "create", "patch") && allowsAny(rule.APIGroups, "", "apps", "batch") &&
+			allowsAny(rule.Resources, "deployments", "statefulsets", "daemonsets", "replicasets", "jobs", "persistentvolumeclaims")
 	})) > 0
 }
 
-// editsCRDs reports whether the operator asks for leave to change CRDs. A wildcard says nothing of what it does.
+// editsCRDs reports whether the operator has explicit permission to change CRDs. A wildcard does not count.
 func (m *Manifest) editsCRDs() bool {
 	return len(slices.DeleteFunc(m.granting(func(rule rbacv1.PolicyRule) bool {
-		return meets(rule.Verbs, "update", "patch") && slices.Contains(rule.Resources, "customresourcedefinitions")
-	}), shipped)) > 0
+		return allowsAny(rule.Verbs, "update", "patch") && slices.Contains(rule.Resources, "customresourcedefinitions")
+	}), bindsBuiltInRole)) > 0
 }
 
-// Confined returns the namespace to which the roles confine the operator's watch of a kind, if that is not the default one.
+// Confined returns the namespace in which RBAC lets the operator watch a kind. It is empty if the operator may watch the default namespace.
 func (m *Manifest) Confined(crd *apiextensionsv1.CustomResourceDefinition) string {
 	all := m.granting(func(rule rbacv1.PolicyRule) bool {
-		return meets(rule.Verbs, "watch") && meets(rule.APIGroups, crd.Spec.Group) && meets(rule.Resources, crd.Spec.Names.Plural)
+		return allowsAny(rule.Verbs, "watch") && allowsAny(rule.APIGroups, crd.Spec.Group) && allowsAny(rule.Resources, crd.Spec.Names.Plural)
 	})
 	if len(all) == 0 || slices.ContainsFunc(all, func(b *rbacv1.RoleBinding) bool { return b.Namespace == "" || b.Namespace == metav1.NamespaceDefault }) {
 		return ""

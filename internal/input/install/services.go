@@ -25,7 +25,7 @@ type Webhooks struct {
 	Webhooks          []admissionv1.ValidatingWebhook `json:"webhooks"`
 }
 
-// Serves returns the port of the container to which a port of a Service leads, if it does.
+// Serves reports whether a Service's port leads to this container, and returns the container's port.
 func (c Container) Serves(service *corev1.Service, port int32) (target int, ok bool) {
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port })
 	if i < 0 || service.Namespace != c.Pod.Namespace || len(service.Spec.Selector) == 0 || !labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(c.Pod.Labels)) {
@@ -63,7 +63,7 @@ func (m *Manifest) Ports() (ports []int) {
 	return ports
 }
 
-// dropUnserved leaves out the webhooks that lead elsewhere: they would refuse everything, or have another host called.
+// dropUnserved drops the webhooks that no running container serves. They would refuse every request, or call an outside host.
 func (m *Manifest) dropUnserved() error {
 	services, err := manifest.OfKind[corev1.Service](m.Lasting, "Service")
 	if err != nil {

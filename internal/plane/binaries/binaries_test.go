@@ -85,9 +85,9 @@ func serveIndex(t *testing.T, promised []byte, serve http.HandlerFunc) *httptest
 	})
 	t.Setenv("TELLTALE_INDEX_URL", server.URL+"/index")
 	t.Setenv("TELLTALE_OFFLINE", "")
-	usual := attempts
-	attempts.Duration = time.Millisecond
-	t.Cleanup(func() { attempts = usual })
+	usual := downloadBackoff
+	downloadBackoff.Duration = time.Millisecond
+	t.Cleanup(func() { downloadBackoff = usual })
 	return server
 }
 

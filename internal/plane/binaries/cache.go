@@ -46,7 +46,7 @@ func (c cache) path(file string) string { return filepath.Join(string(c), file) 
 // staging is where files are made. Whoever holds the lock owns it.
 func (c cache) staging() string { return c.path("staging") }
 
-// Cached returns the path of a sound program in the cache, or an error that wraps fs.ErrNotExist if there is none.
+// Cached returns the path of an undamaged program in the cache, or an error that wraps fs.ErrNotExist if there is none.
 func (s Source) Cached(file string) (string, error) {
 	c, err := s.cache()
 	if err != nil {

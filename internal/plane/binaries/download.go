@@ -30,8 +30,8 @@ const (
 var (
 	// stallLimit is how long a download may receive nothing.
 	stallLimit = 5 * time.Second
-	// attempts are those at a download, which cost seconds where a build costs minutes.
-	attempts = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
+	// downloadBackoff retries a download, because that costs seconds and the fallback, a build, costs minutes.
+	downloadBackoff = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
 
 	errNotOffered = errors.New("envtest's index has no Kubernetes")
 )
@@ -40,7 +40,7 @@ var (
 func (s Source) download(ctx context.Context, c cache, name string) error {
 	file := filepath.Join(c.staging(), "archive.tar.gz")
 	var failure error
-	err := wait.ExponentialBackoffWithContext(ctx, attempts, func(ctx context.Context) (bool, error) {
+	err := wait.ExponentialBackoffWithContext(ctx, downloadBackoff, func(ctx context.Context) (bool, error) {
 		if failure != nil {
 			s.say("%s: the download failed: %v; trying again", name, failure)
 		}

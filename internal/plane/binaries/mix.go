@@ -28,16 +28,16 @@ func VersionOf(ctx context.Context, path string) string {
 	return ""
 }
 
-// Mix is the versions of a plane's programs. One that is empty is not known, or not there.
+// Mix holds the versions of a plane's programs. A version is empty if it is unknown, or the program is absent.
 type Mix struct{ Etcd, APIServer, ControllerManager string }
 
-// Check refuses versions that do not work together, since what came of that would be laid to the subject.
+// Check refuses versions that do not work together, because the resulting failures would be blamed on the subject.
 func (m Mix) Check() error {
 	apiserver, err := version.ParseGeneric(m.APIServer)
 	if err != nil || apiserver.Major() != 1 { // a build that was not stamped says v0.0.0
 		return nil
 	}
-	// Since 1.31 the watch cache serves consistent lists, for which it needs etcd's reports of progress. These are its own bounds.
+	// Since 1.31 the watch cache serves consistent lists, for which it needs etcd's reports of progress. The versions are those that it checks for.
 	if etcd, err := version.ParseGeneric(m.Etcd); err == nil && apiserver.Minor() >= 31 {
 		from := func(release string) bool { return etcd.AtLeast(version.MustParseGeneric(release)) }
 		if !from("3.4.31") || from("3.5.0") && !from("3.5.13") {

@@ -47,7 +47,7 @@ type Source struct {
 	// Progress, if set, is told which route is taken and how it goes.
 	Progress func(text string) `json:"-"`
 
-	// workOnly keeps Progress from hearing of programs that are simply there.
+	// workOnly limits Progress to downloads and builds.
 	workOnly bool
 }
 
@@ -122,8 +122,8 @@ func (s Source) found(name, where string) {
 	}
 }
 
-// Own checks a program of the user's, if one is given, and returns its absolute path.
-func Own(path string) (string, error) {
+// UserProgram checks a program that the user has given, if any, and returns its absolute path.
+func UserProgram(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
@@ -148,7 +148,7 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		if name != ControllerManager || !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("%s in the assets folder: %w", name, err)
 		}
-		s, err = s.LikeAssets(ctx)
+		s, err = s.WithAssetsVersion(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -173,8 +173,9 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 // Downloads reports whether a program that the cache lacks is looked for in envtest's archive, which has no controller manager.
 func (s Source) Downloads(name string) bool { return !s.IsOffline() && name != ControllerManager }
 
-// LikeAssets is the source of a controller manager that the assets folder lacks: by default, of the version of its apiserver.
-func (s Source) LikeAssets(ctx context.Context) (Source, error) {
+// WithAssetsVersion sets an empty Version to that of the apiserver in the assets folder, so that a controller manager from
+// elsewhere matches it.
+func (s Source) WithAssetsVersion(ctx context.Context) (Source, error) {
 	if s.Version != "" || s.AssetsDir() == "" {
 		return s, nil
 	}

@@ -36,17 +36,17 @@ func prefix(resource schema.GroupResource) string {
 
 // Hold keeps one resource's watch cache from initializing.
 type Hold struct {
-	proxy    *Proxy
-	prefix   string
-	bite     sync.Once
-	bitten   chan struct{}
-	lift     sync.Once
-	released chan struct{}
+	proxy       *Proxy
+	prefix      string
+	blockOnce   sync.Once
+	blocked     chan struct{}
+	releaseOnce sync.Once
+	released    chan struct{}
 }
 
-// Hold makes the resource's cache, if it is running, initialize again, and holds the read with which it would fill.
+// Hold makes the resource's watch cache initialize again, if it is running, and blocks the etcd read that would fill it.
 func (p *Proxy) Hold(resource schema.GroupResource) (*Hold, error) {
-	h := &Hold{proxy: p, prefix: prefix(resource), bitten: make(chan struct{}), released: make(chan struct{})}
+	h := &Hold{proxy: p, prefix: prefix(resource), blocked: make(chan struct{}), released: make(chan struct{})}
 	p.mu.Lock()
 	if p.holds[h.prefix] != nil {
 		p.mu.Unlock()
@@ -64,7 +64,7 @@ func (p *Proxy) Hold(resource schema.GroupResource) (*Hold, error) {
 // Await returns once the cacher's read is being held, which proves that the cache is not ready.
 func (h *Hold) Await(ctx context.Context) error {
 	select {
-	case <-h.bitten:
+	case <-h.blocked:
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("no watch cache asked etcd for all of %s (has this resource one?): %w", h.prefix, context.Cause(ctx))
@@ -73,7 +73,7 @@ func (h *Hold) Await(ctx context.Context) error {
 
 // Release lets the cache fill. It is safe to call twice.
 func (h *Hold) Release() {
-	h.lift.Do(func() {
+	h.releaseOnce.Do(func() {
 		h.proxy.mu.Lock()
 		defer h.proxy.mu.Unlock()
 		delete(h.proxy.holds, h.prefix)
@@ -96,7 +96,7 @@ func (p *Proxy) awaitRelease(ctx context.Context, f frame) error {
 	if h == nil || !isFill {
 		return nil
 	}
-	h.bite.Do(func() { close(h.bitten) })
+	h.blockOnce.Do(func() { close(h.blocked) })
 	select {
 	case <-h.released:
 		return nil

@@ -23,20 +23,20 @@ type Watch struct {
 	err  error
 }
 
-// Changed takes a change.
+// Changed is called for each change to an object.
 type Changed func(watch.EventType, *unstructured.Unstructured)
 
-// Mend brings its caller up to the present by a list, and returns that list's resource version.
-type Mend func(context.Context) (string, error)
+// Relist lists the objects again after a watch has expired, and returns the list's resource version.
+type Relist func(context.Context) (string, error)
 
 // Start calls changed, from one goroutine, for each change after the given resource version. It runs until Stop.
 func Start(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed) (*Watch, error) {
 	return StartMending(resource, fieldSelector, since, changed, nil)
 }
 
-// StartMending is Start for a kind whose CRD may be changed. The apiserver then forgets the kind's past, and the watch can
-// go on only after mend, unless that is nil.
-func StartMending(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed, mend Mend) (*Watch, error) {
+// StartMending is Start for a kind whose CRD may be changed. Such a change expires the watch. It then
+// calls relist and goes on from there, or fails if relist is nil.
+func StartMending(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed, relist Relist) (*Watch, error) {
 	ctx, stop := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	open := func(since string) (*watchtools.RetryWatcher, error) {
 		return watchtools.NewRetryWatcherWithContext(ctx, since, &cache.ListWatch{
@@ -57,8 +57,8 @@ func StartMending(resource dynamic.ResourceInterface, fieldSelector, since strin
 		var cause error
 		for cause == nil {
 			cause = deliver(watcher, changed)
-			if mend != nil && apierrors.IsResourceExpired(cause) {
-				since, cause = mend(ctx)
+			if relist != nil && apierrors.IsResourceExpired(cause) {
+				since, cause = relist(ctx)
 				if cause == nil {
 					watcher, cause = open(since)
 				}

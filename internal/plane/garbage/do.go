@@ -13,19 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Do carries the chore out, unless the object has changed meanwhile.
-func (chore Chore) Do(ctx context.Context, c client.Client) (err error) {
-	o, version := chore.Object.DeepCopy(), chore.Object.GetResourceVersion()
+// Do carries the action out, unless the object has changed meanwhile.
+func (action Action) Do(ctx context.Context, c client.Client) (err error) {
+	o, version := action.Object.DeepCopy(), action.Object.GetResourceVersion()
 	switch {
-	case chore.Delete != "":
-		err = c.Delete(ctx, o, client.PropagationPolicy(chore.Delete), client.Preconditions{ResourceVersion: &version})
-	case chore.Finalize:
+	case action.Delete != "":
+		err = c.Delete(ctx, o, client.PropagationPolicy(action.Delete), client.Preconditions{ResourceVersion: &version})
+	case action.Finalize:
 		unstructured.RemoveNestedField(o.Object, "spec", "finalizers")
 		err = c.SubResource("finalize").Update(ctx, o)
 	default:
-		o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(finalizer string) bool { return finalizer == chore.Release }))
-		o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == chore.Disown }))
-		err = c.Patch(ctx, o, client.MergeFromWithOptions(chore.Object, client.MergeFromWithOptimisticLock{}))
+		o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(finalizer string) bool { return finalizer == action.RemoveFinalizer }))
+		o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == action.RemoveOwner }))
+		err = c.Patch(ctx, o, client.MergeFromWithOptions(action.Object, client.MergeFromWithOptimisticLock{}))
 	}
 	if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil

@@ -31,9 +31,9 @@ type History struct {
 	versions []Version
 }
 
-// Record starts with the named object's present state, if it exists, and goes on until Stop. With gaps it goes on even if
-// versions have been missed, and is then only for people to read.
-func Record(ctx context.Context, resource dynamic.ResourceInterface, name string, gaps bool) (*History, error) {
+// Record starts with the named object's present state, if it exists, and goes on until Stop. If allowGaps is set, it goes on even after
+// it has missed versions. Such a history is fit for a report, and not for assertions.
+func Record(ctx context.Context, resource dynamic.ResourceInterface, name string, allowGaps bool) (*History, error) {
 	h, selector := &History{}, fields.OneTermEqualSelector("metadata.name", name).String()
 	read := func(ctx context.Context) (string, error) {
 		list, err := resource.List(ctx, metav1.ListOptions{FieldSelector: selector})
@@ -46,7 +46,7 @@ func Record(ctx context.Context, resource dynamic.ResourceInterface, name string
 		return list.GetResourceVersion(), nil
 	}
 	since, err := read(ctx)
-	if !gaps {
+	if !allowGaps {
 		read = nil
 	}
 	if err == nil {

@@ -39,7 +39,7 @@ type APIServer struct {
 	Dir string
 }
 
-// Check says whether the program can run in a node, which is quick to learn before there is one.
+// Check reports whether the program can run in a node. It is quick, so call it before creating a cluster.
 func (a APIServer) Check() error {
 	_, err := needsLoader(a.Command[0])
 	return err
@@ -66,7 +66,7 @@ func (c *Cluster) PlaceAPIServer(ctx context.Context, server APIServer) error {
 		err = c.proveAudit(ctx, c.options.Timing.Probe())
 	}
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the apiserver in the node did not become ready: %w%s", err, epilogue(c.placedOutput(ctx)))
+		return fmt.Errorf("the apiserver in the node did not become ready: %w%s", err, outputTail(c.placedOutput(ctx)))
 	}
 	return err
 }
@@ -79,7 +79,7 @@ func (c *Cluster) CheckAPIServer(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("looking for restarts of the apiserver in the node: %w", err)
 	case restarted:
-		return errors.New("the apiserver in the node exited midway and was restarted" + epilogue(c.placedOutput(ctx)))
+		return errors.New("the apiserver in the node exited midway and was restarted" + outputTail(c.placedOutput(ctx)))
 	}
 	return nil
 }

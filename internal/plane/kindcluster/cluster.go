@@ -97,7 +97,7 @@ func (c *Cluster) create(ctx context.Context) error {
 	limit := 20 * c.options.Timing.Setup()
 	creating, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("kind did not finish within %s", limit))
 	defer cancel()
-	if err := c.delegate(creating, task{Action: createCluster, Image: c.options.Image}); err != nil {
+	if err := c.runInHelper(creating, task{Action: createCluster, Image: c.options.Image}); err != nil {
 		return err
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig())
@@ -128,7 +128,7 @@ func (c *Cluster) KeepLogs(ctx context.Context) {
 		err = os.MkdirAll(dir, 0o755)
 	}
 	if err == nil {
-		_ = c.delegate(ctx, task{Action: collectLogs, LogDir: dir})
+		_ = c.runInHelper(ctx, task{Action: collectLogs, LogDir: dir})
 		err = os.WriteFile(filepath.Join(dir, "kind.log"), []byte(strings.Join(c.transcript, "\n")+"\n"), 0o644)
 		if unsafe := new(secret.Redactor).Tree(dir); unsafe != nil {
 			err = errors.Join(unsafe, os.RemoveAll(dir))
@@ -148,7 +148,7 @@ func (c *Cluster) Delete() error {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("%s did not finish within %s", c.Engine, limit))
 	defer cancel()
 	started := time.Now()
-	if err := c.delegate(ctx, task{Action: deleteCluster}); err != nil {
+	if err := c.runInHelper(ctx, task{Action: deleteCluster}); err != nil {
 		return fmt.Errorf("deleting kind cluster %s, which the next run will try again: %w", c.Name, err)
 	}
 	c.say("kind: deleted cluster %s in %s", c.Name, time.Since(started).Round(100*time.Millisecond))

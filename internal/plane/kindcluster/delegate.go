@@ -27,9 +27,9 @@ const (
 // step matches the line with which kind begins a step, up to its emoji.
 var step = regexp.MustCompile(`^ • ([[:ascii:]]*[[:graph:]])`)
 
-// delegate has a helper perform a task. Once ctx has ended, it returns only when nothing is left that could still
+// runInHelper has a helper perform a task. Once ctx has ended, it returns only when nothing is left that could still
 // start a container.
-func (c *Cluster) delegate(ctx context.Context, t task) error {
+func (c *Cluster) runInHelper(ctx context.Context, t task) error {
 	t.Engine, t.Cluster = c.Engine, c.Name
 	self, err := os.Executable()
 	if err != nil {
@@ -64,7 +64,7 @@ func (c *Cluster) delegate(ctx context.Context, t task) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return errors.New("kind failed" + epilogue(lines))
+	return errors.New("kind failed" + outputTail(lines))
 }
 
 // follow reports kind's steps as they begin, and returns all of its output.
@@ -91,8 +91,8 @@ func endGroup(group int) {
 	}
 }
 
-// epilogue is the end of a program's output, worded to follow a sentence about the program.
-func epilogue(lines []string) string {
+// outputTail is the end of a program's output, worded to follow a sentence about the program.
+func outputTail(lines []string) string {
 	if len(lines) == 0 {
 		return "; it wrote no output"
 	}

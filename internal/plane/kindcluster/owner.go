@@ -37,7 +37,7 @@ func claimNew(ctx context.Context, engine Engine, options Options) (*Cluster, er
 	if err := os.MkdirAll(options.StateDir, 0o700); err != nil {
 		return nil, err
 	}
-	// Or one run could take another's folder for abandoned in the moment before it is locked.
+	// Without this lock, one run could mistake another's new folder for an abandoned one, just before its owner locks it.
 	guard := flock.New(filepath.Join(options.StateDir, lockFile))
 	if _, err := guard.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return nil, err

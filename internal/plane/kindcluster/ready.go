@@ -20,7 +20,7 @@ import (
 
 const pollEvery = 250 * time.Millisecond
 
-// awaitReady does what kind's own wait does not: that covers no workers, and reports success when it times out.
+// awaitReady waits until the cluster can be used. kind's own wait ignores workers, and reports success when it times out.
 func (c *Cluster) awaitReady(ctx context.Context) error {
 	c.say("kind: waiting for the nodes")
 	limit := 3 * c.options.Timing.Setup()
@@ -53,7 +53,7 @@ func (c *Cluster) nodesReady(ctx context.Context) error {
 		ready := slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
 		})
-		// The taint goes later than the condition comes, and would be taken for a subject's doing.
+		// The taint is removed some time after the node is Ready. That change could be mistaken for the subject's.
 		tainted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady })
 		if !ready || tainted {
 			return fmt.Errorf("node %s is not ready", node.Name)
@@ -81,7 +81,7 @@ func (c *Cluster) proveAudit(ctx context.Context, limit time.Duration) error {
 // fatal is an error that waiting will not cure.
 type fatal struct{ error }
 
-// await calls check until it succeeds, and otherwise says what it last complained of.
+// await calls check until it succeeds, and otherwise returns its last error.
 func await(ctx context.Context, limit time.Duration, check func(context.Context) error) error {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

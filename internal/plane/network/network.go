@@ -45,7 +45,7 @@ type Network struct {
 	routes []*Route
 }
 
-// Start starts a proxy on loopback that lets in only who has the files that it writes into dir. It must be closed.
+// Start starts a proxy on loopback that accepts only the client certificate that it writes into dir. It must be closed.
 func Start(dir string) (*Network, error) {
 	listener, cert, err := servingcert.Listen()
 	if err != nil {
@@ -119,7 +119,7 @@ func (n *Network) connect(w http.ResponseWriter, r *http.Request) {
 	relay.Join(near, far)
 }
 
-// Close follows the apiserver's end, which ends its connections.
+// Close stops the proxy. Stop the apiserver first, because Close waits for its connections to end.
 func (n *Network) Close() {
 	_ = n.server.Close()
 	n.busy.Wait()

@@ -31,7 +31,8 @@ func StartKubelet(c client.WithWatch, node string) *Kubelet {
 	return StartLifelikeKubelet(c, node, nil)
 }
 
-// StartLifelikeKubelet starts one that, unless ending is nil, also reports containers and addresses, and has pods end.
+// StartLifelikeKubelet is StartKubelet, but also reports container statuses and addresses, and terminates pods as ending says.
+// With a nil ending it does neither.
 func StartLifelikeKubelet(c client.WithWatch, node string, ending Ending) *Kubelet {
 	k := &Kubelet{client: c, node: node, ending: ending}
 	k.Resume()
@@ -88,8 +89,8 @@ func (k *Kubelet) serve(ctx context.Context) {
 func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	over := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	switch {
-	case pod.DeletionTimestamp != nil && k.ending != nil && !over && pod.Status.StartTime != nil: // a Job waits for that
-		describeEnd(pod, 128+int(syscall.SIGTERM))
+	case pod.DeletionTimestamp != nil && k.ending != nil && !over && pod.Status.StartTime != nil: // a Job waits for the pod's final phase
+		setTerminatedStatus(pod, 128+int(syscall.SIGTERM))
 		return k.client.Status().Update(ctx, pod)
 	case pod.DeletionTimestamp != nil:
 		return k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
@@ -104,7 +105,7 @@ func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	if k.ending == nil {
 		return k.client.Status().Update(ctx, pod)
 	}
-	describeStart(pod)
+	setStartedStatus(pod)
 	err := k.client.Status().Update(ctx, pod)
 	if ends, after, exitCode := k.ending(pod); ends && err == nil {
 		k.running.Go(func() { k.end(ctx, pod, after, exitCode) })

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// DefaultName is that of the node that a sweep has if its workload gives none.
+	// DefaultName is the name of a sweep's node if its workload defines none.
 	DefaultName = "telltale-node"
 	// Address and podAddress are set aside for documentation (RFC 5737), so they are nobody's.
 	Address, podAddress = "192.0.2.1", "192.0.2.2"
@@ -21,8 +21,8 @@ const (
 // Ending says whether a pod's containers end, how long after their start, and how.
 type Ending func(*corev1.Pod) (ends bool, after time.Duration, exitCode int)
 
-// describeStart adds what a kubelet reports of containers that have started.
-func describeStart(pod *corev1.Pod) {
+// setStartedStatus adds what a kubelet reports of containers that have started.
+func setStartedStatus(pod *corev1.Pod) {
 	now := *pod.Status.StartTime
 	statuses := func(containers []corev1.Container, state corev1.ContainerState) (all []corev1.ContainerStatus) {
 		for _, c := range containers {
@@ -43,8 +43,8 @@ func terminated(started metav1.Time, exitCode int) corev1.ContainerState {
 	return corev1.ContainerState{Terminated: state}
 }
 
-// describeEnd ends a pod's containers. Those that a kubelet would start again are left in their back-off.
-func describeEnd(pod *corev1.Pod, exitCode int) {
+// setTerminatedStatus ends a pod's containers. Those that a kubelet would start again are left in their back-off.
+func setTerminatedStatus(pod *corev1.Pod, exitCode int) {
 	again := pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && exitCode != 0
 	if pod.DeletionTimestamp != nil || !again {
 		again, pod.Status.Phase = false, corev1.PodSucceeded
@@ -79,7 +79,7 @@ func (k *Kubelet) end(ctx context.Context, started *corev1.Pod, after time.Durat
 		if err := k.client.Get(ctx, client.ObjectKeyFromObject(started), &pod); err != nil || pod.UID != started.UID || !podReady(&pod) {
 			return client.IgnoreNotFound(err)
 		}
-		describeEnd(&pod, exitCode)
+		setTerminatedStatus(&pod, exitCode)
 		return k.client.Status().Update(ctx, &pod)
 	})
 }

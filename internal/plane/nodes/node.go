@@ -65,7 +65,7 @@ func Create(ctx context.Context, c client.WithWatch, name string) (*Node, error)
 // Name is the node's name.
 func (n *Node) Name() string { return n.Object.Name }
 
-// Borrowed reports whether this is a real worker.
+// Borrowed reports whether this is a real worker, and not a stand-in.
 func (n *Node) Borrowed() bool { return n.Kubelet == nil }
 
 // Release removes the fixtures. It deletes a stand-in, and puts a borrowed worker back as it was found.
@@ -83,7 +83,7 @@ func (n *Node) Release(ctx context.Context) error {
 	}
 	n.created = nil
 	if n.Borrowed() {
-		failures = append(failures, n.giveBack(ctx))
+		failures = append(failures, n.restoreWorker(ctx))
 	}
 	return errors.Join(failures...)
 }

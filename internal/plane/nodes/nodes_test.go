@@ -17,7 +17,7 @@ import (
 	"github.com/telltale/telltale/internal/plane/nodes"
 )
 
-const patience = time.Minute
+const testTimeout = time.Minute
 
 type fixture struct {
 	*gomega.WithT
@@ -63,10 +63,10 @@ func TestFixtures(t *testing.T) {
 		"a borrowed worker is given back as it was":             borrowedWorker,
 	} {
 		t.Run(name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 			defer cancel()
 			g := gomega.NewWithT(t)
-			g.SetDefaultEventuallyTimeout(patience)
+			g.SetDefaultEventuallyTimeout(testTimeout)
 			test(fixture{g, ctx, c})
 		})
 	}

@@ -21,13 +21,13 @@ import (
 )
 
 const (
-	// Port is the kubelet's.
+	// Port is the kubelet's port.
 	Port = 10250
 	// streamLimit is how long a stream may be idle, or take to be set up.
 	streamLimit = time.Minute
 )
 
-// Exec says what a command gives in a pod.
+// Exec returns the output and the exit code of a command that is run in a pod.
 type Exec func(pod string, command []string) (stdout, stderr string, exitCode int)
 
 // Streams is the server of every kubelet: it answers exec, attach, logs and port forwarding, and runs nothing.
@@ -60,7 +60,7 @@ func StartStreams(exec Exec) (*Streams, error) {
 	return s, nil
 }
 
-// command serves an attach too: to a program that says nothing and ends, it is the same.
+// command serves exec and attach. An attach has no command, so it prints nothing and ends.
 func (s *Streams) command(w http.ResponseWriter, r *http.Request) {
 	options, err := remotecommand.NewOptions(r)
 	if err != nil {
@@ -96,7 +96,7 @@ func (*Streams) PortForward(context.Context, string, string, int32, io.ReadWrite
 	return errors.New("connection refused: nothing runs in a simulated pod")
 }
 
-// Route leads the apiserver here, whichever node it calls.
+// Route connects the apiserver to this server, whichever node's kubelet it calls.
 func (s *Streams) Route(ctx context.Context, _ string, port int) (net.Conn, error) {
 	if port != Port {
 		return nil, network.ErrNoRoute

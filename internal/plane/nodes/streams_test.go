@@ -25,7 +25,7 @@ import (
 
 func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	g.SetDefaultEventuallyTimeout(patience)
+	g.SetDefaultEventuallyTimeout(testTimeout)
 	p, err := plane.Start(ctx, plane.Options{
 		Etcd: testbed.Stock(t, binaries.Etcd), APIServer: supervise.Command{Args: []string{testbed.Stock(t, binaries.APIServer)}}, Stock: true, Network: true,
 	})

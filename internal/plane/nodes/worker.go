@@ -46,8 +46,8 @@ func Borrow(ctx context.Context, c client.WithWatch, name string) (*Node, error)
 	return n, nil
 }
 
-// giveBack undoes whatever was done to the worker's spec, labels and annotations.
-func (n *Node) giveBack(ctx context.Context) error {
+// restoreWorker undoes whatever was done to the worker's spec, labels and annotations.
+func (n *Node) restoreWorker(ctx context.Context) error {
 	pods, err := n.Pods(ctx)
 	for _, pod := range pods {
 		// A DaemonSet's controller may have made pods that we never saw.
@@ -73,9 +73,9 @@ func (n *Node) giveBack(ctx context.Context) error {
 
 // Edit changes the stored node, as an administrator would.
 func (n *Node) Edit(ctx context.Context, change func(*corev1.Node)) error {
-	patience := retry.DefaultRetry
-	patience.Steps = 50
-	return retry.RetryOnConflict(patience, func() error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50
+	return retry.RetryOnConflict(backoff, func() error {
 		var node corev1.Node
 		if err := n.client.Get(ctx, client.ObjectKey{Name: n.Name()}, &node); err != nil {
 			return err
@@ -85,7 +85,7 @@ func (n *Node) Edit(ctx context.Context, change func(*corev1.Node)) error {
 	})
 }
 
-// IsConditionTaint tells the taints with which Kubernetes itself mirrors a node's health. They come and go on their own.
+// IsConditionTaint reports whether a taint is one that Kubernetes adds and removes to reflect a node's health.
 func IsConditionTaint(taint corev1.Taint) bool {
 	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") && !isCordonTaint(taint)
 }

@@ -25,7 +25,7 @@ type Certificate struct {
 	pair tls.Certificate
 }
 
-// New returns a certificate for 127.0.0.1, localhost and the given names. It serves a client too.
+// New returns a certificate for 127.0.0.1, localhost and the given names. It is valid as a client certificate too.
 func New(names ...string) (*Certificate, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -13,7 +13,7 @@ import (
 const Advice = "On Ubuntu 24.04 and later, allow them with: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0; " +
 	"elsewhere see user.max_user_namespaces, or give the container --security-opt seccomp=unconfined --security-opt apparmor=unconfined"
 
-// Unshare has a process started in new namespaces. It is root in them, or it would lose its capabilities at once.
+// Unshare sets attr to start a process in new namespaces. It is root in them, or it would lose its capabilities at once.
 func Unshare(attr *syscall.SysProcAttr) error {
 	attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET
 	attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
@@ -21,9 +21,10 @@ func Unshare(attr *syscall.SysProcAttr) error {
 	return nil
 }
 
-// Enter furnishes the namespaces, and returns the folder that is to be the program's root. What it starts ends with the process.
+// Enter sets up the mounts and the network in the namespaces, and returns the folder that is to be the program's root.
+// The goroutine that it starts runs until the process ends.
 func Enter(dir string, spec Spec) (root string, err error) {
-	syscall.CloseOnExec(Hatch)
+	syscall.CloseOnExec(ControlFD)
 	root = path.Join(dir, "root")
 	if err := buildRoot(root, spec); err != nil {
 		return "", fmt.Errorf("making its private mounts: %w", err)
@@ -67,21 +68,21 @@ func listen(fd, port int) error {
 	if err != nil {
 		return fmt.Errorf("listening on the port %d: %w", port, err)
 	}
-	return handOver(fd)
+	return sendToOwner(fd)
 }
 
-func handOver(fd int) error {
-	return syscall.Sendmsg(Hatch, []byte{0}, syscall.UnixRights(fd), nil, 0)
+func sendToOwner(fd int) error {
+	return syscall.Sendmsg(ControlFD, []byte{0}, syscall.UnixRights(fd), nil, 0)
 }
 
-// serve answers the owner until either can do so no longer.
+// serve sends the owner a new socket for each byte that it receives, until there is an error.
 func serve() {
-	hatch := os.NewFile(Hatch, "hatch")
+	control := os.NewFile(ControlFD, "control")
 	for err := error(nil); err == nil; {
-		_, err = hatch.Read(make([]byte, 1))
+		_, err = control.Read(make([]byte, 1))
 		if err == nil {
-			err = withSocket(handOver)
+			err = withSocket(sendToOwner)
 		}
 	}
-	_ = hatch.Close()
+	_ = control.Close()
 }

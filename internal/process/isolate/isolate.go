@@ -2,21 +2,22 @@
 // user, mount and network namespaces, which need no privilege. It is no security boundary: the program sees the user's files.
 //
 // The owner starts a supervisor with Unshare. That calls Enter, and then starts the program. A socket stays in the network in which it
-// was made, so the supervisor makes them and hands them to the owner's relay.Link. This package is under the rule of sentry on imports.
+// was made, so the supervisor makes them and hands them to the owner's relay.Link. The supervisor runs before the rest of the program is
+// initialised, so this package must import as little as the supervisor's own.
 package isolate
 
-// Spec is what the program finds.
+// Spec describes the files and ports that the program sees.
 type Spec struct {
 	Mounts []Mount
-	// Keep are paths of the host that stay in sight even if a mount covers them.
+	// Keep lists host paths that stay visible even if a mount covers them.
 	Keep []string
-	// Reach are loopback ports of the host, which it finds under the same numbers.
+	// Reach lists loopback ports of the host that the program can connect to, under the same numbers.
 	Reach []int
 }
 
 // Mount puts a file or folder of the host at an absolute path.
 type Mount struct{ Source, Target string }
 
-// Hatch is the supervisor's descriptor of a Unix socket to the owner. Through it go a listener for each port of Reach, in order, and
+// ControlFD is the supervisor's descriptor of a Unix socket to the owner. The supervisor sends through it a listener for each port of Reach, in order, and
 // then a new TCP socket for each byte that the owner sends.
-const Hatch = 3
+const ControlFD = 3

@@ -48,7 +48,7 @@ func buildRoot(root string, spec Spec) error {
 
 // resolve follows the host's links in a path, such as /var/run, and also returns the longest part of it that exists.
 func resolve(name string) (existing, whole string) {
-	const oPath = 0x200000 // opens the place, and not what is there
+	const oPath = 0x200000 // O_PATH, which needs no permission to read the file
 	if file, err := os.OpenFile(name, oPath, 0); err == nil {
 		resolved, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
 		_ = file.Close()
@@ -67,7 +67,7 @@ func resolve(name string) (existing, whole string) {
 func mirror(root, dir string) error {
 	// The root is itself inside a folder that is bound here, and must not be copied along.
 	err := errors.Join(syscall.Mount("tmpfs", root+dir, "tmpfs", 0, ""), syscall.Mount("", root+dir, "", syscall.MS_UNBINDABLE, ""))
-	entries, _ := os.ReadDir(dir) // what the user may not read, the program does without
+	entries, _ := os.ReadDir(dir) // a folder that the user cannot read is left empty
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		var failure error

@@ -16,15 +16,16 @@ import (
 
 // Link is the owner's way into the network of an isolated program.
 type Link struct {
-	// turn is held by whoever is using the hatch.
-	turn   chan struct{}
-	hatch  *net.UnixConn
-	life   context.Context
-	end    context.CancelFunc
-	relays sync.WaitGroup
+	// lock guards controlConn. It is a channel so that waiting for it can be cancelled.
+	lock        chan struct{}
+	controlConn *net.UnixConn
+	ctx         context.Context
+	cancel      context.CancelFunc
+	relays      sync.WaitGroup
 }
 
-// Start starts a supervisor with its isolate.Hatch, and lets its program reach those ports of the host. The Link must be closed once it has ended.
+// Start starts a supervisor with its isolate.ControlFD, and lets its program connect to the host ports in reach.
+// Close the Link once the supervisor has ended.
 func Start(supervisor *exec.Cmd, reach []int) (*Link, error) {
 	syscall.ForkLock.RLock()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -36,33 +37,33 @@ func Start(supervisor *exec.Cmd, reach []int) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(ends[0]), "hatch"), os.NewFile(uintptr(ends[1]), "hatch")
+	ours, theirs := os.NewFile(uintptr(ends[0]), "control"), os.NewFile(uintptr(ends[1]), "control")
 	defer func() { _, _ = ours.Close(), theirs.Close() }()
-	hatch, err := net.FileConn(ours)
+	controlConn, err := net.FileConn(ours)
 	if err != nil {
 		return nil, err
 	}
 	supervisor.ExtraFiles = []*os.File{theirs}
 	if err := supervisor.Start(); err != nil {
-		return nil, errors.Join(err, hatch.Close())
+		return nil, errors.Join(err, controlConn.Close())
 	}
-	l := &Link{turn: make(chan struct{}, 1), hatch: hatch.(*net.UnixConn)}
-	l.life, l.end = context.WithCancel(context.Background())
-	l.turn <- struct{}{}
+	l := &Link{lock: make(chan struct{}, 1), controlConn: controlConn.(*net.UnixConn)}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	l.lock <- struct{}{}
 	l.relays.Go(func() {
 		for _, port := range reach {
-			if socket, err := l.receive(); err == nil { // or else the supervisor says why
+			if socket, err := l.receive(); err == nil { // the supervisor reports a failure itself
 				l.relays.Go(func() { l.forward(socket, port) })
 			}
 		}
-		<-l.turn
+		<-l.lock
 	})
 	return l, nil
 }
 
 func (l *Link) receive() (*os.File, error) {
 	control := make([]byte, syscall.CmsgSpace(4))
-	_, n, _, _, err := l.hatch.ReadMsgUnix(make([]byte, 1), control)
+	_, n, _, _, err := l.controlConn.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +78,14 @@ func (l *Link) receive() (*os.File, error) {
 	return os.NewFile(uintptr(fds[0]), "socket"), nil
 }
 
-// forward joins each connection that a listening socket gets to one with a port of the host.
+// forward accepts connections on a listening socket, and relays each to a port of the host.
 func (l *Link) forward(socket *os.File, port int) {
 	listener, err := net.FileListener(socket)
 	_ = socket.Close()
 	if err != nil {
 		return
 	}
-	defer context.AfterFunc(l.life, func() { _ = listener.Close() })()
+	defer context.AfterFunc(l.ctx, func() { _ = listener.Close() })()
 	for {
 		near, err := listener.Accept()
 		if err != nil {
@@ -118,7 +119,7 @@ func (l *Link) Dial(ctx context.Context, port int) (net.Conn, error) {
 	return conn, nil
 }
 
-// replace makes a descriptor stand for the same socket as another, and be as package net would have it.
+// replace makes fd refer to the same socket as with. It leaves fd non-blocking and close-on-exec, as package net expects.
 func replace(fd, with int) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -126,15 +127,15 @@ func replace(fd, with int) error {
 	return errors.Join(unix.Dup2(with, fd), syscall.SetNonblock(fd, true))
 }
 
-// socket has the supervisor make one.
+// socket asks the supervisor for a new socket in the program's network.
 func (l *Link) socket(ctx context.Context) (*os.File, error) {
 	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
+	case l.lock <- struct{}{}:
+		defer func() { <-l.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if _, err := l.hatch.Write([]byte{0}); err != nil {
+	if _, err := l.controlConn.Write([]byte{0}); err != nil {
 		return nil, err
 	}
 	return l.receive()
@@ -142,8 +143,8 @@ func (l *Link) socket(ctx context.Context) (*os.File, error) {
 
 // Close waits for the connections to end.
 func (l *Link) Close() {
-	l.end()
-	_ = l.hatch.Close()
+	l.cancel()
+	_ = l.controlConn.Close()
 	l.relays.Wait()
 }
 

@@ -1,5 +1,5 @@
 // Package stall measures the time that processes lose because the machine does not let them run: they wait for a processor, are
-// stopped, or are frozen with everything else. Only the last can be seen without Linux's /proc.
+// stopped, or are frozen with everything else. Without Linux's /proc, only such a freeze can be measured.
 package stall
 
 import (
@@ -16,8 +16,8 @@ import (
 
 const (
 	interval = 400 * time.Millisecond
-	// least is the shortest loss that is worth keeping.
-	least = interval / 4
+	// minStall is the shortest loss that is worth keeping.
+	minStall = interval / 4
 )
 
 // Stall is time that was lost. Stalls may overlap.
@@ -36,7 +36,7 @@ type Meter struct {
 // thread is a thread as it was last seen.
 type thread struct {
 	ran, waited time.Duration
-	// queued says that it wanted a processor, and had had none since the sample before.
+	// queued says that the thread was runnable, but had not run since the previous sample.
 	queued bool
 }
 
@@ -65,7 +65,7 @@ func (m *Meter) Stop() []Stall {
 func (m *Meter) sample(pids []int) {
 	now := time.Now()
 	elapsed := now.Sub(m.sampled)
-	lost := elapsed - interval // our own
+	lost := elapsed - interval // how late this sample is
 	for _, pid := range pids {
 		m.follow(pid)
 	}
@@ -73,7 +73,7 @@ func (m *Meter) sample(pids []int) {
 		lost = max(lost, m.lostBy(pid, elapsed))
 	}
 	m.sampled = now
-	if lost >= least {
+	if lost >= minStall {
 		m.stalls = append(m.stalls, Stall{now.Add(-lost), now})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// GroupVersion is that of a Website.
+// GroupVersion is the API group and version of a Website.
 var GroupVersion = schema.GroupVersion{Group: "example.telltale.dev", Version: "v1"}
 
 // AddToScheme registers the types.
@@ -23,11 +23,11 @@ func AddToScheme(s *runtime.Scheme) error {
 type WebsiteSpec struct {
 	// Page is the content of index.html.
 	Page string `json:"page"`
-	// Image is the web server's. The webhook fills it in.
+	// Image is the web server's container image. The webhook fills it in.
 	Image string `json:"image,omitempty"`
 }
 
-// WebsiteStatus is how far that has got.
+// WebsiteStatus says whether the page is being served.
 type WebsiteStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }

@@ -17,10 +17,10 @@ import (
 	examplev1 "github.com/telltale/telltale/examples/operator/api/v1"
 )
 
-// WebsiteReconciler gives each Website a ConfigMap and a Deployment, which go with it.
+// WebsiteReconciler gives each Website a ConfigMap and a Deployment, which are deleted with it.
 type WebsiteReconciler struct{ client.Client }
 
-// SetupWithManager starts it with the manager.
+// SetupWithManager registers the reconciler with the manager.
 func (r *WebsiteReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&examplev1.Website{}).Owns(&corev1.ConfigMap{}).Owns(&appsv1.Deployment{}).Complete(r)
 }
@@ -34,7 +34,7 @@ func (r *WebsiteReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	available, err := r.serve(ctx, site)
 	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: site.Generation}
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err): // the cache is behind, which is nobody's concern
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err): // the cache is stale, and a retry fixes that
 		return ctrl.Result{}, err
 	case err != nil:
 		ready.Reason, ready.Message = "ReconcileFailed", err.Error()

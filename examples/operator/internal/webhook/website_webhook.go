@@ -13,10 +13,10 @@ import (
 	examplev1 "github.com/telltale/telltale/examples/operator/api/v1"
 )
 
-// Website is both webhooks.
+// Website is the defaulting and the validating webhook for Websites.
 type Website struct{ DefaultImage string }
 
-// SetupWithManager registers them.
+// SetupWithManager registers both webhooks with the manager.
 func (w Website) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewWebhookManagedBy(mgr, &examplev1.Website{}).WithDefaulter(w).WithValidator(w).Complete()
 }
@@ -35,12 +35,12 @@ func (Website) ValidateCreate(_ context.Context, site *examplev1.Website) (admis
 	return nil, nil
 }
 
-// ValidateUpdate does the same.
+// ValidateUpdate refuses a blank page too.
 func (w Website) ValidateUpdate(ctx context.Context, _, site *examplev1.Website) (admission.Warnings, error) {
 	return w.ValidateCreate(ctx, site)
 }
 
-// ValidateDelete allows it.
+// ValidateDelete allows every deletion.
 func (Website) ValidateDelete(context.Context, *examplev1.Website) (admission.Warnings, error) {
 	return nil, nil
 }
