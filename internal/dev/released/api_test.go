@@ -31,12 +31,14 @@ func documented(p *types.Package) bool {
 
 // present returns the documented packages as they are in this checkout.
 func present(t *testing.T) (*token.FileSet, []*types.Package) {
-	config := &packages.Config{Mode: packages.NeedName | packages.NeedTypes, Fset: token.NewFileSet()}
+	config := &packages.Config{Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes, Fset: token.NewFileSet()}
 	loaded, err := packages.Load(config, module+"/harness/...", module+"/suites")
 	NewWithT(t).Expect(packages.PrintErrors(loaded), err).To(BeZero())
 	var public []*types.Package
 	for _, p := range loaded {
 		public = append(public, p.Types)
+		// go test reuses a cached pass unless a file or folder that the test itself has opened has changed.
+		NewWithT(t).Expect(os.ReadDir(p.Dir)).NotTo(BeEmpty())
 	}
 	return config.Fset, public
 }
