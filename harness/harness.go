@@ -74,7 +74,8 @@ func Start(ctx context.Context, o Options) (*Env, error) {
 		return nil, err
 	}
 	env := &Env{timing: options.Timing}
-	if env.plane, err = plane.Start(ctx, options); err != nil {
+	env.plane, err = plane.Start(ctx, options)
+	if err != nil {
 		return nil, err
 	}
 	if o.APIServer == "" && !source.Accepts(env.plane.Version) {
@@ -104,7 +105,7 @@ func (o Options) resolve(ctx context.Context, source binaries.Source) (options p
 		}
 		options.CRDs = append(options.CRDs, crds...)
 	}
-	apiserver, err := binaries.Own(o.APIServer)
+	apiserver, err := binaries.UserProgram(o.APIServer)
 	if err == nil {
 		options.Etcd, err = source.Stock(ctx, binaries.Etcd)
 	}

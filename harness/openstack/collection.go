@@ -13,7 +13,7 @@ import (
 // collection serves the calls that every Neutron resource has.
 type collection[T neutronItem] struct {
 	kind Kind
-	// These are names of fields, with spaces between them.
+	// mutable and required list field names, separated by spaces.
 	mutable, required string
 }
 
@@ -34,7 +34,7 @@ func (c collection[T]) existing(next func(*Server, *request, T) reply) handler {
 		it, ok := byID[T](s, r.project, r.id)
 		switch {
 		case !ok && strings.HasSuffix(r.route.Path, "/tags"):
-			return *objection(http.StatusNotFound, "TagResourceNotFound", "Resource %ss %s could not be found.", c.kind, r.id)
+			return *neutronErrorf(http.StatusNotFound, "TagResourceNotFound", "Resource %ss %s could not be found.", c.kind, r.id)
 		case !ok:
 			return *notFound(c.kind, r.id)
 		case r.Method != http.MethodGet && it.meta().owner != r.project:
@@ -51,7 +51,7 @@ func (c collection[T]) show(s *Server, r *request, it T) reply {
 
 func (collection[T]) blank() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 
-// create makes one resource, or all of a list or none.
+// create makes one resource or a list of them. If one of a list is refused, none is made.
 func (c collection[T]) create(s *Server, r *request) reply {
 	bodies, bulk := unwrap[[]fields](r, string(c.kind)+"s")
 	if body, ok := unwrap[fields](r, string(c.kind)); ok && !bulk {
@@ -65,7 +65,8 @@ func (c collection[T]) create(s *Server, r *request) reply {
 	for i, body := range bodies {
 		it := c.blank()
 		refusal := c.checkNew(body)
-		if err := recode(body, it); refusal == nil && err != nil {
+		err := recode(body, it)
+		if refusal == nil && err != nil {
 			refusal = badRequest("Invalid input for %s. Reason: %v", c.kind, err)
 		} else if refusal == nil && s.overQuota(r.project, c.kind) {
 			refusal = conflict("OverQuota", "Quota exceeded for resources: ['%s'].", c.kind)
@@ -73,7 +74,8 @@ func (c collection[T]) create(s *Server, r *request) reply {
 			s.store(r.project, c.kind, it)
 			refusal = it.admit(s, r.project)
 		}
-		if all[i] = it; refusal != nil {
+		all[i] = it
+		if refusal != nil {
 			s.items = s.items[:before]
 			return *refusal
 		}
@@ -85,7 +87,7 @@ func (c collection[T]) create(s *Server, r *request) reply {
 	return wrapped(http.StatusCreated, string(c.kind), all[0])
 }
 
-// update lays the change over a copy, so that a refused change leaves nothing behind.
+// update applies the change to a copy, so that a refused change leaves nothing behind.
 func (c collection[T]) update(s *Server, r *request, it T) reply {
 	change, ok := unwrap[fields](r, string(c.kind))
 	if !ok {

@@ -23,7 +23,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 	case len(unknown) > 0:
 		return *badRequest("['%s'] is invalid attribute for filtering", strings.Join(unknown, "', '"))
 	case err != nil || limit < 0:
-		return *unfit("limit", "Limit must be an integer 0 or greater and not '%s'", query.Get("limit"))
+		return *unsatisfiable("limit", "Limit must be an integer 0 or greater and not '%s'", query.Get("limit"))
 	case len(query["sort_key"]) != len(query["sort_dir"]):
 		return *badRequest("The number of sort_keys and sort_dirs must be same")
 	}
@@ -38,19 +38,21 @@ func (c collection[T]) list(s *Server, r *request) reply {
 	}
 	if marker := query.Get("marker"); marker != "" && limit > 0 {
 		at := slices.IndexFunc(all, func(it T) bool { return it.meta().ID == marker })
-		if all = all[at+1:]; at < 0 {
+		if at < 0 {
 			return *notFound(c.kind, marker)
 		}
+		all = all[at+1:]
 	}
 	all = slices.DeleteFunc(all, func(it T) bool { return !selects(query, it) || !it.attributes().tagged(query) })
-	if all = all[:min(len(all), cmp.Or(limit, len(all)))]; back {
+	all = all[:min(len(all), cmp.Or(limit, len(all)))]
+	if back {
 		slices.Reverse(all)
 	}
 	page, first, last := []fields{}, "", ""
 	for _, it := range all {
 		page, first, last = append(page, fieldsOf(it).only(query["fields"])), cmp.Or(first, it.meta().ID), it.meta().ID
 	}
-	body := fields{string(c.kind) + "s": encoded(0, page).body}
+	body := fields{string(c.kind) + "s": encoded(0, page).Body}
 	if limit > 0 {
 		var links []link
 		if len(page) == limit || back {
@@ -59,7 +61,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 		if len(page) == limit || !back {
 			links = append(links, r.pageLink("previous", first, "&page_reverse=True"))
 		}
-		body[string(c.kind)+"s_links"] = encoded(0, links).body
+		body[string(c.kind)+"s_links"] = encoded(0, links).Body
 	}
 	return encoded(http.StatusOK, body)
 }
@@ -67,7 +69,7 @@ func (c collection[T]) list(s *Server, r *request) reply {
 func sortFor[T item](query url.Values, items []T) {
 	wire := map[string][]byte{}
 	for _, it := range items {
-		wire[it.meta().ID] = encoded(0, it).body
+		wire[it.meta().ID] = encoded(0, it).Body
 	}
 	slices.SortFunc(items, func(a, b T) int {
 		for i, key := range query["sort_key"] {
@@ -103,7 +105,8 @@ func selects(query url.Values, it item) bool {
 	return true
 }
 
-// holds reports whether a field has one of the values. A list must have one, and a list of addresses one of each sort, as in subnet_id=ID.
+// holds reports whether a field has one of the wanted values. A list matches if any element does. An object is matched
+// by filters of the form key=value, as in fixed_ips=subnet_id=ID.
 func holds(field gjson.Result, wanted []string) bool {
 	switch {
 	case field.IsArray():

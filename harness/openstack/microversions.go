@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// microversions are those of a service, all 2.N. The ranges are those of Nova 26 and Manila 15.
+// microversions describes the API versions, all 2.N, that a service accepts. The ranges are those of Nova 26 and Manila 15.
 type microversions struct {
 	id       string
 	min, max int
-	// header is the service's own. Nova also takes OpenStack-API-Version, with its type.
+	// header is the service's own version header. Nova also takes OpenStack-API-Version, with serviceType before the version.
 	header, serviceType string
 }
 
@@ -31,7 +31,7 @@ func (m microversions) document(href string) apiVersion {
 	return apiVersion{m.id, "CURRENT", []link{{"self", href}}, fmt.Sprint("2.", m.min), fmt.Sprint("2.", m.max)}
 }
 
-// scoped agrees on a version, gives the handler its N, and names it in the reply.
+// scoped negotiates the version, stores its N in the request, and names the version in the reply.
 func (m microversions) scoped(next handler) handler {
 	return scoped(func(s *Server, r *request) reply {
 		asked := cmp.Or(r.Header.Get(m.header), fmt.Sprint("2.", m.min))
@@ -47,12 +47,13 @@ func (m microversions) scoped(next handler) handler {
 		if parts == nil {
 			return novaError(http.StatusBadRequest, "API Version String "+asked+" is of invalid format. Must be of format MajorNum.MinorNum.")
 		}
-		if r.microversion, _ = strconv.Atoi(parts[2]); parts[1] != "2" || r.microversion < m.min || r.microversion > m.max {
+		r.microversion, _ = strconv.Atoi(parts[2])
+		if parts[1] != "2" || r.microversion < m.min || r.microversion > m.max {
 			return novaError(http.StatusNotAcceptable, fmt.Sprintf("Version %s is not supported by the API. Minimum is 2.%d and maximum is 2.%d.", asked, m.min, m.max))
 		}
 		answer := next(s, r).with(m.header, asked).with("Vary", m.header)
 		if m.serviceType != "" {
-			answer.with(commonVersionHeader, m.serviceType+" "+asked).header.Add("Vary", commonVersionHeader)
+			answer.with(commonVersionHeader, m.serviceType+" "+asked).Header.Add("Vary", commonVersionHeader)
 		}
 		return answer
 	})

@@ -19,7 +19,7 @@ const (
 	Share        Service = "sharev2"       // Manila
 )
 
-// Route is a kind of call: what is left when ids and the query are taken out.
+// Route is a kind of call. It leaves out ids and the query.
 type Route struct {
 	Service Service `json:"service"`
 	Method  string  `json:"method"`
@@ -97,7 +97,8 @@ func (s *Server) resolve(r *request) handler {
 		}
 	}
 	r.path = "/" + strings.Trim(r.path, "/")
-	if r.token = s.tokens[r.Header.Get("X-Auth-Token")]; r.token != nil {
+	r.token = s.tokens[r.Header.Get("X-Auth-Token")]
+	if r.token != nil {
 		r.project = r.token.project
 	}
 	for _, e := range s.routes {

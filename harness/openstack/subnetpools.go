@@ -71,11 +71,12 @@ func (sub *subnet) drawFromPool(s *Server) *reply {
 				sub.CIDR = part.String()
 				return nil
 			}
-			if next = lastOf(part).Next(); other.prefix().Bits() < part.Bits() {
+			next = lastOf(part).Next()
+			if other.prefix().Bits() < part.Bits() {
 				next = lastOf(other.prefix()).Next()
 			}
 		}
 	}
-	return objection(http.StatusInternalServerError, "SubnetAllocationError", "Failed to allocate subnet: Insufficient prefix space to allocate subnet size /%d.",
+	return neutronErrorf(http.StatusInternalServerError, "SubnetAllocationError", "Failed to allocate subnet: Insufficient prefix space to allocate subnet size /%d.",
 		cmp.Or(sub.Bits, int(pool.Default)))
 }

@@ -23,12 +23,13 @@ var cordonsBeforeDraining = spec.Requirement{
 		first := s.bareNode()
 		s.Create(probe)
 		p := n.runPod()
-		if last := s.bareNode(); !s.precedes(first.Object, probe) || !s.precedes(probe, p) || !s.precedes(p, last.Object) {
+		last := s.bareNode()
+		if !s.precedes(first.Object, probe) || !s.precedes(probe, p) || !s.precedes(p, last.Object) {
 			s.Skip("this cluster keeps nodes, leases and pods in separate stores, so the order of writes to them cannot be told")
 		}
 
 		s.maintain(n)
-		s.Eventually(p.fate).Should(p.be(gone, "the node's pod is gone when the maintenance succeeds"))
+		s.Eventually(p.removal).Should(p.be(gone, "the node's pod is gone when the maintenance succeeds"))
 		versions := p.history.Versions()
 		eviction := versions[slices.IndexFunc(versions, func(v history.Version) bool {
 			return v.Deleted || v.Object.GetDeletionTimestamp() != nil

@@ -48,7 +48,7 @@ type Group struct {
 	Span
 	// Annotated counts the watches whose reason came from an annotation rather than from the response.
 	Annotated int `json:"annotated"`
-	// Message is that of the last watch.
+	// Message is the message of the latest rejection.
 	Message string   `json:"message,omitempty"`
 	Clients []Client `json:"clients"`
 }
@@ -129,7 +129,8 @@ func (t *tally) count(r rejection) {
 	if cmp.Or(r.time.Compare(g.Last), cmp.Compare(r.message, g.Message)) > 0 {
 		g.Message = r.message
 	}
-	if g.add(r.time); r.annotated {
+	g.add(r.time)
+	if r.annotated {
 		g.Annotated++
 	}
 	if g.clients[r.client] == nil && t.clients >= maxClients {

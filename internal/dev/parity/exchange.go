@@ -24,7 +24,7 @@ type exchange struct {
 	Response response `json:"response"`
 	// Shortened says that the fake gives only the first line of the error's message.
 	Shortened bool `json:"shortened,omitempty"`
-	// Some is the path of a list of which the fake has only a part. Nothing else is compared.
+	// Some is the path of a list of which the fake returns only a subset. Nothing else is compared.
 	Some string `json:"some,omitempty"`
 }
 
@@ -35,7 +35,7 @@ type request struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    json.RawMessage   `json:"body,omitempty"`
 	Text    string            `json:"text,omitempty"` // a body that is not JSON
-	// Keep is a variable that gets the id of what the answer has first.
+	// Keep names a variable that is set to the id of the first resource in the answer.
 	Keep string `json:"keep,omitempty"`
 	// Ordered says that the order of the answer's list counts.
 	Ordered bool `json:"ordered,omitempty"`
@@ -110,7 +110,8 @@ var (
 func (r response) normal() response {
 	headers := map[string]string{}
 	for name, value := range r.Headers {
-		switch name = http.CanonicalHeaderKey(name); name {
+		name = http.CanonicalHeaderKey(name)
+		switch name {
 		case "Content-Type", "Location", "Www-Authenticate":
 			headers[name] = normalText(value)
 		case "X-Subject-Token":
@@ -132,7 +133,8 @@ func normalValue(key string, value any) any {
 		for key, field := range value {
 			fields[key] = normalValue(key, field)
 		}
-		if delete(fields, "standard_attr_id"); fields["is_default"] == false { // only some replies have it
+		delete(fields, "standard_attr_id")
+		if fields["is_default"] == false { // only some replies have it
 			delete(fields, "is_default")
 		}
 		if fields["device_owner"] == "network:router_interface" {

@@ -104,8 +104,8 @@ func (k *installation) startNeutron(ctx context.Context) (*cloud, error) {
 	return c, nil
 }
 
-// furnishFake gives the fake what startNeutron gives Neutron.
-func furnishFake(ctx context.Context, server *openstack.Server, c *cloud) (err error) {
+// populateFakeNeutron gives the fake what startNeutron gives Neutron.
+func populateFakeNeutron(ctx context.Context, server *openstack.Server, c *cloud) (err error) {
 	server.AddExternalNetwork("public")
 	server.AddProject("demo").AddUser("alice", password)
 	other := server.AddProject("other")
@@ -113,10 +113,12 @@ func furnishFake(ctx context.Context, server *openstack.Server, c *cloud) (err e
 	for kind, limit := range tightQuotas {
 		other.SetQuota(kind, limit)
 	}
-	if c.variables["other-token"], err = c.login(ctx, "bob", "other"); err != nil {
+	c.variables["other-token"], err = c.login(ctx, "bob", "other")
+	if err != nil {
 		return err
 	}
-	if c.variables["token"], err = c.login(ctx, "alice", "demo"); err != nil {
+	c.variables["token"], err = c.login(ctx, "alice", "demo")
+	if err != nil {
 		return err
 	}
 	c.keep("neutron", c.neutron)

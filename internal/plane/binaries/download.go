@@ -30,8 +30,8 @@ const (
 var (
 	// stallLimit is how long a download may receive nothing.
 	stallLimit = 5 * time.Second
-	// attempts are those at a download, which cost seconds where a build costs minutes.
-	attempts = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
+	// downloadBackoff retries a download, because that costs seconds and the fallback, a build, costs minutes.
+	downloadBackoff = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
 
 	errNotOffered = errors.New("envtest's index has no Kubernetes")
 )
@@ -40,14 +40,14 @@ var (
 func (s Source) download(ctx context.Context, c cache, name string) error {
 	file := filepath.Join(c.staging(), "archive.tar.gz")
 	var failure error
-	err := wait.ExponentialBackoffWithContext(ctx, attempts, func(ctx context.Context) (bool, error) {
+	err := wait.ExponentialBackoffWithContext(ctx, downloadBackoff, func(ctx context.Context) (bool, error) {
 		if failure != nil {
 			s.say("%s: the download failed: %v; trying again", name, failure)
 		}
 		failure = s.fetch(ctx, name, file)
 		return failure == nil || errors.Is(failure, errNotOffered), nil
 	})
-	if err = cmp.Or(failure, err); err != nil {
+	if err := cmp.Or(failure, err); err != nil {
 		return err
 	}
 	archive, err := os.Open(file)
@@ -105,7 +105,8 @@ func (s Source) fetch(ctx context.Context, name, file string) (err error) {
 			size, reported := 0, time.Now()
 			return client.GetVersion(ctx, release.Version, item, writerFunc(func(data []byte) (int, error) {
 				stall.Reset(stallLimit)
-				if size += len(data); size > maxDownload {
+				size += len(data)
+				if size > maxDownload {
 					return 0, fmt.Errorf("the archive is larger than %d MiB", maxDownload>>20)
 				}
 				if time.Since(reported) > reportEvery {

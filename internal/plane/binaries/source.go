@@ -47,13 +47,14 @@ type Source struct {
 	// Progress, if set, is told which route is taken and how it goes.
 	Progress func(text string) `json:"-"`
 
-	// workOnly keeps Progress from hearing of programs that are simply there.
+	// workOnly limits Progress to downloads and builds.
 	workOnly bool
 }
 
 // ShowOn writes progress to w or, if that is nil, writes only that of downloads and builds to fallback.
 func (s *Source) ShowOn(w, fallback io.Writer) {
-	if s.workOnly = w == nil; s.workOnly {
+	s.workOnly = w == nil
+	if s.workOnly {
 		w = fallback
 	}
 	s.Progress = func(text string) { _, _ = fmt.Fprintln(w, "telltale:", text) }
@@ -121,8 +122,8 @@ func (s Source) found(name, where string) {
 	}
 }
 
-// Own checks a program of the user's, if one is given, and returns its absolute path.
-func Own(path string) (string, error) {
+// UserProgram checks a program that the user has given, if any, and returns its absolute path.
+func UserProgram(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
@@ -147,14 +148,16 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		if name != ControllerManager || !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("%s in the assets folder: %w", name, err)
 		}
-		if s, err = s.LikeAssets(ctx); err != nil {
+		s, err = s.WithAssetsVersion(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
 	return s.cached(ctx, name, name, func(c cache) error {
 		var downloadErr error
 		if s.Downloads(name) {
-			if downloadErr = s.download(ctx, c, name); downloadErr == nil || ctx.Err() != nil {
+			downloadErr = s.download(ctx, c, name)
+			if downloadErr == nil || ctx.Err() != nil {
 				return downloadErr
 			}
 			downloadErr = fmt.Errorf("the download failed: %w", downloadErr)
@@ -170,14 +173,16 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 // Downloads reports whether a program that the cache lacks is looked for in envtest's archive, which has no controller manager.
 func (s Source) Downloads(name string) bool { return !s.IsOffline() && name != ControllerManager }
 
-// LikeAssets is the source of a controller manager that the assets folder lacks: by default, of the version of its apiserver.
-func (s Source) LikeAssets(ctx context.Context) (Source, error) {
+// WithAssetsVersion sets an empty Version to that of the apiserver in the assets folder, so that a controller manager from
+// elsewhere matches it.
+func (s Source) WithAssetsVersion(ctx context.Context) (Source, error) {
 	if s.Version != "" || s.AssetsDir() == "" {
 		return s, nil
 	}
 	theirs := VersionOf(ctx, filepath.Join(s.AssetsDir(), APIServer))
 	if match := versionForm.FindStringSubmatch(theirs); match != nil {
-		if s.Version = match[1]; s.Check() != nil {
+		s.Version = match[1]
+		if s.Check() != nil {
 			return s, fmt.Errorf("the assets folder has kube-apiserver %s and no %s, and none is built for that version: put one there", theirs, ControllerManager)
 		}
 	}

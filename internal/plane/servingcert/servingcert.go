@@ -25,11 +25,11 @@ type Certificate struct {
 	pair tls.Certificate
 }
 
-// New returns a certificate for 127.0.0.1, localhost and the given names. It serves a client too.
+// New returns a certificate for 127.0.0.1, localhost and the given names. It is valid as a client certificate too.
 func New(names ...string) (*Certificate, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err = errors.Join(caErr, err); err != nil {
+	if err := errors.Join(caErr, err); err != nil {
 		return nil, err
 	}
 	from, until := time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
@@ -44,7 +44,7 @@ func New(names ...string) (*Certificate, error) {
 	}
 	caDER, caErr := x509.CreateCertificate(rand.Reader, ca, ca, caKey.Public(), caKey)
 	der, err := x509.CreateCertificate(rand.Reader, leaf, ca, key.Public(), caKey)
-	if err = errors.Join(caErr, err); err != nil {
+	if err := errors.Join(caErr, err); err != nil {
 		return nil, err
 	}
 	c := &Certificate{CA: encode(caDER), Cert: encode(der), pair: tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}}

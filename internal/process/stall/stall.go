@@ -1,5 +1,5 @@
 // Package stall measures the time that processes lose because the machine does not let them run: they wait for a processor, are
-// stopped, or are frozen with everything else. Only the last can be seen without Linux's /proc.
+// stopped, or are frozen with everything else. Without Linux's /proc, only such a freeze can be measured.
 package stall
 
 import (
@@ -16,8 +16,8 @@ import (
 
 const (
 	interval = 400 * time.Millisecond
-	// least is the shortest loss that is worth keeping.
-	least = interval / 4
+	// minStall is the shortest loss that is worth keeping.
+	minStall = interval / 4
 )
 
 // Stall is time that was lost. Stalls may overlap.
@@ -36,7 +36,7 @@ type Meter struct {
 // thread is a thread as it was last seen.
 type thread struct {
 	ran, waited time.Duration
-	// queued says that it wanted a processor, and had had none since the sample before.
+	// queued says that the thread was runnable, but had not run since the previous sample.
 	queued bool
 }
 
@@ -65,14 +65,15 @@ func (m *Meter) Stop() []Stall {
 func (m *Meter) sample(pids []int) {
 	now := time.Now()
 	elapsed := now.Sub(m.sampled)
-	lost := elapsed - interval // our own
+	lost := elapsed - interval // how late this sample is
 	for _, pid := range pids {
 		m.follow(pid)
 	}
 	for pid := range m.processes {
 		lost = max(lost, m.lostBy(pid, elapsed))
 	}
-	if m.sampled = now; lost >= least {
+	m.sampled = now
+	if lost >= minStall {
 		m.stalls = append(m.stalls, Stall{now.Add(-lost), now})
 	}
 }
@@ -105,15 +106,18 @@ func (m *Meter) lostBy(pid int, elapsed time.Duration) time.Duration {
 		// The kernel counts a wait only once it is over, and a stop never.
 		if t.ran == was.ran || task.PID == pid {
 			stat, _ := task.Stat()
-			if t.queued = stat.State == "R" && t.ran == was.ran; t.queued && was.queued || stat.State == "T" {
+			t.queued = stat.State == "R" && t.ran == was.ran
+			if t.queued && was.queued || stat.State == "T" {
 				waited += elapsed
 			}
 		}
-		if now[task.PID] = t; before != nil {
+		now[task.PID] = t
+		if before != nil {
 			ran, waited, longest = ran+t.ran-was.ran, waited+t.waited-was.waited, max(longest, t.waited-was.waited)
 		}
 	}
-	if m.processes[pid] = now; longest > elapsed && ran < elapsed/2 {
+	m.processes[pid] = now
+	if longest > elapsed && ran < elapsed/2 {
 		return longest
 	}
 	return min(waited, elapsed-ran)
