@@ -6,7 +6,7 @@ linters:
   enable: [bodyclose, depguard, errorlint, misspell, revive]
   settings:
     # Imports go one way: cmd -> suites -> harness and internal. A reference shares nothing with what checks it, not even
-    # a constant, which would let both be wrong together.
+    # a constant, which would let both be wrong together. The test in internal/dev/layers checks the order within harness and internal.
     depguard:
       rules:
         references-stand-alone:
@@ -24,58 +24,13 @@ linters:
           deny:
             - {pkg: github.com/telltale/telltale/suites, desc: suites import the harness and not the reverse}
             - {pkg: github.com/telltale/telltale/internal/command/catalog, desc: suites import the harness and not the reverse}
-        # The rows of docs/design.md. Each rule keeps one row from being imported by those above it.
-        record:
-          files: ["**/internal/{timing,match,printable}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/record, desc: &back an arrow that points back}]
-        input:
-          files: ["**/internal/{timing,match,printable,record}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/input, desc: *back}]
-        process:
-          files: ["**/internal/{timing,match,printable,record,input}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/process, desc: *back}]
-        proxy:
-          files: ["**/internal/{timing,match,printable,record,input,process}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/proxy, desc: *back}]
-        audit:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy}/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/harness/audit, desc: *back}]
-        plane:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy}/**", "**/harness/audit/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/plane, desc: *back}]
-        library:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane}/**", "**/harness/audit/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/harness, desc: *back}]
-          allow: [github.com/telltale/telltale/harness/audit]
-          list-mode: lax
-        subject:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/subject, desc: *back}]
-        judge:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/judge, desc: *back}]
-        report:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/report, desc: *back}]
-        spec:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/spec, desc: *back}]
-        step:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/step, desc: *back}]
-        engine:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec,step}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/engine, desc: *back}]
-        command:
-          files: ["**/internal/{timing,match,printable,record,input,process,proxy,plane,subject,judge,report,spec,step,engine}/**", "**/harness/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/command, desc: *back}]
-        dev:
+        dev-is-for-tests:
           files: ["**/{cmd,suites,harness,internal}/**", "!**/internal/dev/**", "!$test"]
-          deny: [{pkg: github.com/telltale/telltale/internal/dev, desc: *back}]
+          deny: [{pkg: github.com/telltale/telltale/internal/dev, desc: only tests use internal/dev}]
         rules-are-pure:
-          files: ["**/internal/judge/**", "**/internal/record/*.go", "!$test"]
+          files: ["**/internal/{analysis,rule}/**", "**/internal/record/*.go", "!$test"]
           deny:
-            - {pkg: k8s.io/client-go, desc: &pure a rule is a function of records}
+            - {pkg: k8s.io/client-go, desc: &pure rules and analyses are functions of records}
             - {pkg: sigs.k8s.io/controller-runtime, desc: *pure}
             - {pkg: github.com/telltale/telltale/internal/plane, desc: *pure}
             - {pkg: github.com/telltale/telltale/harness, desc: *pure}

@@ -97,7 +97,8 @@ lint: ## Run golangci-lint on all code, and actionlint on the workflows
 		--enable-only errcheck,ineffassign,revive,misspell ./apiserver/cmd
 	$(ACTIONLINT) .github/workflows/*.yaml
 
-docs: ## Write docs/requirements.md from the suites
+docs: ## Write docs/requirements.md from the suites, and schemas/ from the Go types
+	go test ./internal/dev/schemas -run TestTheSchemasAreCurrent -update
 	go test ./internal/command/listing -run TestTheReferencePageIsCurrent -update
 
 bench: ## Measure each speed and memory figure beside its baseline (takes OPERATORS)

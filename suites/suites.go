@@ -15,11 +15,12 @@ import (
 
 	"github.com/telltale/telltale/internal/command/catalog"
 	"github.com/telltale/telltale/internal/command/run"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/timing"
 )
 
@@ -62,14 +63,15 @@ func Describe(o Options) bool {
 			ginkgo.It("reads its subject", func() { ginkgo.Fail(err.Error()) })
 			return
 		}
-		var stage *spec.Stage
+		var st *stage.Stage
 		ginkgo.BeforeAll(func(ctx ginkgo.SpecContext) {
-			if stage, err = o.stage(ctx, cases); err != nil {
+			st, err = o.newStage(ctx, cases)
+			if err != nil {
 				ginkgo.Fail(err.Error())
 			}
-			ginkgo.DeferCleanup(stage.Close)
+			ginkgo.DeferCleanup(st.Close)
 		})
-		spec.Declare(cases, func(ctx ginkgo.SpecContext, i int) report.Result { return stage.Check(ctx, cases[i]) })
+		conformance.Declare(cases, func(ctx ginkgo.SpecContext, i int) report.Result { return st.Check(ctx, cases[i]) })
 	})
 }
 
@@ -84,17 +86,17 @@ func Run(t *testing.T, o Options) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stage, err := o.stage(t.Context(), cases)
+	st, err := o.newStage(t.Context(), cases)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() {
-		if err := stage.Close(); err != nil {
+		if err := st.Close(); err != nil {
 			t.Error(err)
 		}
 	}()
 	for _, c := range cases {
-		t.Run(c.Requirement.Name, func(t *testing.T) { conclude(t, stage.Check(t.Context(), c)) })
+		t.Run(c.Name, func(t *testing.T) { conclude(t, st.Check(t.Context(), c)) })
 	}
 }
 
@@ -111,21 +113,21 @@ func conclude(t *testing.T, result report.Result) {
 }
 
 func explain(result report.Result) string {
-	return fmt.Sprintf("%s (%s): %s\n%s", result.ID, result.Level, result.Sentence, spec.Explain(result))
+	return fmt.Sprintf("%s (%s): %s\n%s", result.ID, result.Level, result.Sentence, conformance.Explain(result))
 }
 
-func (o Options) level() spec.Level {
+func (o Options) level() stage.Level {
 	if o.Strict {
-		return spec.Strict
+		return stage.Strict
 	}
-	return spec.Core
+	return stage.Core
 }
 
 func (o Options) source() binaries.Source {
 	return binaries.Source{Assets: o.Assets, Version: o.Kubernetes, Offline: o.Offline}
 }
 
-func (o Options) cases(notes io.Writer) ([]spec.Case, error) {
+func (o Options) cases(notes io.Writer) ([]*stage.Case, error) {
 	if o.Subject+o.Scenario == "" {
 		return nil, errors.New("telltale: Options.Subject must name a preset or a subject file, unless Scenario or Workload is set")
 	}
@@ -144,7 +146,7 @@ func (o Options) cases(notes io.Writer) ([]spec.Case, error) {
 	for _, note := range selection.Notes {
 		_, _ = fmt.Fprintln(notes, "telltale:", note)
 	}
-	if first := selection.Cases[0]; first.Subject.NeedsBinary() && o.Binary == "" && !first.Suite.APIServer {
+	if first := selection.Cases[0]; first.Subject.NeedsBinary() && o.Binary == "" && !first.Plane.APIServer {
 		return nil, fmt.Errorf("telltale: %s %s", first.Subject.Source, needsCommand)
 	}
 	return selection.Cases, nil
@@ -153,12 +155,12 @@ func (o Options) cases(notes io.Writer) ([]spec.Case, error) {
 // needsCommand is so of the reference controllers: they are part of the telltale command, which a test binary is not.
 const needsCommand = "needs the path of the telltale command as Options.Binary"
 
-func (o Options) stage(ctx context.Context, cases []spec.Case) (*spec.Stage, error) {
+func (o Options) newStage(ctx context.Context, cases []*stage.Case) (*stage.Stage, error) {
 	source := o.source()
 	source.ShowOn(nil, os.Stderr)
-	config := spec.Config{Version: o.Kubernetes, Timing: timing.Factor(o.TimeoutFactor), Out: o.Out}
+	config := stage.Config{Version: o.Kubernetes, Timing: timing.Factor(o.TimeoutFactor), Out: o.Out}
 	if err := engine.Provision(ctx, cases, plane.Envtest, source, &config); err != nil {
 		return nil, fmt.Errorf("telltale: %w", err)
 	}
-	return spec.NewStage(config), nil
+	return stage.NewStage(config), nil
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/telltale/telltale/internal/command/catalog"
-	"github.com/telltale/telltale/internal/command/sweep"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/step"
+	"github.com/telltale/telltale/internal/sweep"
 )
 
 // A sweep starts its own program as its workers, and as a reference. A test binary must not run its tests then.
@@ -29,7 +29,8 @@ func init() {
 	var err error
 	switch os.Args[1] {
 	case engine.WorkerCommand:
-		if err = engine.Work(nil, step.Build); err == nil {
+		err = engine.Work(catalog.Build)
+		if err == nil {
 			syscall.Exit(report.ExitOK) // not os.Exit, which would run the hooks of coverage and of the race detector
 		}
 	case "reference":
@@ -48,7 +49,7 @@ func (o Options) sweep(ctx context.Context, dir string, progress io.Writer) ([]r
 	}
 	options := sweep.Options{Workload: o.Workload, Focus: o.Focus, Level: o.level(), Build: engine.Build{Binary: o.Binary, Install: o.Install}}
 	options.Common = engine.Common{Source: o.source(), Procs: sweep.DefaultProcs(), Factor: cmp.Or(o.TimeoutFactor, 1), Out: cmp.Or(o.Out, dir), Unannotated: true}
-	r, err := sweep.Report(ctx, catalog.Suites(), options, progress)
+	r, err := sweep.Report(ctx, conformance.Catalog(catalog.Suites()), options, progress)
 	if err != nil {
 		return nil, fmt.Errorf("telltale: %w", err)
 	}

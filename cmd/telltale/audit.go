@@ -26,7 +26,7 @@ Exit status: 0 the logs were read; 2 a file cannot be read, or holds no audit en
   ssh control-plane cat /var/log/kubernetes/audit.log | telltale audit -`,
 		Args: needsArgument("the audit logs to read, or - for standard input"),
 		RunE: func(command *cobra.Command, files []string) error {
-			// A read from a pipe cannot be called off, and there is nothing to clean up.
+			// A read from a pipe cannot be cancelled, and there is nothing to clean up.
 			defer context.AfterFunc(command.Context(), func() { os.Exit(report.ExitInterrupted) })()
 			// Most of the heap is fixed tables. By default, garbage could grow as large again.
 			debug.SetGCPercent(20)

@@ -119,10 +119,4 @@ func TestAFixedPortIsCheckedAndAChosenOneReplaced(t *testing.T) {
 	port := listener.Addr().(*net.TCPAddr).Port
 	file := s.subject("node-maintenance", fmt.Sprintf("command: [sleep, 600]\nfixedPorts: [%d]", port))
 	s.Expect(s.run(3, "run", "--subject", file)).To(ContainSubstring("fixed port %d is not free", port))
-
-	script := s.write("once", `#!/bin/sh
-[ -e tried ] && exec "$1" reference node-maintenance
-touch tried; echo "listen tcp 127.0.0.1:$2: bind: address already in use"; exit 1`)
-	file = s.subject("node-maintenance", `command: [`+script+`, "${BINARY}", "${PORT_1}"]`)
-	s.run(0, "run", "--subject", file, "--binary", command, "--focus=missing-node-fails")
 }

@@ -123,7 +123,7 @@ func TestASubjectOnAnExistingClusterChangesNobodyElsesObjects(t *testing.T) {
 	s.write("subject.yaml", fmt.Sprintf("{apiVersion: telltale/v1, kind: Subject, command: [%q], env: {%s: %s}}", os.Args[0], conductVariable, labelsConfigMaps))
 	for kind, want := range map[string]string{
 		"ConfigMap": "the cluster has the ConfigMap theirs, which is not telltale's",
-		"Secret":    "the subject's call patch configmaps default/theirs was refused: the ConfigMap default/theirs is not telltale's",
+		"Secret":    "the call patch configmaps default/theirs was refused: the ConfigMap default/theirs is not telltale's",
 	} {
 		s.write("ours.yaml", "{apiVersion: v1, kind: "+kind+", metadata: {name: ours}}")
 		s.write("scenario.yaml", `{apiVersion: telltale/v1, kind: Scenario, subject: subject.yaml, requirements: [

@@ -43,12 +43,15 @@ would read: the audit log, Events and status.lastError.`,
 		newReferenceCommand(),
 	)
 
-	// An error without a status of its own is a bad flag or file.
-	ending := &exit{status: report.ExitUsage}
-	if ending.err = root.ExecuteContext(engine.Interruptible()); ending.err == nil {
+	err := root.ExecuteContext(engine.Interruptible())
+	if err == nil {
 		return
 	}
-	if errors.As(ending.err, &ending); ending.err != nil {
+	ending, hasStatus := errors.AsType[*exit](err)
+	if !hasStatus { // a bad flag or file
+		ending = &exit{status: report.ExitUsage, err: err}
+	}
+	if ending.err != nil {
 		fmt.Fprintln(os.Stderr, "telltale:", printable.Text(ending.err.Error()))
 	}
 	os.Exit(ending.status)

@@ -11,10 +11,14 @@ func newPinCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pin DIR FINDING",
 		Short: "Make a sweep's finding into a regression test",
-		Long: `Pin prints a scenario that fails for as long as a finding stands, and passes once it is fixed. DIR is the output folder
-of the sweep. The scenario names the workload's files by absolute paths: for one that is to be committed, give --dir.
+		Long: `Pin prints the trial that showed a finding as a scenario: the same steps, judged by the rule that was broken. The scenario
+fails for as long as the finding stands, and passes once it is fixed. It accepts the trial's other findings, and those
+that the workload accepts.
 
-Exit status: 2 if there is no such sweep or finding.`,
+DIR is the output folder of the sweep. The scenario names the workload's files by absolute paths: for one that is to be
+committed, give --dir.
+
+Exit status: 2 if there is no such sweep or finding, or if the workload cannot be read.`,
 		Example: `  telltale pin telltale-out tells.create.get-secrets --dir test > test/secret-refused.yaml
   telltale run --scenario test/secret-refused.yaml --binary ./manager`,
 		Args: cobra.MatchAll(needsArgument("the output folder of a sweep, and the id of a finding"), cobra.ExactArgs(2)),

@@ -12,8 +12,7 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
-	"github.com/telltale/telltale/internal/spec"
-	"github.com/telltale/telltale/internal/step"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 func newRunCommand() *cobra.Command {
@@ -22,7 +21,11 @@ func newRunCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Check subjects against their requirements",
 		Long: `Run causes each requirement's fault for real and checks what the subject says about it. With no flags it checks
-the three built-in references at level core. With --scenario it checks requirements of your own.
+the three built-in references at level core.
+
+With --scenario it checks requirements of your own, or those that telltale pin has printed. Each is a list of steps that
+apply objects, inject faults and assert what follows. One that names rules is also judged by those rules of the sweep,
+against runs with no fault.
 
 Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or nothing selected;
 3 the plane, a subject or a fault could not be set up; 130 interrupted.`,
@@ -53,7 +56,7 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	flags.StringArrayVar(&o.Install, "install", nil, "the rendered manifest of a scenario's subject: this `file` or folder (repeatable)")
 	flags.StringVar(&o.Defect, "defect", "", "run a scenario's reference with the deliberate bug of this `name`")
 	_ = flags.MarkHidden("defect")
-	flags.StringVar((*string)(&o.Level), "level", string(spec.Core), "core, or strict for both levels")
+	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict for both levels")
 	flags.StringVar((*string)(&o.Plane), "plane", string(plane.Envtest), "envtest, kind or existing")
 	flags.StringVar(&o.Kubeconfig, "kubeconfig", "", "the existing cluster's kubeconfig `file`")
 	flags.StringVar(&o.AuditLog, "audit-log", "", "the existing cluster's audit log `file`, if it can be read from here")
@@ -64,7 +67,7 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	flags.BoolVar(&o.FailOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
 	commonFlags(command, &o.Common, 1)
 
-	complete(command, "level", string(spec.Core), string(spec.Strict))
+	complete(command, "level", string(stage.Core), string(stage.Strict))
 	complete(command, "plane", string(plane.Envtest), string(plane.KindNode), string(plane.Existing))
 	_ = command.RegisterFlagCompletionFunc("subject", cobra.FixedCompletions(fixtures.Presets(), cobra.ShellCompDirectiveDefault))
 	return command
@@ -72,7 +75,7 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 
 // suiteFlags adds the flags that narrow what is checked.
 func suiteFlags(command *cobra.Command, suites, focus *[]string) {
-	command.Flags().StringArrayVar(suites, "suite", nil, "only the suite of this `name` (repeatable)")
+	command.Flags().StringArrayVar(suites, "suite", nil, "only the suite or scenario of this `name` (repeatable)")
 	command.Flags().StringArrayVar(focus, "focus", nil, "only the requirements, of either level, whose id matches this `glob` (repeatable)")
 	var names, ids []string
 	for _, suite := range catalog.Suites() {
@@ -112,6 +115,6 @@ func complete(command *cobra.Command, flag string, values ...string) {
 func newWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: engine.WorkerCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return engine.Work(catalog.Suites(), step.Build) },
+		RunE: func(*cobra.Command, []string) error { return engine.Work(catalog.Build) },
 	}
 }

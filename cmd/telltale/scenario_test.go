@@ -109,9 +109,10 @@ func TestScenariosAreFocusedShardedAndMerged(t *testing.T) {
 
 func TestAKindThatAConditionNamesIsFollowed(t *testing.T) {
 	s := newSession(t)
+	s.scenario("objects", nil)
 	s.write("web.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b}},
 		template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
 	s.write("pods.yaml", `{apiVersion: telltale/v1, kind: Scenario, subject: reference-node-maintenance, controllerManager: true, requirements: [
-		{id: none, says: there is no pod, steps: [{apply: web.yaml}, {never: 'objects.exists(o, o.kind == "Pod")', for: 30s}]}]}`)
+		{id: none, says: there is no pod, steps: [{apply: m.yaml}, {apply: web.yaml}, {never: 'objects.exists(o, o.kind == "Pod")', for: 30s}]}]}`)
 	s.Expect(s.run(report.ExitFailed, "run", "--scenario=pods.yaml")).To(ContainSubstring(`{"kind":"Pod"}`))
 }

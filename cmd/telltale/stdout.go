@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 )
 
-// reporting is the RunE of a command whose product is its reports. Nothing that becomes of standard output stops it, or changes
-// its exit status: not a reader that has gone, one that does not read, or a full disk.
+// reporting is the RunE of a command whose product is its reports. The command goes on, with the same exit status, if standard output
+// is closed, is not read, or is on a full disk.
 func reporting(run func(ctx context.Context, args []string, stdout io.Writer) (int, error)) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // unlike Ignore, this is not passed on to subjects
@@ -27,7 +27,7 @@ func reporting(run func(ctx context.Context, args []string, stdout io.Writer) (i
 	}
 }
 
-// backlog is a writer that never waits and never fails.
+// backlog is a writer that queues its data for a goroutine to write, so it never blocks and never fails.
 type backlog struct {
 	to     io.Writer
 	writer sync.WaitGroup
@@ -40,7 +40,8 @@ type backlog struct {
 func (b *backlog) Write(data []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waiting = append(b.waiting, data...); !b.writing {
+	b.waiting = append(b.waiting, data...)
+	if !b.writing {
 		b.writing = true
 		b.writer.Go(func() {
 			for next := b.take(); len(next) > 0; next = b.take() {

@@ -10,10 +10,11 @@ import (
 
 	"github.com/telltale/telltale/internal/command/catalog"
 	"github.com/telltale/telltale/internal/command/selftest"
-	"github.com/telltale/telltale/internal/command/sweep"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
+	"github.com/telltale/telltale/internal/sweep"
 )
 
 func newSweepCommand() *cobra.Command {
@@ -37,7 +38,7 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Workload = args[0]
 			engine.CollectSooner()
-			return sweep.Run(ctx, catalog.Suites(), o, stdout)
+			return sweep.Run(ctx, conformance.Catalog(catalog.Suites()), o, stdout)
 		}),
 	}
 	flags := command.Flags()
@@ -45,8 +46,8 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the subject's program, its ${BINARY}; with a manifest, also a folder of programs")
 	flags.StringArrayVar(&o.Install, "install", nil, "the rendered manifest, in place of the subject file's: this `file` or folder (repeatable)")
 	flags.StringArrayVar(&o.Focus, "focus", nil, "only the trials, of either level, whose name matches this `glob` (repeatable)")
-	flags.StringVar((*string)(&o.Level), "level", string(spec.Core), "core, or strict to add what careful maintainers may dispute")
-	complete(command, "level", string(spec.Core), string(spec.Strict))
+	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict to add what careful maintainers may dispute")
+	complete(command, "level", string(stage.Core), string(stage.Strict))
 	flags.DurationVar(&o.Budget, "budget", 0, "stop after this `time`, with the verdict partial if trials are left")
 	flags.BoolVar(&o.Resume, "resume", false, "go on with the sweep in --out, which was interrupted, killed or out of budget")
 	flags.StringVar(&o.Shard, "shard", "", "run part `I/N` of the trials; telltale merge joins the parts")

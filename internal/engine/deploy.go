@@ -13,11 +13,10 @@ import (
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/process/isolate"
-	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
 )
 
-// Build is the flags that say which build the subject of a workload or a scenario is.
+// Build holds the flags that choose which build of a workload's or scenario's subject is run.
 type Build struct {
 	Binary string
 	// Install replaces the manifest that the subject file names.
@@ -26,7 +25,7 @@ type Build struct {
 	Defect string
 }
 
-// RerunFlags are the flags again.
+// RerunFlags returns the flags that choose the same build again.
 func (b Build) RerunFlags() []string {
 	flags := AppendFlag(nil, "--binary", b.Binary, "")
 	for _, path := range b.Install {
@@ -36,13 +35,12 @@ func (b Build) RerunFlags() []string {
 }
 
 // Load reads the subject of a setting, settles which programs it is, and reports whether it is an apiserver.
-func (b Build) Load(suites []spec.Suite, s *workload.Setting, kind plane.Kind) (file *subjectfile.File, apiserver bool, err error) {
-	if file, err = subjectfile.Load(s.Subject, spec.Catalog(suites)); err != nil {
+func (b Build) Load(suites subjectfile.Catalog, s *workload.Setting, kind plane.Kind) (file *subjectfile.File, apiserver bool, err error) {
+	file, err = subjectfile.Load(s.Subject, suites)
+	if err != nil {
 		return nil, false, err
 	}
-	for _, suite := range suites {
-		apiserver = apiserver || suite.Name == file.Suite && suite.APIServer
-	}
+	apiserver = suites[file.Suite].APIServer
 	if err := cmp.Or(file.CheckServices(s.Services.Variables()), b.bind(file, apiserver, kind)); err != nil {
 		return nil, apiserver, err
 	}
@@ -76,13 +74,14 @@ func (b Build) bind(file *subjectfile.File, apiserver bool, kind plane.Kind) err
 	return Bind(file, b.Binary, apiserver, kind)
 }
 
-// Deploy readies a subject that runs as in a pod, and says what it must do without.
+// Deploy prepares a subject that runs as in a pod, and reports what cannot be provided for it here.
 func Deploy(file *subjectfile.File, note func(string)) error {
 	if !file.Deployed() {
 		return nil
 	}
 	obstacle := subject.CanIsolate()
-	if file.Isolated = obstacle == nil; file.Isolated {
+	file.Isolated = obstacle == nil
+	if file.Isolated {
 		file.FixedPorts = nil // each process has all ports to itself
 	} else {
 		note(fmt.Sprintf("private namespaces cannot be had here (%v). So the subject has KUBECONFIG but no in-cluster token or namespace file, "+
@@ -101,14 +100,14 @@ func Deploy(file *subjectfile.File, note func(string)) error {
 	return subject.IssueCertificates(m)
 }
 
-// House puts objects with no namespace into the one to which a manifest confines the operator, if it does so for the first
-// applied object of its kinds.
-func House(m *install.Manifest, applied, all []*unstructured.Unstructured, note func(string)) {
+// DefaultNamespace gives a namespace to the objects that have none. If the manifest confines the operator to one namespace for the
+// first applied object of one of its kinds, that namespace is used.
+func DefaultNamespace(m *install.Manifest, applied, all []*unstructured.Unstructured, note func(string)) {
 	for _, first := range applied {
 		crd := m.CRD(first.GroupVersionKind().GroupKind())
 		if crd == nil {
 			continue
-		} else if home := m.Confined(crd); home != "" && first.GetNamespace() == "" {
+		} else if home := m.WatchNamespace(crd); home != "" && first.GetNamespace() == "" {
 			for _, o := range all {
 				o.SetNamespace(cmp.Or(o.GetNamespace(), home))
 			}

@@ -1,6 +1,6 @@
-// Package engine is the parent of every command that checks something: it selects cases, gets the binaries, deals the
-// cases out to workers, shows progress, keeps to a budget, takes signals and writes the reports. Ginkgo allows one run in
-// a process and takes over its signals, so the specs run in the workers.
+// Package engine is the parent of every command that checks something: it gets the binaries, deals the cases out to the slots of a
+// worker process, shows progress, takes signals and writes the reports. The cases run in the worker, so the reports are written
+// whatever becomes of it.
 package engine
 
 import (
@@ -8,22 +8,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/timing"
 )
 
 // Engine is one command's run.
 type Engine struct {
 	Common
-	// Config is the workers'.
-	Config  spec.Config
+	// Config is sent to the worker's slots.
+	Config  stage.Config
 	Console *report.Console
-	// Report has all but the results, which are the command's to add.
+	// Report has everything except the results, which the command adds.
 	Report *report.Report
 	// Folder is the output folder, which the command must release.
 	Folder *report.Folder
@@ -71,79 +72,70 @@ func Open(o Common, command report.Command, kind plane.Kind, stdout io.Writer) (
 	e := &Engine{
 		Folder: folder,
 		Common: o, Console: report.NewConsole(stdout, 0), stdout: stdout,
-		Config: spec.Config{Version: o.Source.Version, Timing: timing.Factor(o.Factor)},
+		Config: stage.Config{Version: o.Source.Version, Timing: timing.Factor(o.Factor)},
 		Report: &report.Report{Telltale: Version(), Command: command, Plane: string(kind), Started: time.Now()},
 	}
 	if folder.Path != o.Out {
 		e.Console.Progress(fmt.Sprintf("%s has the results of another command, so those of this %s go into %s", o.Out, command, folder.Path))
 	}
 	e.Source.Progress = e.Console.Progress
-	e.pool.Began, e.pool.Error = func(c spec.Case) { e.Console.Running(c.ID()) }, e.Error
+	e.pool = pool{config: &e.Config, began: func(c *stage.Case) { e.Console.Running(c.ID()) }, fail: func(err error) { e.Error(err.Error()) }}
 	return e, nil
 }
 
 // Provision gets the programs that the cases need.
-func (e *Engine) Provision(ctx context.Context, cases []spec.Case) error {
+func (e *Engine) Provision(ctx context.Context, cases []*stage.Case) error {
 	return Provision(ctx, cases, plane.Kind(e.Report.Plane), e.Source, &e.Config)
 }
 
-// Check checks groups of cases in up to Procs seats. Requirements are dealt out beforehand, and a long group may be
-// split. Groups of trials go in order to whichever seat is free, and its plane stays up for the next Check. It calls each, one
-// at a time, with the result of every case but those that a budget cut off.
-func (e *Engine) Check(ctx context.Context, groups [][]spec.Case, each func(spec.Case, report.Result)) {
-	e.pool.Result = func(c spec.Case, result report.Result) {
-		if result.Outcome == report.Error && !result.Starved && RanOut(ctx) {
-			e.Console.Ended(c.ID())
-			return
-		}
-		result.Plane = e.Report.Plane
-		each(c, result)
-	}
-	if len(groups) > 0 && isTrial(groups[0][0]) {
-		jobs, workers := queue(groups, e.Config, e.Procs)
-		e.pool.Run(ctx, jobs, workers)
+// Check checks jobs, up to Procs at once, and yields exactly one result for each case. The loop over them must not be left early.
+// Jobs for pooled planes go in order to whichever slot is free. Others are split and ordered so that the slots end together.
+func (e *Engine) Check(ctx context.Context, jobs []Job) iter.Seq2[*stage.Case, report.Result] {
+	if len(jobs) > 0 && jobs[0][0].Plane.Pooled {
+		e.pool.queue, e.pool.limit = orderPooled(jobs, e.Procs)
 	} else {
-		e.pool.Run(ctx, divide(groups, e.Config, e.Procs), e.Procs)
+		e.pool.queue, e.pool.limit = divide(jobs, e.Procs, e.Config.Cluster != nil), e.Procs
+	}
+	return func(yield func(*stage.Case, report.Result) bool) {
+		for c, result := range e.pool.run(ctx) {
+			result.Plane = e.Report.Plane
+			yield(c, result)
+		}
 	}
 }
 
-// Rush has Check take more groups of trials, before those that have not begun. Only its each may call it.
-func (e *Engine) Rush(groups [][]spec.Case) {
-	if len(groups) > 0 {
-		jobs, _ := queue(groups, e.Config, e.Procs)
-		e.pool.rush(jobs)
+// EnqueueFirst adds jobs to those of the present Check, before all that have not begun.
+func (e *Engine) EnqueueFirst(jobs []Job) { e.pool.queue = slices.Concat(jobs, e.pool.queue) }
+
+// Warm starts the planes for many more cases like this one, which has just ended well.
+func (e *Engine) Warm(c *stage.Case) {
+	if !bindsPorts(c.Subject) {
+		e.pool.warm(c, e.Procs)
 	}
 }
 
-// Warm starts the planes for many more trials like this one, which has just ended well. Only the each of Check may call it.
-func (e *Engine) Warm(trial spec.Case) {
-	if !bindsPorts(trial.Subject) {
-		e.pool.warm(job{Config: e.Config, Cases: []spec.Case{trial}}, e.Procs)
-	}
-}
-
-// Ease has fewer trials run at once, since the one with this result was starved, and returns how many. Only the each of Check may call it.
+// Ease lowers the number of trials that run at once, because the trial with this result was starved. It returns the new number.
 func (e *Engine) Ease(starved report.Result) int {
-	e.pool.throttle.ease(e.pool.busy, starved.Started)
+	e.pool.throttle.ease(e.pool.busy(), starved.Started)
 	return max(e.pool.throttle.allowed, 1)
 }
 
 // Error reports a failure that belongs to no one case.
 func (e *Engine) Error(text string) {
-	if !slices.Contains(e.Report.Errors, text) { // as from each seat of a worker that has died
+	if !slices.Contains(e.Report.Errors, text) { // as from each slot with the same trouble
 		e.Report.Errors = append(e.Report.Errors, text)
 	}
 }
 
-// Defer has end called by Close.
+// Defer registers a function for Close to call.
 func (e *Engine) Defer(end func() error) { e.closers = append(e.closers, end) }
 
-// Keep has Finish leave a cluster up until the run is interrupted.
-func (e *Engine) Keep(kubeconfig string) { e.pool.Kept = append(e.pool.Kept, kubeconfig) }
+// Keep makes Finish leave a cluster up until the run is interrupted.
+func (e *Engine) Keep(kubeconfig string) { e.pool.kept = append(e.pool.kept, kubeconfig) }
 
 // Close ends all that has been started, unless a plane is to be kept, and stops the report's clock.
 func (e *Engine) Close(ctx context.Context) {
-	if len(e.pool.Kept) == 0 {
+	if len(e.pool.kept) == 0 {
 		if err := e.close(); err != nil {
 			e.Error(err.Error())
 		}
@@ -152,7 +144,7 @@ func (e *Engine) Close(ctx context.Context) {
 }
 
 func (e *Engine) close() (err error) {
-	for _, end := range append([]func() error{e.pool.Close}, e.closers...) {
+	for _, end := range append([]func() error{e.pool.close}, e.closers...) {
 		if failure := end(); failure != nil {
 			err = errors.Join(err, fmt.Errorf("cleaning up: %w", failure))
 		}
@@ -176,10 +168,10 @@ func (e *Engine) Finish(ctx context.Context, newResults bool) (status int, err e
 	if !e.Unannotated {
 		err = errors.Join(err, report.GitHub(e.stdout, e.Report))
 	}
-	for _, kubeconfig := range e.pool.Kept {
+	for _, kubeconfig := range e.pool.kept {
 		_, _ = fmt.Fprintf(e.stdout, "A failed plane is kept until Ctrl-C:\n  export KUBECONFIG=%s\n", kubeconfig)
 	}
-	if len(e.pool.Kept) > 0 {
+	if len(e.pool.kept) > 0 {
 		<-ctx.Done()
 		err = errors.Join(err, e.close())
 	}

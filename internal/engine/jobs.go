@@ -7,27 +7,27 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/internal/input/subjectfile"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 const (
 	usualCost = 500 * time.Millisecond
-	// planeCost is about what a worker's plane costs to start; less work than that is not worth a worker.
+	// planeCost is about what a plane costs to start; less work than that is not worth a slot.
 	planeCost = 3 * time.Second
 )
 
-// DefaultProcs is the number of workers unless the user sets it. They mostly wait, so there are more than cores.
+// DefaultProcs is the number of slots unless the user sets it. They mostly wait, so there are more than cores.
 func DefaultProcs() int { return min(2*runtime.GOMAXPROCS(0), 8) }
 
-func cost(cases ...spec.Case) (total time.Duration) {
+func cost(cases ...*stage.Case) (total time.Duration) {
 	for _, c := range cases {
-		total += cmp.Or(c.Requirement.Cost, usualCost)
+		total += cmp.Or(c.Cost, usualCost)
 	}
 	return total
 }
 
 // BySubject groups cases, in order.
-func BySubject(cases []spec.Case) (groups [][]spec.Case) {
+func BySubject(cases []*stage.Case) (groups []Job) {
 	index := map[*subjectfile.File]int{}
 	for _, c := range cases {
 		if _, known := index[c.Subject]; !known {
@@ -38,15 +38,15 @@ func BySubject(cases []spec.Case) (groups [][]spec.Case) {
 	return groups
 }
 
-// divide makes a job of each group, and splits the longest ones until there are as many jobs as workers. The longest
+// divide makes a job of each group, and splits the longest ones until there are as many jobs as slots. The longest
 // jobs come first.
-func divide(groups [][]spec.Case, config spec.Config, procs int) (jobs []job) {
+func divide(groups []Job, procs int, sharedCluster bool) (jobs []Job) {
 	parts := slices.Repeat([]int{1}, len(groups))
 	for count := len(groups); count < procs; count++ {
 		best, longest := -1, 2*planeCost
 		for i, group := range groups {
 			// A subject with fixed ports runs one process at a time, and on a shared cluster one would disturb the other.
-			divisible := !bindsPorts(group[0].Subject) && config.Cluster == nil && parts[i] < len(group)
+			divisible := !bindsPorts(group[0].Subject) && !sharedCluster && parts[i] < len(group)
 			if each := cost(group...) / time.Duration(parts[i]); divisible && each > longest {
 				best, longest = i, each
 			}
@@ -56,45 +56,43 @@ func divide(groups [][]spec.Case, config spec.Config, procs int) (jobs []job) {
 		}
 	}
 	for i, group := range groups {
-		for _, cases := range deal(group, parts[i]) {
-			jobs = append(jobs, job{Config: config, Cases: cases})
-		}
+		jobs = append(jobs, split(group, parts[i])...)
 	}
-	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(cost(b.Cases...), cost(a.Cases...)) })
+	slices.SortStableFunc(jobs, longestFirst)
 	return jobs
 }
 
-// deal splits cases into n hands of about equal cost, each in the original order.
-func deal(cases []spec.Case, n int) [][]spec.Case {
+// split divides cases into n jobs of about equal cost, each in the original order.
+func split(cases []*stage.Case, n int) []Job {
 	order := make([]int, len(cases))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cost(cases[b]), cost(cases[a])) })
-	totals, handOf := make([]time.Duration, n), make([]int, len(cases))
+	totals, jobOf := make([]time.Duration, n), make([]int, len(cases))
 	for _, i := range order {
-		handOf[i] = slices.Index(totals, slices.Min(totals))
-		totals[handOf[i]] += cost(cases[i])
+		jobOf[i] = slices.Index(totals, slices.Min(totals))
+		totals[jobOf[i]] += cost(cases[i])
 	}
-	hands := make([][]spec.Case, n)
+	jobs := make([]Job, n)
 	for i, c := range cases {
-		hands[handOf[i]] = append(hands[handOf[i]], c)
+		jobs[jobOf[i]] = append(jobs[jobOf[i]], c)
 	}
-	return hands
+	return jobs
 }
 
-// queue makes a job of each group of trials, in order, and says how many workers are worth their planes.
-func queue(groups [][]spec.Case, config spec.Config, procs int) (jobs []job, workers int) {
-	for _, group := range groups {
-		jobs = append(jobs, job{Config: config, Cases: group})
-	}
+func longestFirst(a, b Job) int { return cmp.Compare(cost(b...), cost(a...)) }
+
+// orderPooled returns jobs for pooled planes in the order in which they are to run. It also returns how many slots have enough work
+// to justify starting a plane.
+func orderPooled(jobs []Job, procs int) (ordered []Job, slots int) {
+	ordered = slices.Clone(jobs)
 	// Of the last few, the longest go first, so that all end together.
-	last := jobs[len(jobs)-min(3*procs, len(jobs)/2):]
-	slices.SortStableFunc(last, func(a, b job) int { return cmp.Compare(cost(b.Cases...), cost(a.Cases...)) })
-	if bindsPorts(groups[0][0].Subject) {
-		return jobs, 1
+	slices.SortStableFunc(ordered[len(jobs)-min(3*procs, len(jobs)/2):], longestFirst)
+	if bindsPorts(jobs[0][0].Subject) {
+		return ordered, 1
 	}
-	return jobs, min(procs, 1+int(cost(slices.Concat(groups...)...)/(2*planeCost)))
+	return ordered, min(procs, 1+int(cost(slices.Concat(jobs...)...)/(2*planeCost)))
 }
 
 // bindsPorts reports whether two processes of a subject may want the same port. A manifest need not declare those of its programs.

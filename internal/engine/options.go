@@ -25,7 +25,7 @@ type Common struct {
 	Procs  int
 	Factor float64
 	Out    string
-	// Unannotated keeps failures, which are then wanted, from the annotations of CI.
+	// Unannotated suppresses CI annotations for failures, for runs in which failures are expected.
 	Unannotated bool
 }
 
@@ -55,7 +55,7 @@ func (o Common) RerunFlags() (flags []string) {
 	return flags
 }
 
-// Alone ends a command with the flags that select one result, and keep its reports apart from those in out.
+// Alone appends to a command the flags that select one result and keep its reports apart from those in out.
 func Alone(command []string, out, focus string) []string {
 	return append(slices.Clip(command), "--out", filepath.Join(out, "again", printable.Slug(focus)), "--focus", focus)
 }

@@ -5,257 +5,268 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"iter"
+	"slices"
+	"time"
 
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/record/secret"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
-// job is the cases of one seat, which checks them in order on a plane of its own. They are of one suite.
-type job struct {
-	Config spec.Config
-	Cases  []spec.Case
-}
+// Job is cases that one slot checks in order, on one plane.
+type Job []*stage.Case
 
-// pool runs jobs in worker processes. Its callbacks are called one at a time.
+// pool runs jobs in the worker's slots. It has no lock: all of it runs in the goroutine that reads its results.
 type pool struct {
-	Began  func(spec.Case)
-	Result func(spec.Case, report.Result)
-	// Error is for those that belong to no case.
-	Error func(text string)
-	// Kept are the kubeconfigs of planes that stay up until Close.
-	Kept []string
+	config *stage.Config
+	// began is called as a case begins, and fail with an error that belongs to no case.
+	began func(*stage.Case)
+	fail  func(error)
+	// kept are the kubeconfigs of planes that stay up until close.
+	kept []string
 
-	dir     *scratch.Dir
-	mu      sync.Mutex
-	waiting []func()
-	// queue has the jobs that no worker has taken, and busy counts those that are being done. stirred is signalled as either changes.
-	queue    []job
-	busy     int
-	stirred  sync.Cond
+	dir    *scratch.Dir
+	worker *workerProcess
+	// slots are those that have not closed. numbered counts all that there have been.
+	slots    []*slot
+	numbered int
+
+	queue    []Job
+	limit    int
 	throttle throttle
-	// crew is the worker of all trials, and idle are its seats whose plane is up for more.
-	crew *child
-	idle []*seat
-	// scopes are the contexts of the present jobs: one for each subject, inside one for all under the key nil.
-	scopes map[*subjectfile.File]scope
+	// unusable says why a subject's remaining cases cannot be checked. The key nil stands for all subjects.
+	unusable map[*subjectfile.File]error
+	// ended are the results that have not been read yet.
+	ended []endedCase
 }
 
-type scope struct {
-	ctx context.Context
-	end context.CancelCauseFunc
+// slot is the parent's view of one of the worker's.
+type slot struct {
+	number int
+	// job is nil while the slot is idle. reported counts its cases that have a result.
+	job      Job
+	reported int
+	// stopCause is set once the slot has been told to stop, and deadline then kills a worker that does not.
+	stopCause error
+	deadline  *time.Timer
 }
 
-// scopeOf returns the context of a job, which ends when its subject or the plane's binaries turn out to be unusable.
-func (p *pool) scopeOf(j job) context.Context {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	file := j.Cases[0].Subject
-	if len(BySubject(j.Cases)) > 1 {
-		file = nil
-	}
-	if _, known := p.scopes[file]; !known {
-		ctx, end := context.WithCancelCause(p.scopes[nil].ctx)
-		p.scopes[file] = scope{ctx, end}
-	}
-	return p.scopes[file].ctx
+type endedCase struct {
+	c      *stage.Case
+	result report.Result
 }
 
-// Run gives every case exactly one result, whatever happens. The pool must be closed afterwards.
-func (p *pool) Run(ctx context.Context, jobs []job, procs int) {
-	ctx, end := context.WithCancelCause(ctx)
-	p.scopes, p.waiting = map[*subjectfile.File]scope{nil: {ctx, end}}, append(p.waiting, func() { end(nil) })
-	p.queue, p.stirred.L = jobs, &p.mu
-	var err error
-	if p.dir == nil {
-		p.dir, err = scratch.New()
-	}
-	var group sync.WaitGroup
-	for range max(procs, len(p.idle)) {
-		group.Go(func() {
-			for j, more := p.take(); more; j, more = p.take() {
-				p.do(j, err)
+// run gives every case of the queue exactly one result, whatever happens. The loop over them may add to the queue, and must not be left early.
+func (p *pool) run(ctx context.Context) iter.Seq2[*stage.Case, report.Result] {
+	return func(yield func(*stage.Case, report.Result) bool) {
+		p.unusable = map[*subjectfile.File]error{}
+		for cancelled := ctx.Done(); ; {
+			for ; len(p.ended) > 0; p.ended = p.ended[1:] {
+				yield(p.ended[0].c, p.ended[0].result)
 			}
-		})
-	}
-	group.Wait()
-}
-
-// take returns the next job. While others are being done, more may come.
-func (p *pool) take() (j job, more bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.busy > 0 && (len(p.queue) == 0 || !p.throttle.allows(p.busy)) {
-		p.stirred.Wait()
-	}
-	if len(p.queue) == 0 {
-		return j, false
-	}
-	j, p.queue, p.busy = p.queue[0], p.queue[1:], p.busy+1
-	return j, true
-}
-
-// rush puts jobs before the others. It is for the callbacks, during which p.mu is held.
-func (p *pool) rush(jobs []job) {
-	p.queue = append(jobs, p.queue...)
-	p.stirred.Broadcast()
-}
-
-// do does a job, unless there is a cause for which none can be done.
-func (p *pool) do(j job, cause error) {
-	reported := make([]bool, len(j.Cases))
-	if cause == nil {
-		cause = p.work(p.scopeOf(j), j, reported)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i, c := range j.Cases {
-		if !reported[i] {
-			p.Result(c, spec.Unchecked(c, cause))
+			p.dispatch(ctx)
+			if len(p.ended) > 0 {
+				continue
+			}
+			if p.busy() == 0 {
+				return
+			}
+			select {
+			case m, alive := <-p.worker.messages:
+				if alive {
+					p.receive(m)
+				} else {
+					p.workerDied()
+				}
+			case <-cancelled:
+				cancelled = nil
+				p.abandon(nil, context.Cause(ctx))
+			}
 		}
 	}
-	p.busy--
-	p.throttle.ended()
-	p.stirred.Broadcast()
 }
 
-// Close ends the workers that have a plane up, and removes all temporary files.
-func (p *pool) Close() error {
-	for _, end := range p.waiting {
-		end()
+func (p *pool) busy() (n int) {
+	for _, s := range p.slots {
+		if s.job != nil {
+			n++
+		}
 	}
-	var group errgroup.Group
-	for _, s := range p.idle {
-		group.Go(s.retire)
+	return n
+}
+
+// dispatch starts as many jobs as may run at once, and gives their results to those that cannot run at all.
+func (p *pool) dispatch(ctx context.Context) {
+	for len(p.queue) > 0 {
+		job := p.queue[0]
+		cause := cmp.Or(context.Cause(ctx), p.unusable[nil], p.unusable[job.subject()])
+		if busy := p.busy(); cause == nil && busy > 0 && (busy >= max(p.limit, len(p.slots)) || !p.throttle.allows(busy)) {
+			return
+		}
+		p.queue = p.queue[1:]
+		if cause == nil {
+			cause = p.start(job)
+		}
+		if cause != nil {
+			p.leaveUnchecked(job, cause)
+		}
 	}
-	err := group.Wait()
-	if p.crew != nil {
-		p.crew.end()
-	}
-	if p.waiting, p.idle = nil, nil; p.dir == nil {
+}
+
+// subject returns the subject of all of the job's cases, or nil if it has several.
+func (j Job) subject() *subjectfile.File {
+	if len(BySubject(j)) > 1 {
 		return nil
 	}
-	return errors.Join(err, p.dir.Remove())
+	return j[0].Subject
 }
 
-// hire returns a seat for a job: for trials an idle one if there is any, and for requirements one in a new worker.
-func (p *pool) hire(j job) (*seat, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	trials := isTrial(j.Cases[0])
-	if !trials || p.crew == nil || !p.crew.alive() {
-		c, err := startChild(j.Config, p.dir.Path)
-		if err != nil {
-			return nil, err
-		} else if !trials {
-			return c.newSeat(), nil
+// start gives a job to an idle slot, or else to a new one.
+func (p *pool) start(job Job) error {
+	err := p.startWorker()
+	if err == nil {
+		i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.job == nil })
+		if i < 0 {
+			i = p.addSlot()
 		}
-		p.crew, p.idle = c, nil
-	}
-	if len(p.idle) == 0 {
-		return p.crew.newSeat(), nil
-	}
-	s := p.idle[0]
-	p.idle = p.idle[1:]
-	return s, nil
-}
-
-// warm adds seats to the crew, up to a number, and has each start the plane for a job like this one. It is for the callbacks.
-func (p *pool) warm(j job, seats int) {
-	o, err := newOrder(j.Config, j.Cases)
-	o.Warm = true
-	for n := p.busy + len(p.idle); err == nil && n < seats && p.throttle.allows(n); n++ {
-		s := p.crew.newSeat()
-		s.give(o)
-		p.idle = append(p.idle, s)
-	}
-}
-
-// release keeps a seat for later trials, unless it is spent.
-func (p *pool) release(s *seat, spent bool) {
-	if !spent {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.idle = append(p.idle, s)
-	} else if err := s.retire(); err != nil {
-		_ = p.fail(err)
-	}
-}
-
-// work has a seat do a job, and returns the reason for any case that it left without a result.
-func (p *pool) work(ctx context.Context, j job, reported []bool) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	o, err := newOrder(j.Config, j.Cases)
-	if err != nil {
-		return p.fail(err)
-	}
-	s, err := p.hire(j)
-	if err != nil {
-		return p.fail(fmt.Errorf("starting a worker: %w", err))
-	}
-	s.give(o)
-	unbind := context.AfterFunc(ctx, s.stop)
-	for spent := false; ; {
-		m, err := s.next()
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			return p.fail(err)
-		}
-		if m.Result != nil && m.Result.Outcome == report.Error && !m.Result.Starved && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted) {
-			// The worker only knows that it was told to stop.
-			m.Result = new(spec.Unchecked(j.Cases[m.Index], context.Cause(ctx)))
-		}
-		if spent = spent || m.Unusable != spec.NoSubject; m.Idle {
-			p.release(s, !unbind() || spent)
+		err = p.worker.send(order{Slot: p.slots[i].number, Config: *p.config}, job)
+		if err == nil {
+			p.slots[i].job, p.slots[i].reported = job, 0
 			return nil
 		}
-		if p.receive(j, m, reported, s); m.Finished {
-			if m.Kept == "" && !isTrial(j.Cases[0]) {
-				s.end()
-			}
-			return cmp.Or(context.Cause(ctx), errors.New("the worker was told to stop"))
-		}
 	}
-}
-
-func (p *pool) fail(err error) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	err = errors.New(new(secret.Redactor).String(err.Error())) // it may quote a panic
-	p.Error(err.Error())
+	p.fail(err)
 	return err
 }
 
-func (p *pool) receive(j job, m message, reported []bool, s *seat) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c := j.Cases[m.Index]
-	switch {
-	case m.Kept != "":
-		p.Kept, p.waiting = append(p.Kept, m.Kept), append(p.waiting, s.end)
-	case m.Error != "":
-		p.Error(m.Error)
-	case m.Finished:
-	case m.Result == nil:
-		p.Began(c)
-	default:
-		reported[m.Index] = true
-		p.Result(c, *m.Result)
-		unusable := c.Subject
-		if m.Unusable == spec.AllSubjects {
-			unusable = nil
-		}
-		// Ending a scope would also end a plane that is to be kept.
-		if scope, ok := p.scopes[unusable]; ok && m.Unusable != spec.NoSubject && !j.Config.Keep {
-			scope.end(errors.New(m.Result.Message))
+func (p *pool) startWorker() (err error) {
+	if p.dir == nil {
+		p.dir, err = scratch.New()
+		if err != nil {
+			return err
 		}
 	}
+	if p.worker == nil {
+		p.worker, err = startWorker(p.dir.Path, p.config.Timing.Setup())
+		if err != nil {
+			return fmt.Errorf("starting a worker: %w", err)
+		}
+	}
+	return nil
+}
+
+// addSlot returns the index of a new slot.
+func (p *pool) addSlot() int {
+	p.slots = append(p.slots, &slot{number: p.numbered})
+	p.numbered++
+	return len(p.slots) - 1
+}
+
+// warm adds slots, up to a number, and has each start the plane for cases like this one.
+func (p *pool) warm(c *stage.Case, slots int) {
+	for p.worker != nil && len(p.slots) < slots && p.throttle.allows(len(p.slots)) {
+		i := p.addSlot()
+		_ = p.worker.send(order{Slot: p.slots[i].number, Warm: true, Config: *p.config}, Job{c}) // a case that has run can be sent
+	}
+}
+
+func (p *pool) receive(m message) {
+	s := p.slots[slices.IndexFunc(p.slots, func(s *slot) bool { return s.number == m.Slot })]
+	switch m.News {
+	case caseBegan:
+		p.began(s.job[m.Index])
+	case caseEnded:
+		p.caseEnded(s, m)
+	case slotIdle:
+		if s.stopCause == nil {
+			s.job = nil
+			p.throttle.ended()
+		}
+	case slotClosed:
+		if m.Kept != "" {
+			p.kept = append(p.kept, m.Kept)
+		}
+		cause := errors.New(cmp.Or(m.Error, "the worker was told to stop"))
+		if m.Error != "" {
+			p.fail(cause)
+		}
+		p.removeSlot(s, cause)
+	}
+}
+
+func (p *pool) caseEnded(s *slot, m message) {
+	c, result := s.job[m.Index], *m.Result
+	// The worker only knows that it was told to stop, and not why.
+	if result.Outcome == report.Error && !result.Starved && s.stopCause != nil && !errors.Is(s.stopCause, errInterrupted) {
+		result = stage.Unchecked(c, s.stopCause)
+	}
+	s.reported, p.ended = m.Index+1, append(p.ended, endedCase{c, result})
+	switch {
+	case p.config.Keep || s.stopCause != nil: // stopping a slot would also end a plane that is to be kept
+	case m.Unusable == stage.AllSubjects:
+		p.abandon(nil, errors.New(result.Message))
+	case m.Unusable == stage.ThisSubject:
+		p.abandon(c.Subject, errors.New(result.Message))
+	}
+}
+
+// abandon stops the jobs of a subject or, with nil, all jobs, and keeps later ones from starting.
+func (p *pool) abandon(subject *subjectfile.File, cause error) {
+	p.unusable[subject] = cause
+	for _, s := range p.slots {
+		if s.job != nil && s.stopCause == nil && (subject == nil || s.job.subject() == subject) {
+			s.stopCause, s.deadline = cause, p.worker.killAfter(p.config.Timing.Setup())
+			_ = p.worker.send(order{Slot: s.number, Stop: true}, nil) // only a case can fail to be sent
+		}
+	}
+}
+
+// removeSlot forgets a slot that has closed. cause is why its remaining cases have not been checked, unless it was told to stop.
+func (p *pool) removeSlot(s *slot, cause error) {
+	if s.deadline != nil {
+		s.deadline.Stop()
+	}
+	p.slots = slices.DeleteFunc(p.slots, func(other *slot) bool { return other == s })
+	if s.job != nil {
+		p.leaveUnchecked(s.job[s.reported:], cmp.Or(s.stopCause, cause))
+	}
+}
+
+func (p *pool) leaveUnchecked(cases Job, cause error) {
+	for _, c := range cases {
+		p.ended = append(p.ended, endedCase{c, stage.Unchecked(c, cause)})
+	}
+}
+
+// workerDied ends the jobs that were running. A new worker takes the others.
+func (p *pool) workerDied() {
+	cause := errors.New(new(secret.Redactor).String("a worker ended early: " + p.worker.exit)) // it may quote a panic
+	if slices.ContainsFunc(p.slots, func(s *slot) bool { return s.job != nil && s.stopCause == nil }) {
+		p.fail(cause)
+	}
+	for len(p.slots) > 0 {
+		p.removeSlot(p.slots[0], cause)
+	}
+	p.worker = nil
+}
+
+// close ends the worker with its planes, and removes all temporary files.
+func (p *pool) close() (err error) {
+	if w := p.worker; w != nil {
+		defer w.killAfter(p.config.Timing.Setup()).Stop()
+		_ = w.stdin.Close()
+		for m := range w.messages {
+			if m.Error != "" {
+				err = errors.Join(err, errors.New(m.Error))
+			}
+		}
+		p.worker, p.slots = nil, nil
+	}
+	if p.dir != nil {
+		err = errors.Join(err, p.dir.Remove())
+	}
+	return err
 }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/subject"
 )
 
 // Provision gets the programs that the cases need on a plane of the given kind: it fills in the stock binaries of
 // config, and the programs of references. What users gave is checked first, since a build can take minutes.
-func Provision(ctx context.Context, cases []spec.Case, kind plane.Kind, source binaries.Source, config *spec.Config) (err error) {
+func Provision(ctx context.Context, cases []*stage.Case, kind plane.Kind, source binaries.Source, config *stage.Config) (err error) {
 	for _, c := range cases {
 		if !IsReference(c.Subject) {
 			if err := subject.CheckProgram(c.Subject); err != nil {
@@ -22,16 +22,19 @@ func Provision(ctx context.Context, cases []spec.Case, kind plane.Kind, source b
 		}
 	}
 	if kind == plane.Envtest {
-		if config.Etcd, err = source.Stock(ctx, binaries.Etcd); err != nil {
+		config.Etcd, err = source.Stock(ctx, binaries.Etcd)
+		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(cases, func(c spec.Case) bool { return !c.Suite.APIServer || len(c.Subject.Command) == 0 }) {
-			if config.APIServer, err = source.Stock(ctx, binaries.APIServer); err != nil {
+		if slices.ContainsFunc(cases, func(c *stage.Case) bool { return !c.Plane.APIServer || len(c.Subject.Command) == 0 }) {
+			config.APIServer, err = source.Stock(ctx, binaries.APIServer)
+			if err != nil {
 				return err
 			}
 		}
-		if slices.ContainsFunc(cases, func(c spec.Case) bool { return c.Suite.Controllers }) {
-			if config.ControllerManager, err = source.Stock(ctx, binaries.ControllerManager); err != nil {
+		if slices.ContainsFunc(cases, func(c *stage.Case) bool { return c.Plane.Controllers }) {
+			config.ControllerManager, err = source.Stock(ctx, binaries.ControllerManager)
+			if err != nil {
 				return err
 			}
 		}
@@ -42,8 +45,8 @@ func Provision(ctx context.Context, cases []spec.Case, kind plane.Kind, source b
 	var reference string
 	for _, c := range cases {
 		switch {
-		case !IsReference(c.Subject), c.Suite.APIServer && kind == plane.Existing:
-		case !c.Suite.APIServer:
+		case !IsReference(c.Subject), c.Plane.APIServer && kind == plane.Existing:
+		case !c.Plane.APIServer:
 			c.Subject.Binary, err = os.Executable()
 		case reference == "":
 			reference, err = source.Reference(ctx)

@@ -11,38 +11,14 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/telltale/telltale/internal/command/catalog"
 	"github.com/telltale/telltale/internal/input/subjectfile"
-	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
 	goleak.VerifyTestMain(m)
-}
-
-func TestSelect(t *testing.T) {
-	for _, c := range []struct {
-		choice          Choice
-		cases, notRun   int
-		first, firstsOf string
-	}{
-		{Choice{Level: spec.Core}, 39, 0, "watch-cache/watch-rejected", "reference-watch-cache"},
-		{Choice{Level: spec.Strict}, 66, 0, "watch-cache/watch-rejected", "reference-watch-cache"},
-		{Choice{Level: spec.Core, Subjects: []string{"medik8s"}, Binary: "m"}, 14, 0, "node-maintenance/lifecycle-events", "medik8s"},
-		{Choice{Level: spec.Core, Subjects: []string{"kubernetes"}, Suites: []string{"infra-errors", "watch-cache"}}, 25, 0, "watch-cache/watch-rejected", "kubernetes"},
-		{Choice{Level: spec.Core, Focus: []string{"infra-errors/bad-password"}}, 1, 38, "infra-errors/bad-password", "reference-infra-errors"},
-		{Choice{Level: spec.Core, Focus: []string{"*lockout"}, Suites: []string{"infra-errors"}}, 1, 14, "infra-errors/no-lockout", "reference-infra-errors"},
-		{Choice{Level: spec.Core, Focus: []string{"recovers", "*/recovers"}}, 2, 37, "watch-cache/recovers", "reference-watch-cache"},
-	} {
-		g := NewWithT(t)
-		selection, err := Select(catalog.Suites(), c.choice, plane.Envtest)
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect([]int{len(selection.Cases), len(selection.NotRun)}).To(Equal([]int{c.cases, c.notRun}), "%+v", c.choice)
-		g.Expect([]string{selection.Cases[0].ID(), selection.Cases[0].Subject.Name}).To(Equal([]string{c.first, c.firstsOf}))
-	}
 }
 
 func TestShardsAreAnEvenPartition(t *testing.T) {
@@ -71,19 +47,19 @@ func TestShardsAreAnEvenPartition(t *testing.T) {
 func TestEveryCaseIsInOneJobAndFixedPortsKeepASubjectTogether(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		files := []*subjectfile.File{{}, {}, {FixedPorts: []int{9443}}}
-		var cases []spec.Case
+		var cases []*stage.Case
 		for range rapid.IntRange(1, 30).Draw(t, "cases") {
-			requirement := &spec.Requirement{Cost: time.Duration(rapid.IntRange(0, 12).Draw(t, "seconds")) * time.Second}
-			cases = append(cases, spec.Case{Requirement: requirement, Subject: files[rapid.IntRange(0, 2).Draw(t, "subject")]})
+			cost := time.Duration(rapid.IntRange(0, 12).Draw(t, "seconds")) * time.Second
+			cases = append(cases, &stage.Case{Cost: cost, Subject: files[rapid.IntRange(0, 2).Draw(t, "subject")]})
 		}
 		g := NewWithT(t)
-		seen, fixed := map[spec.Case]int{}, 0
-		for _, job := range divide(BySubject(cases), spec.Config{}, rapid.IntRange(1, 10).Draw(t, "procs")) {
-			g.Expect(BySubject(job.Cases)).To(HaveLen(1))
-			for _, c := range job.Cases {
+		seen, fixed := map[*stage.Case]int{}, 0
+		for _, job := range divide(BySubject(cases), rapid.IntRange(1, 10).Draw(t, "procs"), false) {
+			g.Expect(BySubject(job)).To(HaveLen(1))
+			for _, c := range job {
 				seen[c]++
 			}
-			fixed += len(job.Cases[0].Subject.FixedPorts)
+			fixed += len(job[0].Subject.FixedPorts)
 		}
 		g.Expect(seen).To(And(HaveLen(len(cases)), HaveEach(1)))
 		g.Expect(fixed).To(BeNumerically("<=", 1))

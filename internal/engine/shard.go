@@ -20,19 +20,19 @@ func ParseShard(text string) (*report.Shard, error) {
 	return &shard, nil
 }
 
-// Shard deals the items out in turn and returns the shard's hand. It sets the shard's digest from each item's name.
+// Shard gives the items to the shards in turn, and returns those of this one. It sets the shard's digest from each item's name.
 func Shard[T any](items []T, shard *report.Shard, name func(T) string) []T {
 	if shard == nil {
 		return items
 	}
-	var hand []T
+	var mine []T
 	digest := sha256.New()
 	for i, item := range items {
 		_, _ = fmt.Fprintf(digest, "%q", name(item))
 		if i%shard.Count == shard.Index-1 {
-			hand = append(hand, item)
+			mine = append(mine, item)
 		}
 	}
 	shard.Selection = fmt.Sprintf("%x", digest.Sum(nil)[:8])
-	return hand
+	return mine
 }

@@ -21,8 +21,8 @@ var (
 // then the child's process group.
 const sameSignal = time.Second
 
-// Interruptible returns a context that ends on SIGINT, SIGTERM or, unless nohup has had it ignored, SIGHUP. A later signal ends
-// the program without waiting for the clean-up; supervisors and the next run see to that.
+// Interruptible returns a context that ends on SIGINT, SIGTERM or SIGHUP, unless nohup has set SIGHUP to be ignored. A second signal
+// ends the program without waiting for the clean-up, which the supervisors and the next run then do.
 func Interruptible() context.Context {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
@@ -57,7 +57,7 @@ func NewBudget(ctx context.Context) *Budget {
 	return b
 }
 
-// EndAt has the budget run out at a time, if not before.
+// EndAt makes the budget run out at a time, unless it runs out earlier.
 func (b *Budget) EndAt(t time.Time) {
 	b.timers = append(b.timers, time.AfterFunc(time.Until(t), func() { b.end(errBudget) }))
 }

@@ -5,17 +5,18 @@ import "time"
 // throttle says how many jobs may be done at once. Its zero value allows any number.
 type throttle struct {
 	allowed int
-	// calm counts the jobs that have ended since the last change, and eased is the time of the last cut.
+	// calm counts the jobs that have ended since the limit last changed, and eased is when it was last lowered.
 	calm  int
 	eased time.Time
 }
 
 func (t *throttle) allows(busy int) bool { return t.allowed == 0 || busy < t.allowed }
 
-// ease cuts the number to two thirds of those that are busy, for the sake of a job that began at the given time. Those that began
-// before the last cut say nothing about it.
+// ease lowers the limit to two thirds of the busy jobs, because a job that began at the given time was starved. It ignores a job
+// that began before the limit was last lowered.
 func (t *throttle) ease(busy int, began time.Time) {
-	if t.calm = 0; began.After(t.eased) {
+	t.calm = 0
+	if began.After(t.eased) {
 		if t.allowed > 0 {
 			busy = min(busy, t.allowed)
 		}
@@ -23,9 +24,10 @@ func (t *throttle) ease(busy int, began time.Time) {
 	}
 }
 
-// ended allows one more, once each of the present ones has done a job with no trouble.
+// ended notes the end of a job. It raises the limit by one once each allowed slot has finished a job with no trouble.
 func (t *throttle) ended() {
-	if t.calm++; t.allowed > 0 && t.calm > t.allowed {
+	t.calm++
+	if t.allowed > 0 && t.calm > t.allowed {
 		t.allowed, t.calm = t.allowed+1, 0
 	}
 }

@@ -7,234 +7,135 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"syscall"
 
-	"github.com/onsi/ginkgo/v2"
-
 	"github.com/telltale/telltale/internal/input/subjectfile"
-	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
-// WorkerCommand is the hidden command with which telltale starts itself as a worker. A worker reads orders from
-// standard input, writes messages to messageFD, and stops when standard input closes, as it does if the parent dies.
-// Each of its seats is a Stage with a plane of its own. A sweep has one worker with many, and other commands one in each worker.
-const WorkerCommand = "worker"
+// Builder makes a case again in the worker, from its Definition or, if it has none, its id.
+type Builder func(id string, definition json.RawMessage, subject *subjectfile.File) (*stage.Case, error)
 
-const messageFD = 3
-
-// order is what a seat is to check, unless it is to Stop, or only to Warm up for such cases, which it does not answer.
-type order struct {
-	Seat       int
-	Stop, Warm bool
-	Config     spec.Config
-	Subjects   []*subjectfile.File
-	Cases      []orderedCase
-}
-
-type orderedCase struct {
-	ID       string
-	Subject  int
-	Evidence string
-	Recipe   json.RawMessage `json:",omitempty"`
-}
-
-// Builder makes the suite and the requirement of a case from the requirement's Recipe.
-type Builder func(recipe json.RawMessage) (spec.Case, error)
-
-// message is a seat's news about the case at Index or, if it is Finished, about all.
-type message struct {
-	Seat, Index int
-	// Result is nil when the case begins.
-	Result *report.Result
-	// Unusable says whose other requirements cannot be checked either.
-	Unusable spec.Reach
-
-	// Idle says that an order of trials is done, and that the plane is up for another.
-	Idle bool
-
-	Finished bool
-	// Kept is the kubeconfig of a plane that stays up until standard input closes.
-	Kept  string
-	Error string
-}
-
-// Work is a worker's whole life.
-func Work(suites []spec.Suite, build Builder) error {
+// Work is the main function of the worker process.
+func Work(build Builder) error {
 	syscall.CloseOnExec(messageFD)
-	w := &worker{suites: suites, build: build, messages: json.NewEncoder(os.NewFile(messageFD, "messages"))}
+	w := &worker{build: build, messages: json.NewEncoder(os.NewFile(messageFD, "messages"))}
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	var serving sync.WaitGroup
-	desks := map[int]desk{}
+	var subjects []*subjectfile.File
+	inboxes := map[int]inbox{}
 	for decoder := json.NewDecoder(os.Stdin); ; {
 		var o order
 		if decoder.Decode(&o) != nil {
 			break
-		} else if o.Subjects != nil {
-			w.subjects = o.Subjects
 		}
-		if o.Seat == 1 {
-			CollectSooner()
-		}
-		d, known := desks[o.Seat]
+		subjects = append(subjects, o.NewSubjects...)
+		box, known := inboxes[o.Slot]
 		if !known {
-			seatCtx, stop := context.WithCancelCause(ctx)
-			d = desk{orders: make(chan order, 1), stop: stop}
-			desks[o.Seat] = d
-			serving.Go(func() { w.serve(seatCtx, o.Seat, spec.NewStage(o.Config), d.orders) })
+			slotCtx, stop := context.WithCancelCause(ctx)
+			box = inbox{orders: make(chan receivedOrder, 2), stop: stop}
+			inboxes[o.Slot] = box
+			serving.Go(func() { w.serve(slotCtx, o.Slot, stage.NewStage(o.Config), box.orders) })
 		}
 		if o.Stop {
-			d.stop(errInterrupted)
+			box.stop(errInterrupted)
 		} else {
-			d.orders <- o
+			box.orders <- receivedOrder{o, subjects}
 		}
 	}
 	interrupt(errInterrupted)
-	if serving.Wait(); len(desks) == 0 {
+	serving.Wait()
+	if len(inboxes) == 0 {
 		return errors.New("the worker got no order")
 	}
 	return nil
 }
 
-// CollectSooner is for the processes of a sweep. Their heaps are half of telltale's memory, and collecting them takes little of its time.
+// CollectSooner makes Go's garbage collector run more often in the processes of a sweep. Their heaps are half of telltale's memory,
+// and collecting them takes little time.
 func CollectSooner() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
 	}
 }
 
-// worker is what the seats of a worker process share. None of them changes a subject.
+// worker is what the slots have in common.
 type worker struct {
-	suites   []spec.Suite
-	build    Builder
-	subjects []*subjectfile.File
+	build Builder
 
 	mu       sync.Mutex
 	messages *json.Encoder
 }
 
-// desk is how a seat is reached. It gets its next order only when it has done the last, or is warming up.
-type desk struct {
-	orders chan order
+// inbox holds the orders for one slot: at most one to warm up, and one more.
+type inbox struct {
+	orders chan receivedOrder
 	stop   context.CancelCauseFunc
 }
 
-func (w *worker) send(seat int, m message) {
+// receivedOrder is an order with all subjects that have been sent so far. No slot changes one.
+type receivedOrder struct {
+	order
+	subjects []*subjectfile.File
+}
+
+func (w *worker) send(m message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	m.Seat = seat
 	_ = w.messages.Encode(m) // if it cannot be sent, nobody is left to read it
 }
 
-// serve is a seat's whole life.
-func (w *worker) serve(ctx context.Context, seat int, stage *spec.Stage, orders <-chan order) {
+// serve carries out a slot's orders until the slot closes.
+func (w *worker) serve(ctx context.Context, slot int, st *stage.Stage, orders <-chan receivedOrder) {
 	var err error
 	for more := true; more && err == nil; {
 		select {
 		case <-ctx.Done():
 			more = false
 		case o := <-orders:
-			more, err = w.obey(ctx, stage, o)
+			more, err = w.carryOut(ctx, st, o)
 		}
 	}
-	if stage.Kept != "" {
-		w.send(seat, message{Finished: true, Kept: stage.Kept})
+	last := message{News: slotClosed, Slot: slot, Kept: st.Kept}
+	if st.Kept != "" {
+		w.send(last)
 		<-ctx.Done()
-		_ = stage.Close() // the report has been written, and the parent removes what files are left
+		_ = st.Close() // the report has been written, and the parent removes what files are left
 		return
 	}
-	last := message{Finished: true}
-	if failure := stage.Close(); failure != nil {
+	if failure := st.Close(); failure != nil {
 		err = errors.Join(err, fmt.Errorf("cleaning up: %w", failure))
 	}
 	if err != nil {
 		last.Error = err.Error()
 	}
-	w.send(seat, last)
+	w.send(last)
 }
 
-// obey does an order, and reports whether another may follow.
-func (w *worker) obey(ctx context.Context, stage *spec.Stage, o order) (more bool, err error) {
-	o.Subjects = w.subjects
-	cases, err := o.resolve(w.suites, w.build)
-	if err != nil {
-		return false, err
-	} else if o.Warm {
-		stage.Warm(ctx, cases[0])
-		return true, nil
-	}
-	check := func(i int) report.Result {
-		w.send(o.Seat, message{Index: i})
-		result := stage.Check(ctx, cases[i])
-		w.send(o.Seat, message{Index: i, Result: &result, Unusable: stage.Unusable(cases[i])})
-		return result
-	}
-	if !isTrial(cases[0]) {
-		runSpecs(cases, check)
-		return false, nil
-	}
-	for i := range cases {
-		check(i)
-	}
-	w.send(o.Seat, message{Idle: true})
-	return true, nil
-}
-
-// isTrial reports whether a case is a sweep's. Those of one command have one subject, and need no Ginkgo.
-func isTrial(c spec.Case) bool { return c.Requirement.Trial }
-
-// runSpecs checks requirements as Ginkgo specs, which a process can do only once.
-func runSpecs(cases []spec.Case, check func(index int) report.Result) {
-	ginkgo.Describe("telltale", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		spec.Declare(cases, func(_ ginkgo.SpecContext, i int) report.Result { return check(i) })
-	})
-	suiteConfig, reporterConfig := ginkgo.GinkgoConfiguration()
-	suiteConfig.Timeout = 0 // each requirement has a limit of its own
-	ginkgo.RunSpecs(unheard{}, "telltale", suiteConfig, reporterConfig)
-}
-
-// unheard takes Ginkgo's verdict, which the messages have told already.
-type unheard struct{}
-
-func (unheard) Fail() {}
-
-func newOrder(config spec.Config, cases []spec.Case) (o order, err error) {
-	o.Config = config
-	for _, c := range cases {
-		if !slices.Contains(o.Subjects, c.Subject) {
-			o.Subjects = append(o.Subjects, c.Subject)
+// carryOut does an order, and reports whether another may follow.
+func (w *worker) carryOut(ctx context.Context, st *stage.Stage, o receivedOrder) (more bool, err error) {
+	more = true
+	for i, ordered := range o.Cases {
+		c, err := w.build(ordered.ID, ordered.Definition, o.subjects[ordered.Subject])
+		if err != nil {
+			return false, fmt.Errorf("building %s: %w", ordered.ID, err)
 		}
-		ordered := orderedCase{ID: c.ID(), Subject: slices.Index(o.Subjects, c.Subject), Evidence: c.Evidence}
-		if c.Requirement.Recipe != nil {
-			if ordered.Recipe, err = c.Requirement.Recipe(); err != nil {
-				return o, fmt.Errorf("preparing %s: %w", c.ID(), err)
-			}
+		c.Evidence = ordered.Evidence
+		if c.Plane.Pooled {
+			CollectSooner()
 		}
-		o.Cases = append(o.Cases, ordered)
-	}
-	return o, nil
-}
-
-func (o order) resolve(suites []spec.Suite, build Builder) (cases []spec.Case, err error) {
-	byID := map[string]spec.Case{}
-	for i := range suites {
-		for _, c := range suites[i].Cases(nil) {
-			byID[c.ID()] = c
+		if o.Warm {
+			st.Warm(ctx, c)
+			return true, nil
 		}
+		w.send(message{News: caseBegan, Slot: o.Slot, Index: i})
+		result := st.Check(ctx, c)
+		w.send(message{News: caseEnded, Slot: o.Slot, Index: i, Result: &result, Unusable: st.Unusable(c)})
+		more = more && c.Plane.Pooled && st.Unusable(c) == stage.NoSubject
 	}
-	for _, ordered := range o.Cases {
-		c, ok := byID[ordered.ID]
-		if ordered.Recipe != nil {
-			if c, err = build(ordered.Recipe); err != nil {
-				return nil, fmt.Errorf("building %s: %w", ordered.ID, err)
-			}
-		} else if !ok {
-			return nil, fmt.Errorf("the worker knows no requirement %s: was telltale replaced during the run?", ordered.ID)
-		}
-		c.Subject, c.Evidence = o.Subjects[ordered.Subject], ordered.Evidence
-		cases = append(cases, c)
+	if more {
+		w.send(message{News: slotIdle, Slot: o.Slot})
 	}
-	return cases, nil
+	return more, nil
 }

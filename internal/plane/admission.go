@@ -50,8 +50,9 @@ func (p *Plane) eachKindInUse(ctx context.Context, do func(kind string) error) e
 	return nil
 }
 
-// awaitConfigurations returns once the apiserver goes by those of a kind as they are now. It reads them from a cache, so one is
-// added that refuses a dry run which nobody else makes: when that is refused, the cache has all before it.
+// awaitConfigurations returns once the apiserver uses the present webhook configurations of a kind. The apiserver reads them from a
+// cache. So this adds a configuration that refuses a dry run which nobody else makes. Once that dry run is refused, the cache has
+// all earlier configurations too.
 func (p *Plane) awaitConfigurations(ctx context.Context, kind string) error {
 	meta := metav1.ObjectMeta{Name: "telltale-" + rand.String(8)}
 	proof := map[string]string{"telltale.dev/proof": meta.Name}

@@ -58,7 +58,8 @@ func Attach(ctx context.Context, c Cluster, factor timing.Factor) (*Plane, error
 		return nil, err
 	}
 	err = p.defaultAccount(ctx)
-	if p.controllers = err == nil; err != nil && !apierrors.IsNotFound(err) {
+	p.controllers = err == nil
+	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
 	if c.AuditLog == "" {

@@ -20,7 +20,7 @@ func (p *Plane) startControllerManager(ctx context.Context, o Options, dir, cert
 	if err := WriteKubeconfig(p.Config, kubeconfig); err != nil {
 		return err
 	}
-	process, err := supervise.Start(dir, o.thrifty(dir, supervise.Command{Dir: dir, Args: []string{
+	process, err := supervise.Start(dir, o.tuneRuntime(dir, supervise.Command{Dir: dir, Args: []string{
 		o.ControllerManager, "--kubeconfig=" + kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=500", "--kube-api-burst=1000",
 		"--service-account-private-key-file=" + filepath.Join(certs, "sa-signer.key"),

@@ -71,7 +71,7 @@ func (p *Plane) AwaitCRD(ctx context.Context, name string) error {
 	if p.Kind != Envtest {
 		return nil
 	}
-	return timing.Until(ctx, func() error { return p.age(ctx, name) })
+	return timing.Until(ctx, func() error { return p.backdate(ctx, name) })
 }
 
 // Stored returns a kind in a version that can be read while the subject is down: if its webhook converts the kind, that is
@@ -81,9 +81,9 @@ func (p *Plane) Stored(kind schema.GroupVersionKind) schema.GroupVersionKind {
 	return kind
 }
 
-// age dates a CRD's establishment a minute back. For two seconds after it, the apiserver delays every create by two,
-// to let other apiservers catch up; an envtest plane has no others.
-func (p *Plane) age(ctx context.Context, name string) error {
+// backdate moves the time at which a CRD was established back by a minute. For two seconds after that time, the apiserver delays
+// every create by two seconds, to let other apiservers catch up. An envtest plane has no others.
+func (p *Plane) backdate(ctx context.Context, name string) error {
 	var crd apiextensionsv1.CustomResourceDefinition
 	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
 		return err

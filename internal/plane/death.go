@@ -26,9 +26,9 @@ func (d *Death) Error() string {
 	case d.Silence > 0:
 		return fmt.Sprintf("%s has not answered for %s", d.Name, d.Silence)
 	case d.fullDisk != "":
-		return fmt.Sprintf("there is no space left on the device of %s (TMPDIR chooses another), and %s %s", d.fullDisk, d.Name, d.Process.Obituary())
+		return fmt.Sprintf("there is no space left on the device of %s (TMPDIR chooses another), and %s %s", d.fullDisk, d.Name, d.Process.ExitSummary())
 	}
-	return d.Name + " " + d.Process.Obituary()
+	return d.Name + " " + d.Process.ExitSummary()
 }
 
 // IsAPIServer reports whether it was the apiserver that ended.

@@ -37,7 +37,7 @@ type Options struct {
 	APIServer supervise.Command
 	// Stock says that the apiserver is not under test, and so need not write its default roles at every start.
 	Stock bool
-	// Untrusted gives the apiserver only Timing.Answer to show a sign of life, as befits a subject.
+	// Untrusted gives the apiserver only Timing.Answer to begin answering. It is for an apiserver that is the subject.
 	Untrusted bool
 	// Flags are more of the apiserver's, each --name=value. They replace the plane's own of the same name.
 	Flags []string
@@ -58,8 +58,6 @@ type Options struct {
 	// Watchdog ends the plane if etcd or the apiserver stops answering.
 	Watchdog bool
 	Timing   timing.Factor
-
-	freePorts func(n int) ([]int, error) // replaced in tests
 }
 
 var errNotReady = errors.New("it was not ready")
@@ -71,30 +69,23 @@ func Slow(err error) bool {
 
 // Start starts etcd and an apiserver, with RBAC, the audit log and the etcd proxy. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Plane, error) {
-	if o.freePorts == nil {
-		o.freePorts = ports.Free
+	defer awaitStartSlot(ctx)()
+	chosen, release, err := ports.Reserve(3)
+	if err != nil {
+		return nil, err
 	}
-	defer awaitTurn(ctx)()
-	for attempt := 1; ; attempt++ {
-		chosen, err := o.freePorts(3)
-		if err != nil {
-			return nil, err
-		}
-		p := newPlane(Envtest, o.Timing)
-		if err = p.boot(ctx, o, chosen[0], chosen[1], chosen[2]); err == nil {
-			return p, nil
-		}
-		var death *Death
-		if errors.As(err, &death) {
-			err = death
-		} else if errors.Is(err, errNotReady) {
-			err = fmt.Errorf("%w (on an overloaded machine, raise the timeout factor); the apiserver is running%s", err, p.APIServer.Output.Epilogue())
-		}
-		err = errors.Join(fmt.Errorf("starting the plane: %w", err), p.Stop())
-		if death == nil || attempt == ports.Attempts || !ports.Taken(death.Process.Output.String(), chosen) {
-			return nil, err
-		}
+	defer release() // by then they are bound
+	p := newPlane(Envtest, o.Timing)
+	err = p.boot(ctx, o, chosen[0], chosen[1], chosen[2])
+	if err == nil {
+		return p, nil
 	}
+	if death, died := errors.AsType[*Death](err); died {
+		err = death
+	} else if errors.Is(err, errNotReady) {
+		err = fmt.Errorf("%w (on an overloaded machine, raise the timeout factor); the apiserver is running%s", err, p.APIServer.Output.DescribeTail())
+	}
+	return nil, errors.Join(fmt.Errorf("starting the plane: %w", err), p.Stop())
 }
 
 func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort int) error {
@@ -105,12 +96,14 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	p.undo = append(p.undo, dir.Remove)
 	file := rolesOf(o)
 	roles := file.load()
-	if p.store, err = etcdproxy.Dial(ports.Address(etcdPort), roles); err != nil {
+	p.store, err = etcdproxy.Dial(ports.Address(etcdPort), roles)
+	if err != nil {
 		return err
 	}
 	p.undo = append(p.undo, func() error { p.store.Close(); return nil })
 	if o.Network {
-		if p.Network, err = network.Start(dir.Path); err != nil {
+		p.Network, err = network.Start(dir.Path)
+		if err != nil {
 			return err
 		}
 		p.undo = append(p.undo, func() error { p.Network.Close(); return nil })
@@ -124,8 +117,10 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 	if err != nil {
 		return err
 	}
-	if apiserver.EtcdURL = etcd.URL; !o.NoProxy {
-		if apiserver.EtcdURL, err = p.startProxy(o.HoldFromStart); err != nil {
+	apiserver.EtcdURL = etcd.URL
+	if !o.NoProxy {
+		apiserver.EtcdURL, err = p.startProxy(o.HoldFromStart)
+		if err != nil {
 			return err
 		}
 	}
@@ -172,21 +167,24 @@ func (p *Plane) boot(ctx context.Context, o Options, etcdPort, peerPort, apiPort
 }
 
 func (p *Plane) startProxy(held schema.GroupResource) (_ *url.URL, err error) {
-	if p.Proxy, err = etcdproxy.Start(p.store); err != nil {
+	p.Proxy, err = etcdproxy.Start(p.store)
+	if err != nil {
 		return nil, err
 	}
 	p.undo = append(p.undo, func() error { p.Proxy.Close(); return nil })
 	if !held.Empty() {
-		if p.FirstHold, err = p.Proxy.Hold(held); err != nil {
+		p.FirstHold, err = p.Proxy.Hold(held)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return url.Parse(p.Proxy.URL())
 }
 
-// own ties a process to the plane: Stop kills it, and its end is the plane's. A throwaway plane needs no graceful stop.
+// own ties a process to the plane. Stop kills the process, and the plane ends if the process does. A disposable plane needs no
+// graceful stop.
 func (p *Plane) own(name string, process *supervise.Process) {
-	context.AfterFunc(p.life, process.Release) // all at once, where undo goes one by one
+	context.AfterFunc(p.life, process.Release) // this kills all processes at once, while undo takes them one by one
 	p.undo = append(p.undo, func() error { process.Kill(); return nil })
 	p.watchers.Go(func() {
 		<-process.Done()
@@ -194,10 +192,10 @@ func (p *Plane) own(name string, process *supervise.Process) {
 	})
 }
 
-// thrifty lets a short-lived Go program use more memory and less time to start. Most of what a waiting one takes is for waking
-// its threads, so a frugal one has few, and timers that may ring together. The variables that it has already win, and one that
-// has none gets the minimal environment, with dir as its home.
-func (o Options) thrifty(dir string, command supervise.Command) supervise.Command {
+// tuneRuntime lets a short-lived Go program use more memory so that it starts faster. An idle program spends most of its processor
+// time on waking threads, so with Frugal it gets few threads and its timers may fire together. Variables that the command already
+// has take precedence. A command with no variables gets the minimal environment, with dir as its home.
+func (o Options) tuneRuntime(dir string, command supervise.Command) supervise.Command {
 	if command.Env == nil {
 		command.Env = environment.Minimal(dir, dir)
 	}
@@ -210,7 +208,7 @@ func (o Options) thrifty(dir string, command supervise.Command) supervise.Comman
 
 func (p *Plane) prepareEtcd(dir string, o Options, port, peerPort int) (*envtest.Etcd, error) {
 	var err error
-	p.Etcd, err = supervise.Prepare(dir, o.thrifty(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"}))
+	p.Etcd, err = supervise.Prepare(dir, o.tuneRuntime(dir, supervise.Command{Args: []string{o.Etcd}, Dir: dir, Help: "--unsafe-no-fsync"}))
 	if err != nil {
 		return nil, err
 	}
@@ -236,7 +234,8 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 	if err != nil {
 		return nil, err
 	}
-	if p.APIServer, err = supervise.Prepare(dir, o.thrifty(dir, o.APIServer)); err != nil {
+	p.APIServer, err = supervise.Prepare(dir, o.tuneRuntime(dir, o.APIServer))
+	if err != nil {
 		return nil, err
 	}
 	p.own(binaries.APIServer, p.APIServer)
@@ -270,7 +269,7 @@ func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envte
 			err := start()
 			process.Launched()
 			if err != nil {
-				// envtest calls an exit a timeout, so prefer the supervisor's word.
+				// envtest reports an exit as a timeout, so prefer the supervisor's account.
 				select {
 				case <-process.Done():
 					fail(deathOf(name, process))
@@ -297,7 +296,7 @@ func (p *Plane) launch(ctx context.Context, etcd *envtest.Etcd, apiserver *envte
 	silence := time.AfterFunc(p.timing.Answer(), func() {
 		if untrusted && !answers(ctx, apiserver.HostPort()) {
 			fail(fmt.Errorf("%s hangs: it is running, but has not answered any request within %s%s",
-				binaries.APIServer, p.timing.Answer(), p.APIServer.Output.Epilogue()))
+				binaries.APIServer, p.timing.Answer(), p.APIServer.Output.DescribeTail()))
 		}
 	})
 	defer silence.Stop()

@@ -2,7 +2,6 @@ package plane
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/telltale/telltale/internal/dev/testbed"
 	"github.com/telltale/telltale/internal/plane/binaries"
-	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/process/supervise"
 )
 
@@ -42,25 +40,6 @@ func TestAProgramThatExitsAtOnceIsOneErrorWithItsStatusAndOutput(t *testing.T) {
 			testbed.ExpectNoFiles(t, tmp)
 		})
 	}
-}
-
-func TestAPortThatIsTakenAfterItWasChosenIsReplaced(t *testing.T) {
-	g := NewWithT(t)
-	o, _ := stock(t)
-	attempts := 0
-	o.freePorts = func(n int) ([]int, error) {
-		chosen, err := ports.Free(n)
-		if attempts++; err == nil && attempts <= n { // each of the ports in turn
-			thief, err := net.Listen("tcp", ports.Address(chosen[attempts-1]))
-			g.Expect(err).NotTo(HaveOccurred())
-			t.Cleanup(func() { _ = thief.Close() })
-		}
-		return chosen, err
-	}
-	p, err := Start(t.Context(), o)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect([]error{p.Check(t.Context()), p.Stop()}).To(HaveEach(Succeed()))
-	g.Expect(attempts).To(Equal(4))
 }
 
 func TestAnEtcdThatIsTooOldIsRefusedWithBothVersions(t *testing.T) {

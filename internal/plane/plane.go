@@ -177,7 +177,8 @@ func (p *Plane) Stop() error {
 func (p *Plane) connect(config *rest.Config) (err error) {
 	p.Config = rest.CopyConfig(config)
 	p.Config.QPS, p.Config.UserAgent, p.Config.WarningHandlerWithContext = -1, "telltale", rest.NoWarnings{}
-	if p.HTTP, err = rest.HTTPClientFor(p.Config); err != nil {
+	p.HTTP, err = rest.HTTPClientFor(p.Config)
+	if err != nil {
 		return err
 	}
 	scheme := runtime.NewScheme()
@@ -186,10 +187,12 @@ func (p *Plane) connect(config *rest.Config) (err error) {
 	}
 	// Without a logger of its own the client takes controller-runtime's, which complains if the program has set none.
 	silent := funcr.New(func(string, string) {}, funcr.Options{})
-	if p.Client, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme, HTTPClient: p.HTTP, Log: silent}); err != nil {
+	p.Client, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme, HTTPClient: p.HTTP, Log: silent})
+	if err != nil {
 		return err
 	}
-	if p.Clientset, err = kubernetes.NewForConfigAndClient(p.Config, p.HTTP); err != nil {
+	p.Clientset, err = kubernetes.NewForConfigAndClient(p.Config, p.HTTP)
+	if err != nil {
 		return err
 	}
 	p.Dynamic, err = dynamic.NewForConfigAndClient(p.Config, p.HTTP)

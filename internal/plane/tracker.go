@@ -69,7 +69,7 @@ func (t *Tracker) Create(ctx context.Context, object client.Object, options ...c
 	return nil
 }
 
-// Adopt has an object that somebody else created removed with the rest.
+// Adopt arranges for an object that somebody else created to be removed with the rest.
 func (t *Tracker) Adopt(kind schema.GroupVersionKind, object metav1.Object) {
 	identity := &unstructured.Unstructured{}
 	identity.SetGroupVersionKind(t.plane.Stored(kind))
@@ -81,8 +81,8 @@ func (t *Tracker) Adopt(kind schema.GroupVersionKind, object metav1.Object) {
 	t.created = append(t.created, identity)
 }
 
-// Remove deletes what was created, newest first. Finalizers are taken off, after patience has ended if it is not nil:
-// that is for a controller that is still running, and has its own tidying to do.
+// Remove deletes what was created, newest first, and removes finalizers. If patience is not nil, it removes them only after patience
+// has ended, so that a controller that is still running can clean up first.
 func (t *Tracker) Remove(ctx, patience context.Context) (err error) {
 	t.mu.Lock()
 	created := t.created

@@ -17,11 +17,13 @@ import (
 func (p *Plane) installWebhooks(ctx context.Context, o Options, dir string) error {
 	w := *o.Webhooks
 	w.MutatingWebhooks, w.ValidatingWebhooks = copies(w.MutatingWebhooks), copies(w.ValidatingWebhooks)
-	if w.LocalServingHost = cmp.Or(w.LocalServingHost, "127.0.0.1"); w.LocalServingPort == 0 {
-		free, err := ports.Free(1)
+	w.LocalServingHost = cmp.Or(w.LocalServingHost, "127.0.0.1")
+	if w.LocalServingPort == 0 {
+		free, release, err := ports.Reserve(1)
 		if err != nil {
 			return err
 		}
+		p.undo = append(p.undo, func() error { release(); return nil })
 		w.LocalServingPort = free[0]
 	}
 	// The certificate goes among the plane's files, which are removed even after a kill.
@@ -30,7 +32,8 @@ func (p *Plane) installWebhooks(ctx context.Context, o Options, dir string) erro
 	if err == nil {
 		err = os.CopyFS(certs, os.DirFS(w.LocalServingCertDir))
 	}
-	if err = errors.Join(err, w.Cleanup()); err != nil {
+	err = errors.Join(err, w.Cleanup())
+	if err != nil {
 		return fmt.Errorf("preparing the webhooks: %w", err)
 	}
 	w.LocalServingCertDir, w.MaxTime = certs, cmp.Or(w.MaxTime, p.timing.Setup())

@@ -15,7 +15,7 @@ type Call struct {
 	Verb, Resource string
 }
 
-// Identity is the cloud's service for logins.
+// Identity is the name of OpenStack's login service, Keystone.
 const Identity = "identity"
 
 // Outside reports whether the call goes to the fake OpenStack, or to one of the workload's services.
@@ -36,8 +36,8 @@ func (c Call) Writes() bool {
 // Creates reports whether the call makes a new object, or has a subresource do something.
 func (c Call) Creates() bool { return c.Writes() && (c.Verb == "create" || c.Verb == http.MethodPost) }
 
-// Follows reports whether the call is one of the two that an informer makes.
-func (c Call) Follows() bool { return c.Verb == "list" || c.Verb == "watch" }
+// IsListOrWatch reports whether the call is one of the two that an informer makes.
+func (c Call) IsListOrWatch() bool { return c.Verb == "list" || c.Verb == "watch" }
 
 // OnEvents reports whether the call is about Events, of either API.
 func (c Call) OnEvents() bool { return c.Resource == "events" || c.Resource == "events.events.k8s.io" }
@@ -58,7 +58,7 @@ func (c Call) Connects() bool {
 // OnLease reports whether the call is about a Lease.
 func (c Call) OnLease() bool { return c.Resource == "leases.coordination.k8s.io" }
 
-// OnResource reports whether the call is about a resource of the apiserver, as discovery is not.
+// OnResource reports whether the call is about a resource of the apiserver. Discovery calls are not.
 func (c Call) OnResource() bool { return !c.Outside() && !strings.HasPrefix(c.Resource, "/") }
 
 var (
@@ -67,7 +67,7 @@ var (
 	groupDomain  = regexp.MustCompile(`^([^./]+\.[^./]+)[^/]*`)
 )
 
-// Slug names the call in ids. Of a group it keeps the first word, and nothing if it is one of Kubernetes' own.
+// Slug names the call in ids. It keeps only the first word of a custom API group, and leaves out a built-in group.
 func (c Call) Slug() string {
 	if c.Outside() {
 		return printable.Slug(c.Service + " " + c.Verb + " " + cloudVersion.ReplaceAllString(c.Resource, ""))
@@ -84,10 +84,10 @@ func (c Call) Removes() bool {
 	return slices.Contains([]string{"delete", "deletecollection", http.MethodDelete}, c.Verb)
 }
 
-// pathID matches a segment of a path that a server has made up: a number, a UUID, a digest, or a long jumble.
+// pathID matches a path segment that a server has generated: a number, a UUID, a digest, or a long random string.
 var pathID = regexp.MustCompile(`^\d+$|^(\w+[-_])?[0-9a-fA-F-]{32,}$|^[0-9a-f]*(\d[a-f]|[a-f]\d)[0-9a-f]{6,}$|^([a-z]+[-_.])?([A-Za-z]*\d+[A-Za-z]+){3,}\d*$|\[REDACTED`)
 
-// namedMark is a secret's mark, whose name may have a slash.
+// namedMark matches the placeholder of a named secret. The name may have a slash.
 var namedMark = regexp.MustCompile(`\[REDACTED:[^\]]*\]`)
 
 // FoldIDs puts {id} in place of each id in a path, and of each segment that is one of the names.

@@ -16,7 +16,7 @@ import (
 
 const (
 	// Format is the version of the records, and of their index, that this release writes.
-	Format = 1
+	Format = 2
 	// Dir is the folder, beside the reports, that holds a sweep's records.
 	Dir = "records"
 	// maxSize is the most bytes that a record, or an index, may have.
@@ -24,7 +24,7 @@ const (
 	suffix  = ".record.json"
 )
 
-// file is what is stored. The digest shows damage that leaves valid JSON, which could otherwise turn into a pass.
+// file is the stored form. The digest reveals damage that leaves valid JSON, which could otherwise be judged as a pass.
 type file struct {
 	Format  int             `json:"format"`
 	SHA256  string          `json:"sha256"`
@@ -58,15 +58,21 @@ func Save[T any](out, name string, content *T) error {
 
 // Load reads what Save wrote. It follows no path or link that leaves the folder.
 func Load[T any](out, name string) (*T, error) {
+	content, _, err := LoadWithFormat[T](out, name)
+	return content, err
+}
+
+// LoadWithFormat is Load for content that differs between formats, and also returns the format of the file.
+func LoadWithFormat[T any](out, name string) (_ *T, format int, err error) {
 	content := new(T)
 	data, err := read(out, Dir+"/"+name+suffix)
 	if err == nil {
-		err = decode(data, content)
+		format, err = decode(data, content)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", filepath.Join(out, Dir, name+suffix), err)
+		return nil, 0, fmt.Errorf("reading %s: %w", filepath.Join(out, Dir, name+suffix), err)
 	}
-	return content, nil
+	return content, format, nil
 }
 
 func read(out, name string) ([]byte, error) {
@@ -83,29 +89,29 @@ func read(out, name string) ([]byte, error) {
 	return root.ReadFile(name)
 }
 
-func decode[T any](data []byte, content *T) error {
+func decode[T any](data []byte, content *T) (format int, err error) {
 	var f file
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &f)
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &f)
 	switch {
 	case f.Format > Format:
-		return fmt.Errorf("its format is %d and this telltale reads up to %d: use a newer one", f.Format, Format)
+		return 0, fmt.Errorf("its format is %d and this telltale reads up to %d: use a newer one", f.Format, Format)
 	case err != nil:
 	case f.Format < 1:
 		err = errors.New("it has no format")
 	case f.SHA256 != digest(f.Content):
 		err = errors.New("its content does not match its digest")
 	default:
-		err = kjson.Unmarshal(f.Content, content) // which keeps an object's whole numbers whole
+		err = kjson.Unmarshal(f.Content, content) // this decoder keeps integers as int64
 	}
 	if err != nil {
-		return fmt.Errorf("it is damaged: %w", err)
+		return 0, fmt.Errorf("it is damaged: %w", err)
 	}
-	return nil
+	return f.Format, nil
 }
 
 // Names lists what Save has written into an output folder.
 func Names(out string) []string {
-	names, _ := fs.Glob(os.DirFS(filepath.Join(out, Dir)), "*"+suffix) // the pattern is sound
+	names, _ := fs.Glob(os.DirFS(filepath.Join(out, Dir)), "*"+suffix) // the pattern is valid
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], suffix)
 	}

@@ -11,7 +11,7 @@ import (
 
 func saved(t *testing.T, change func(string) string) (dir string, r *Record) {
 	g, dir := NewWithT(t), t.TempDir()
-	r = &Record{Trial: Trial{Name: "a"}, End: 7, Versions: []Version{{Content: map[string]any{"big": int64(1 << 60), "text": "<\n>"}}}}
+	r = &Record{Name: "a", End: 7, Versions: []Version{{Content: map[string]any{"big": int64(1 << 60), "text": "<\n>"}}}}
 	g.Expect(Save(dir, "a", r)).To(Succeed())
 	path := filepath.Join(dir, Dir, "a"+suffix)
 	data, err := os.ReadFile(path)
@@ -34,7 +34,7 @@ func TestADamagedOrNewerRecordIsRefused(t *testing.T) {
 		"it is damaged: unexpected end":                    func(s string) string { return s[:len(s)/2] },
 		"it is damaged: it has no format":                  func(string) string { return "{}" },
 		"it is damaged: its content does not match":        func(s string) string { return strings.Replace(s, `"End":7`, `"End":8`, 1) },
-		"its format is 2 and this telltale reads up to 1:": func(string) string { return `{"format":2,"sha256":["of another shape"]}` },
+		"its format is 3 and this telltale reads up to 2:": func(string) string { return `{"format":3,"sha256":["of another shape"]}` },
 	} {
 		dir, _ := saved(t, change)
 		NewWithT(t).Expect(Load[Record](dir, "a")).Error().To(MatchError(ContainSubstring("a.record.json: " + want)))

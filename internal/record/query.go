@@ -31,9 +31,6 @@ func (r *Record) Span(phase Phase) (began, ended Time) {
 	return began, ended
 }
 
-// FiredBy reports whether the fault had hit by a moment.
-func (r *Record) FiredBy(at Time) bool { return r.Fired > 0 && r.Fired <= at }
-
 // Until returns the versions up to a moment.
 func (r *Record) Until(at Time) []Version {
 	return r.Versions[:sort.Search(len(r.Versions), func(i int) bool { return r.Versions[i].At > at })]
@@ -111,7 +108,7 @@ func (v Version) Observed() (generation int64, says bool) {
 	return generation, says
 }
 
-// Written has the resources, Events aside, that the subject writes, and whether it writes their status.
+// Written maps each resource that the subject writes, except Events, to whether it writes the status subresource.
 func (r *Record) Written() map[string]bool {
 	written := map[string]bool{}
 	for _, request := range r.Requests {
@@ -124,7 +121,7 @@ func (r *Record) Written() map[string]bool {
 
 // Regards reports whether an Event is about an object.
 func (e Event) Regards(object Ref) bool {
-	// By a habit of the kubelet, a reference to a Node often has the name in place of the UID.
+	// The kubelet puts a Node's name in place of its UID in references, and other programs copy that.
 	if e.About.UID != "" && string(e.About.UID) != e.About.Name {
 		return e.About.UID == object.UID
 	}
@@ -138,16 +135,6 @@ func (r Ref) Target() string { return path.Join(r.Namespace, r.Name) }
 func (c Call) Base() string {
 	resource, _, _ := strings.Cut(c.Resource, "/")
 	return resource
-}
-
-// Hits returns the requests that the fault has hit.
-func (r *Record) Hits() (hits []Request) {
-	for _, request := range r.Requests {
-		if request.Injected {
-			hits = append(hits, request)
-		}
-	}
-	return hits
 }
 
 // KubernetesRemoves reports whether a finalizer is one that Kubernetes takes off by itself.
@@ -164,7 +151,7 @@ func (r Request) Names(object Ref) bool {
 func (r Request) Object() (namespace, name string) {
 	if namespace, name, both := strings.Cut(r.Target, "/"); both {
 		return namespace, name
-	} else if r.Anonymous || r.Follows() || r.Verb == "deletecollection" {
+	} else if r.Anonymous || r.IsListOrWatch() || r.Verb == "deletecollection" {
 		return r.Target, ""
 	}
 	return "", r.Target
@@ -178,5 +165,5 @@ func (r Request) RanCommand() bool {
 	return r.Resource == "pods/exec" && r.Status == http.StatusSwitchingProtocols
 }
 
-// Going reports whether the object is gone, or has been asked to go.
-func (v Version) Going() bool { return v.Gone || v.Object().GetDeletionTimestamp() != nil }
+// IsDeleting reports whether the object is gone, or has a deletionTimestamp.
+func (v Version) IsDeleting() bool { return v.Gone || v.Object().GetDeletionTimestamp() != nil }

@@ -11,30 +11,37 @@ import (
 // Time is how long after the start of its trial something happened. Zero stands for never.
 type Time = time.Duration
 
-// Record is one run of a trial. Its lists are in order of time, and its texts have marks in place of secrets.
+// Record is one run of a trial. Its lists are in order of time, and its texts have placeholders in place of secrets.
 type Record struct {
-	Trial Trial
-	// End is the moment up to which it is complete, and Fired when the fault first hit.
-	End, Fired Time
-	// Barred says that the run got nowhere, with no fault at work, after the subject was denied a permission.
-	Barred bool `json:",omitempty"`
+	// Name is the name of the trial.
+	Name string
+	// Faults are all that the trial's steps inject, in their order, whether or not the run came so far.
+	Faults []Fault `json:",omitempty"`
+	// Fault is the one of them that is being looked at, which About chooses. It is zero in a clean run.
+	Fault       Fault `json:"-"`
+	faultNumber int
+	// End is the moment up to which the record is complete.
+	End Time
+	// StepsRun counts the steps of the trial that were begun.
+	StepsRun int
+	// BlockedByRBAC says that the subject was denied a permission, and that the run then made no progress although no fault was active.
+	BlockedByRBAC bool `json:"Barred,omitempty"`
 	// Given and Applied are the workload's objects, once they exist.
 	Given, Applied []Ref
 	// Remade take the place of Applied in the phase Remake.
 	Remade []Ref `json:",omitempty"`
 	// Needed, which have no UIDs, are the objects from which the subject's pods take variables and files.
-	Needed []Ref `json:",omitempty"`
-	// Victim is the child that has been deleted or changed.
-	Victim   Ref `json:",omitzero"`
+	Needed   []Ref `json:",omitempty"`
 	Steps    []Step
 	Requests []Request
-	// Originals are the objects that have Versions, as they were before the subject started, if they existed.
+	// Originals are the versions that recorded objects had before the subject started, for those that existed then.
 	Originals []Version
 	// Versions are those of the applied objects, of every resource that the subject writes, and of the resources outside.
 	Versions  []Version
 	Events    []Event
 	Processes []Process
-	// Retries come after End. They are the times at which the fault, put back, hit a new process of a subject that may have been backing off.
+	// Retries come after End. If the subject may have been backing off, it is restarted with the fault in place again, and these are the
+	// times at which the fault hit the new process.
 	Retries []Time `json:",omitempty"`
 	// Stalls are the times in which the machine did not let the subject, or what it calls, run. They may overlap.
 	Stalls []Period `json:",omitempty"`
@@ -65,7 +72,7 @@ type Version struct {
 	Gone bool `json:",omitempty"`
 	// Foreign marks an object that Kubernetes' own controllers have made.
 	Foreign bool `json:",omitempty"`
-	// Inferred marks a resource of a service, of which only the replies tell.
+	// Inferred marks a resource of a service, which is known only from the service's replies.
 	Inferred bool `json:",omitempty"`
 	// Done says that the workload's condition holds for an applied object, and WhyNot why it could not be evaluated.
 	Done    bool       `json:",omitempty"`
@@ -78,11 +85,11 @@ func (v Version) Object() *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: v.Content}
 }
 
-// Sighting is a secret that stood where a mark now stands.
+// Sighting is a place where a secret was found and replaced by a placeholder.
 type Sighting struct {
-	// Secret is its name, as in the mark.
+	// Secret is the secret's name, as in the placeholder.
 	Secret string
-	// Field is the top-level field of an object that held it, and Excerpt the text around the mark.
+	// Field is the top-level field of the object that held it, and Excerpt is the text around the placeholder.
 	Field   string `json:",omitempty"`
 	Excerpt string
 }
@@ -96,11 +103,13 @@ type Request struct {
 	// Anonymous marks a create whose Target does not say which object it is for.
 	Anonymous bool `json:",omitempty"`
 	Status    int
-	Injected  bool `json:",omitempty"`
+	// Injected says that a fault has hit it, and Fault which of the record's, counted from 1.
+	Injected bool `json:",omitempty"`
+	Fault    int  `json:",omitempty"`
 	// AnyVersion marks a list that a cache may answer, and Cut a watch that the fault has ended.
 	AnyVersion bool `json:",omitempty"`
 	Cut        bool `json:",omitempty"`
-	// Effect marks a write to a service that the service has carried out, a login aside.
+	// Effect marks a write that a service has carried out. A login does not count.
 	Effect bool `json:",omitempty"`
 	// Denied says that the subject's roles do not allow it.
 	Denied bool `json:",omitempty"`
@@ -138,8 +147,8 @@ type Exit struct {
 	Code, Signal int
 	// Flooded says that it was killed for writing too much.
 	Flooded bool `json:",omitempty"`
-	// Obituary says all that in words, with the end of the output.
-	Obituary string
+	// Summary says all that in words, with the end of the output.
+	Summary string `json:"Obituary"`
 }
 
 // Line is a line of output.
@@ -148,32 +157,22 @@ type Line struct {
 	Text string
 }
 
-// Action is what a step does.
+// Action is what a step does, as rules look it up. A step that no rule reads has its own key as its action.
 type Action string
 
-// The actions.
+// The actions that rules read. Their values are stored.
 const (
-	// Inject puts the fault in place.
+	// Inject puts a fault in place, and Lift ends one.
 	Inject Action = "inject"
+	Lift   Action = "lift"
 	// Start starts the subject, and waits until it watches the applied kinds.
 	Start Action = "start"
-	// Admit waits until the subject's start is over: its webhooks answer, and its watches are open.
-	Admit Action = "admit"
-	// Submit creates, updates or deletes the objects. If the fault keeps the subject's webhooks from letting that
-	// through, it is held and lifted here.
+	// Submit creates, updates or deletes the objects.
 	Submit Action = "submit"
-	// Observe waits until the objects seem to be done, by no condition yet.
+	// Observe waits until the objects seem to be done. It is used before a done condition has been chosen.
 	Observe Action = "observe"
-	// Fire waits for the fault to hit.
-	Fire Action = "fire"
 	// Hold leaves a lasting fault in place.
 	Hold Action = "hold"
-	// Cut ends the watches that have gone silent.
-	Cut Action = "cut"
-	// Rewind restarts the subject with a stale view, and leaves it time to act on that.
-	Rewind Action = "rewind"
-	// Lift ends the fault.
-	Lift Action = "lift"
 	// Resume waits until the subject watches again.
 	Resume Action = "resume"
 	// Mend waits until a child is put back, or the subject stops saying that all is well.
@@ -182,7 +181,7 @@ const (
 	Reach Action = "reach"
 	// Settle waits until the subject stops calling.
 	Settle Action = "settle"
-	// Converge waits for the end state.
+	// Converge waits for the end state of the clean runs.
 	Converge Action = "converge"
 	// Rest leaves the subject alone, to see whether it comes to rest.
 	Rest Action = "rest"

@@ -11,7 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/record/evidence"
 )
 
-// This file has what a result on the page opens to.
+// This file renders the details that the page shows when a result is expanded.
 
 // maxBodies bounds the part of the page that explains results, and maxPasses the timelines of passes, which would make it slow to open.
 const (
@@ -26,7 +26,7 @@ type body struct {
 	Evidence         string
 	Contrast         *evidence.Contrast
 	Timeline         *timeline
-	// Abridged says that the timeline is not drawn from the evidence, for want of room.
+	// Abridged says that there was no room to draw the timeline from the full evidence.
 	Abridged bool
 }
 
@@ -49,15 +49,17 @@ func renderBodies(dir string, r *Report, worstFirst []int) (map[int]template.HTM
 					room = min(room, maxPasses)
 				}
 				var err error
-				if entries, err = evidence.ReadFS(files, result.Evidence); err != nil || len(entries) == 0 {
-					continue // the short timeline stands
+				entries, err = evidence.ReadFS(files, result.Evidence)
+				if err != nil || len(entries) == 0 {
+					continue // keep the short timeline
 				}
 			}
 			var b bytes.Buffer
 			if err := pageTemplate.ExecuteTemplate(&b, "body", newBody(anchor(i), result, entries, full)); err != nil {
 				return nil, err
 			}
-			if room -= b.Len() - len(bodies[i]); room < 0 {
+			room -= b.Len() - len(bodies[i])
+			if room < 0 {
 				return bodies, nil
 			}
 			bodies[i] = template.HTML(b.String())
@@ -67,7 +69,7 @@ func renderBodies(dir string, r *Report, worstFirst []int) (map[int]template.HTM
 }
 
 func newBody(anchor string, r Result, entries []evidence.Entry, full bool) body {
-	if r.Contrast != nil { // which has a line of its own for that
+	if r.Contrast != nil { // the contrast has its own line for that
 		r.Message = strings.Replace(r.Message, r.Contrast.Fault+"\n", "", 1)
 	}
 	b := body{

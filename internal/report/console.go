@@ -35,7 +35,7 @@ type Console struct {
 	progress         string
 	statusShown      bool
 	finished         bool
-	// terse keeps routine lines from a terminal, whose status line has the pace.
+	// terse hides routine lines on a terminal, where the status line shows the progress.
 	terse bool
 	pace  string
 	// noted and told have the notes, and the causes of errors, that have been printed.
@@ -79,7 +79,7 @@ func (c *Console) Expect(total int) {
 	c.total, c.done = total, 0
 }
 
-// Brief has a terminal show, from now on, no line for a pass or for a result that is pending. They would push the failures out of sight.
+// Brief makes a terminal stop showing lines for passes and pending results, which would scroll the failures out of sight.
 func (c *Console) Brief() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -94,7 +94,7 @@ func (c *Console) Pace(total int, left string) {
 	c.print()
 }
 
-// Aside is Progress, where there is no status line.
+// Aside is like Progress, but prints only where there is no status line.
 func (c *Console) Aside(text string) {
 	if c.width == nil {
 		c.Progress(text)
@@ -120,7 +120,8 @@ func (c *Console) Running(id string) {
 func (c *Console) Pending(id, why string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.end(id); c.terse {
+	c.end(id)
+	if c.terse {
 		c.print()
 	} else {
 		c.print(c.paint(yellow, "....") + " " + printable.Line(id+": "+why))
@@ -159,7 +160,7 @@ func (c *Console) Result(r Result) {
 	c.show(r)
 }
 
-// Finding is Result for one that ends no case.
+// Finding is like Result, for a result that does not end a running case.
 func (c *Console) Finding(r Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -226,7 +227,8 @@ func (c *Console) print(lines ...string) {
 	for _, line := range lines {
 		b.WriteString(line + "\n")
 	}
-	if c.statusShown = c.width != nil && !c.finished && len(c.running) > 0; c.statusShown {
+	c.statusShown = c.width != nil && !c.finished && len(c.running) > 0
+	if c.statusShown {
 		b.WriteString(c.paint(dim, c.status()))
 	}
 	if b.Len() > 0 {

@@ -13,7 +13,7 @@ type coverage struct {
 	Workload, Phase string
 	Faults          []string
 	Lines           []coverageLine
-	// Ran counts its trials that have, out of Planned at the level.
+	// Ran counts the trials that have run, out of the Planned ones at this level.
 	Ran, Planned int
 }
 
@@ -32,13 +32,14 @@ type coverageCell struct {
 func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
 	type key struct{ workload, phase string }
 	var keys []key
-	groups, decisive, left := map[key][]Trial{}, r.decisive(), map[string]bool{}
-	for _, id := range r.left() {
+	groups, decisive, left := map[key][]Trial{}, r.worstByTrial(), map[string]bool{}
+	for _, id := range r.notRunIDs() {
 		left[id] = true
 	}
 	for _, t := range r.Plan[:min(len(r.Plan), limit)] {
 		k := key{Result{ID: t.ID}.suite(), t.Phase}
-		if groups[k] = append(groups[k], t); len(groups[k]) == 1 {
+		groups[k] = append(groups[k], t)
+		if len(groups[k]) == 1 {
 			keys = append(keys, k)
 		}
 	}
@@ -46,7 +47,7 @@ func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
 	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.workload, b.workload), order(a)-order(b)) })
 	for _, k := range keys {
 		table := coverage{Workload: brief(k.workload), Phase: brief(k.phase)}
-		lines := table.lay(groups[k])
+		lines := table.layOut(groups[k])
 		for _, t := range groups[k] {
 			cell := coverageCell{Class: "elsewhere", Sign: "·", Words: "in another shard"}
 			if i, ran := decisive[t.ID]; ran {
@@ -70,11 +71,11 @@ func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
 
 var signs = map[Outcome]string{Passed: "✓", Failed: "✗", UnexpectedPass: "✗", ExpectedFailure: "a", Skipped: "?", Error: "!"}
 
-// maxFaults is more than there are.
+// maxFaults is larger than the number of kinds of fault.
 const maxFaults = 32
 
-// lay makes the table's columns and lines, and returns the cells of each trial's line by its id.
-func (c *coverage) lay(trials []Trial) map[string][]coverageCell {
+// layOut makes the table's columns and lines, and returns the cells of each trial's line by its id.
+func (c *coverage) layOut(trials []Trial) map[string][]coverageCell {
 	for _, t := range trials {
 		if !slices.Contains(c.Faults, brief(t.Fault)) && len(c.Faults) < maxFaults {
 			c.Faults = append(c.Faults, brief(t.Fault))

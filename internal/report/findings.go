@@ -9,38 +9,33 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 )
 
-// This file has what every format says of a sweep.
+// This file describes a sweep's findings and trials for all formats.
 
 // SweepLevel is the level of a sweep's results.
 const SweepLevel = "sweep"
 
-// swept reports whether all is of sweeps. The reports of earlier releases show that only by their results.
-func (r *Report) swept() bool {
-	return r.Sweep || len(r.Results) > 0 && !slices.ContainsFunc(r.Results, func(result Result) bool { return result.Level != SweepLevel })
-}
-
 // unit is what the report counts.
 func (r *Report) unit() string {
-	if r.swept() {
+	if r.Sweep {
 		return "trial"
 	}
 	return "requirement"
 }
 
-// standing is what a finding comes to.
-type standing struct {
+// findingStatus is one of the groups into which findings are sorted.
+type findingStatus struct {
 	outcome     Outcome
 	word, title string
 }
 
-var standings = []standing{
+var findingStatuses = []findingStatus{
 	{Failed, "new", "New findings"}, {ExpectedFailure, "accepted", "Accepted findings"}, {Skipped, "unconfirmed", "Findings that no replay has confirmed"},
 }
 
 func (r Result) finding() bool { return len(r.Trials) > 0 }
 
-// findings returns the indexes of those with a standing.
-func (r *Report) findings(s standing) (indexes []int) {
+// findings returns the indexes of the findings with a status.
+func (r *Report) findings(s findingStatus) (indexes []int) {
 	for i, result := range r.Results {
 		if result.finding() && result.Outcome == s.outcome {
 			indexes = append(indexes, i)
@@ -49,8 +44,8 @@ func (r *Report) findings(s standing) (indexes []int) {
 	return indexes
 }
 
-// gist is one line on what a finding has seen.
-func (r Result) gist() string {
+// shortReason says in one line what a finding has seen.
+func (r Result) shortReason() string {
 	return brief(strings.Join(strings.Fields(cmp.Or(r.Got, r.Sentence)), " "))
 }
 
@@ -62,8 +57,9 @@ func (r Result) trialIDs() (ids []string) {
 	return ids
 }
 
-// decisive returns, by the id of each trial that has run, the index of the worst result that is its own or a finding that it shows.
-func (r *Report) decisive() map[string]int {
+// worstByTrial maps the id of each trial that has run to the index of its worst result. That is the trial's own result, or a finding
+// that it shows.
+func (r *Report) worstByTrial() map[string]int {
 	indexes := map[string]int{}
 	for i, result := range r.Results {
 		ids := result.trialIDs()
@@ -79,8 +75,8 @@ func (r *Report) decisive() map[string]int {
 	return indexes
 }
 
-// left returns the ids of what was selected, or belongs to the level, and did not run.
-func (r *Report) left() []string {
+// notRunIDs returns the ids of what was selected, or belongs to the level, and did not run.
+func (r *Report) notRunIDs() []string {
 	ids := slices.Clone(r.NotRun)
 	for _, result := range r.Results {
 		if result.NotRun {
@@ -93,16 +89,16 @@ func (r *Report) left() []string {
 // sweepTally counts findings and trials: "1 new finding, 2 accepted · 40 trials: 35 passed, 5 broke a rule".
 func (r *Report) sweepTally() string {
 	text := "no new finding"
-	if n := len(r.findings(standings[0])); n > 0 {
+	if n := len(r.findings(findingStatuses[0])); n > 0 {
 		text = printable.Count(n, "new finding")
 	}
-	for _, s := range standings[1:] {
+	for _, s := range findingStatuses[1:] {
 		if n := len(r.findings(s)); n > 0 {
 			text += fmt.Sprintf(", %d %s", n, s.word)
 		}
 	}
-	counts, total := map[string]int{"did not run": len(r.left())}, len(r.left())
-	for id, i := range r.decisive() {
+	counts, total := map[string]int{"did not run": len(r.notRunIDs())}, len(r.notRunIDs())
+	for id, i := range r.worstByTrial() {
 		if result := r.Results[i]; !cleanRun(id) {
 			counts[result.trialWords()]++
 			total++
@@ -123,7 +119,7 @@ func cleanRun(id string) bool {
 	return strings.HasPrefix(name+".", "clean.")
 }
 
-// trialWords say what has become of a trial for which this is the decisive result.
+// trialWords describe the outcome of a trial whose worst result is this one.
 func (r Result) trialWords() string {
 	switch {
 	case r.finding():

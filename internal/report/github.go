@@ -65,7 +65,7 @@ func stepSummary(r *Report) string {
 	if r.ExitStatus == ExitOK {
 		icon = map[Verdict]string{Conformant: "✅", Partial: "⚠️"}[r.Verdict]
 	}
-	head := fmt.Sprintf("## %s telltale: %s\n\n%s (%s). Exit status %d.\n\n", icon, r.Verdict, r.tally(), code(r.setting()), r.ExitStatus)
+	head := fmt.Sprintf("## %s telltale: %s\n\n%s (%s). Exit status %d.\n\n", icon, r.Verdict, r.tally(), code(r.describeSetting()), r.ExitStatus)
 	var failures []string
 	for _, problem := range r.Problems() {
 		failures = append(failures, fenced(printable.Text(problem)))
@@ -76,7 +76,7 @@ func stepSummary(r *Report) string {
 				fenced(result.headline()+"\n"+strings.Join(result.explanation(), "\n")))
 		}
 	}
-	if r.swept() {
+	if r.Sweep {
 		head += r.sweepTally() + ".\n\n"
 	}
 	return head + findingTables(r) + bounded(failures) + summaryTable(r)
@@ -88,16 +88,16 @@ func cell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`)
 func findingTables(r *Report) string {
 	var parts []string
 	names := r.names()
-	for _, s := range standings {
+	for _, s := range findingStatuses {
 		for n, i := range r.findings(s) {
 			head, result := "", r.Results[i]
 			if n == 0 {
 				head = "\n### " + s.title + "\n\n| Finding | Trials | Seen |\n|---|---|---|\n"
 			}
-			parts = append(parts, fmt.Sprintf("%s| %s | %d | %s |\n", head, cell(brief(names[i])), len(result.Trials), cell(result.gist())))
+			parts = append(parts, fmt.Sprintf("%s| %s | %d | %s |\n", head, cell(brief(names[i])), len(result.Trials), cell(result.shortReason())))
 		}
 	}
-	for _, i := range r.findings(standings[0]) {
+	for _, i := range r.findings(findingStatuses[0]) {
 		parts = append(parts, "\n<details><summary>\n\n"+code(brief(names[i]))+"\n\n</summary>\n\n"+
 			fenced(r.Results[i].headline()+"\n"+strings.Join(r.Results[i].explanation(), "\n"))+"</details>\n")
 	}
@@ -144,7 +144,7 @@ func summaryTable(r *Report) string {
 		}
 		return bounded(rows) + "\n"
 	}
-	if len(r.Results) == 0 || r.swept() {
+	if len(r.Results) == 0 || r.Sweep {
 		return ""
 	}
 	rows := []string{"| Requirement | Outcome | Why |\n|---|---|---|\n"}
@@ -186,7 +186,8 @@ func fenced(text string) string {
 func fence(text string, n int) string {
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		n = max(n, run+1)

@@ -48,7 +48,7 @@ func renderHTML(dir string, r *Report) ([]byte, error) {
 		worstFirst[i] = i
 	}
 	rank := func(i int) int {
-		if r.Results[i].NotRun { // which come in crowds, and say nothing
+		if r.Results[i].NotRun { // there can be many of these, and they have nothing to show
 			return len(outcomes)
 		}
 		return slices.Index(outcomes, r.Results[i].Outcome)

@@ -81,7 +81,7 @@ func renderJUnit(r *Report) ([]byte, error) {
 	for i, name := range r.names() {
 		add(junitResult(name, r.Results[i]), r.Results[i].Seconds)
 	}
-	if r.swept() {
+	if r.Sweep {
 		for _, id := range r.NotRun {
 			add(junitResult(printable.Line(id), Result{ID: id, Outcome: Skipped, Message: "not run: left out by --focus or --budget"}), 0)
 		}

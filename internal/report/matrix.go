@@ -48,7 +48,7 @@ func (r *Report) names() []string {
 	return names
 }
 
-// matrix sets requirements against the places where they ran.
+// matrix is a table with a row for each requirement, and a column for each place where they ran.
 type matrix struct {
 	Places []string
 	// Rows has first those that differ from place to place, of which there are so many.
@@ -92,7 +92,7 @@ func (r *Report) matrix() *matrix {
 			}
 		}
 	}
-	// One that has only not run somewhere comes after those that have ended otherwise.
+	// A row that differs only because it did not run somewhere comes after the rows whose outcomes differ.
 	ends := func(row matrixRow) int {
 		seen := map[Outcome]bool{}
 		for _, i := range row.Cells {

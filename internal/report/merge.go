@@ -14,6 +14,7 @@ import (
 
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/evidence"
+	"github.com/telltale/telltale/internal/rule"
 )
 
 // Merge joins the reports in dirs, which may be shards of a run and runs on different versions and planes. It prepares
@@ -34,7 +35,7 @@ func Merge(dirs []string, out string) (*Report, error) {
 	if err := Prepare(out); err != nil {
 		return nil, err
 	}
-	merged := &Report{Command: MergeCommand, Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.swept() })}
+	merged := &Report{Command: MergeCommand, Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.Sweep })}
 	var versions, planes, releases []string
 	for n, run := range runs {
 		versions, planes = append(versions, run.kubernetes), append(planes, run.plane)
@@ -46,9 +47,6 @@ func Merge(dirs []string, out string) (*Report, error) {
 	}
 	merged.Kubernetes, merged.Plane, merged.Telltale = list(versions), list(planes), list(releases)
 	merged.NotRun = slices.Compact(slices.Sorted(slices.Values(merged.NotRun)))
-	slices.SortStableFunc(merged.Results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject))
-	})
 	planned := map[string]bool{}
 	merged.Plan = slices.DeleteFunc(merged.Plan, func(t Trial) (again bool) {
 		again, planned[t.ID] = planned[t.ID], true
@@ -61,38 +59,54 @@ func Merge(dirs []string, out string) (*Report, error) {
 
 // joinFindings makes one result of a finding that several shards have: the worst, with the trials and members of all.
 func joinFindings(results []Result) (joined []Result) {
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
-	for _, result := range results {
-		i := slices.IndexFunc(joined, result.sameFinding)
-		if i < 0 {
-			joined = append(joined, result)
-			continue
+	findings := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !r.finding() })
+	joined = slices.DeleteFunc(results, Result.finding)
+	for _, group := range rule.Group(findings, Result.identity) {
+		joined = append(joined, joinGroup(group))
+	}
+	slices.SortStableFunc(joined, func(a, b Result) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject)) })
+	return joined
+}
+
+func joinGroup(group []Result) Result {
+	slices.SortStableFunc(group, func(a, b Result) int { return cmp.Compare(a.ID, b.ID) })
+	worst := group[0]
+	var trials, members, toAccept []string
+	for _, r := range group {
+		if r.Outcome.worse(worst.Outcome) || r.Outcome == worst.Outcome && r.Starved {
+			worst = r
 		}
-		trials, members := union(joined[i].Trials, result.Trials), union(joined[i].members(), result.members())
-		other := result
-		if result.Outcome.worse(joined[i].Outcome) || result.Outcome == joined[i].Outcome && result.Starved {
-			joined[i], other = result, joined[i]
-		}
-		if mine := joined[i].Accept; mine != nil && other.Accept != nil {
-			mine.IDs = union(mine.IDs, other.Accept.IDs)
-		}
-		if joined[i].Trials = trials; len(members) > 1 {
-			joined[i].Members = members
+		trials, members = append(trials, r.Trials...), append(members, r.members()...)
+		if r.Accept != nil {
+			toAccept = append(toAccept, r.Accept.IDs...)
 		}
 	}
-	return joined
+	distinct := func(ids []string) []string { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+	worst.Trials = distinct(trials)
+	if len(distinct(members)) > 1 {
+		worst.Members = distinct(members)
+	}
+	if worst.Accept != nil {
+		worst.Accept.IDs = distinct(toAccept)
+	}
+	return worst
+}
+
+// identity keeps the findings of different workloads, subjects, versions and planes apart. One that is not confirmed is not joined
+// with others by its symptom, since an accepted one would hide it.
+func (r Result) identity() (identity rule.Identity) {
+	where := fmt.Sprintf("%q ", []string{r.suite(), r.Subject, r.Kubernetes, r.Plane})
+	for _, id := range r.members() {
+		identity.IDs = append(identity.IDs, where+id)
+	}
+	if r.Symptom != "" {
+		identity.Symptom = fmt.Sprint(where, r.Symptom, r.Outcome == Skipped)
+	}
+	return identity
 }
 
 func (r Result) members() []string {
 	return append(slices.Clip(r.Members), strings.TrimPrefix(r.ID, r.suite()+"/"))
-}
-
-// sameFinding keeps one that is not confirmed apart from an accepted one, which would hide it.
-func (r Result) sameFinding(other Result) bool {
-	alike := r.Symptom != "" && r.Symptom == other.Symptom && (r.Outcome == Skipped) == (other.Outcome == Skipped) ||
-		slices.ContainsFunc(r.members(), func(id string) bool { return slices.Contains(other.members(), id) })
-	return len(r.Trials) > 0 && len(other.Trials) > 0 && alike &&
-		other.suite() == r.suite() && other.Subject == r.Subject && other.Kubernetes == r.Kubernetes && other.Plane == r.Plane
 }
 
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
@@ -175,7 +189,7 @@ func refuseDoubles(runs []*run) error {
 	seen := map[key]string{}
 	for _, run := range runs {
 		for _, in := range run.inputs {
-			if in.unsure() && !exactVersion.MatchString(in.Kubernetes) {
+			if in.versionUncertain() && !exactVersion.MatchString(in.Kubernetes) {
 				continue // two of these may be different versions
 			}
 			for _, result := range in.Results {
@@ -200,7 +214,7 @@ func (r *Report) absorb(in input, out, folder string) {
 	}
 	r.Seconds = max(r.Seconds, in.Seconds)
 	r.NotRun, r.Plan = append(r.NotRun, in.NotRun...), append(r.Plan, in.Plan...)
-	// One cell's flag must not turn another cell's partial verdict into a failure.
+	// A flag that one input was run with must not turn another input's partial verdict into a failure.
 	r.FailOnPartial = r.FailOnPartial || in.FailOnPartial && in.partial()
 	if in.Interrupted {
 		r.Interrupted = true

@@ -32,7 +32,7 @@ type page struct {
 	Omitted         int
 }
 
-// gap is something that keeps a run from being whole.
+// gap is a reason why a run is incomplete.
 type gap struct {
 	ID, Title string
 	Names     []string
@@ -76,14 +76,14 @@ func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) pa
 		Policy: fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'",
 			digest(pageStyle), digest(pageScript)),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
-		Verdict: r.Verdict, Tone: "bad", Unit: r.unit(), ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.setting()),
+		Verdict: r.Verdict, Tone: "bad", Unit: r.unit(), ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.describeSetting()),
 		Subjects: brief(r.subjects()), Footer: brief("telltale " + r.Telltale), Omitted: len(r.Results) - len(shown),
 		Problems: firstOf(r.Problems(), maxProblems, printable.Text), Gaps: r.gaps(limit),
 	}
 	if r.ExitStatus == ExitOK {
 		p.Tone = string(r.Verdict)
 	}
-	if r.swept() {
+	if r.Sweep {
 		p.Tally = r.sweepTally()
 	}
 	if !r.Started.IsZero() {
@@ -98,7 +98,7 @@ func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) pa
 	for _, i := range shown {
 		rows[i] = p.newRow(i, names[i], r.Results[i], bodies[i])
 		rows[i].Open = r.Results[i].Outcome.Bad() && !r.Results[i].NotRun && len(rows) <= 3
-		p.file(rows[i], r.Results[i])
+		p.addToSection(rows[i], r.Results[i])
 	}
 	p.Coverage = r.coverage(rows, limit)
 	p.compare(r.matrix(), rows)
@@ -125,11 +125,11 @@ func (p *page) newRow(i int, name string, result Result, body template.HTML) *ro
 	return r
 }
 
-// file puts a row into its section: that of its suite or, in a sweep, that of its standing.
-func (p *page) file(r *row, result Result) {
+// addToSection puts a row into the section of its suite or, in a sweep, of its status.
+func (p *page) addToSection(r *row, result Result) {
 	sections, name := &p.Sections, brief(result.suite())
-	if i := slices.IndexFunc(standings, func(s standing) bool { return s.outcome == result.Outcome }); i >= 0 && result.finding() {
-		sections, name = &p.First, standings[i].title
+	if i := slices.IndexFunc(findingStatuses, func(s findingStatus) bool { return s.outcome == result.Outcome }); i >= 0 && result.finding() {
+		sections, name = &p.First, findingStatuses[i].title
 	} else if result.Level == SweepLevel && result.Outcome.Bad() && !result.NotRun {
 		sections, name = &p.First, "Errors"
 	} else if result.Level == SweepLevel {
@@ -162,7 +162,7 @@ func (p *page) compare(m *matrix, rows map[int]*row) {
 	}
 }
 
-// gaps says what keeps the run from being whole, each with up to limit names.
+// gaps lists the reasons why the run is incomplete, each with up to limit names.
 func (r *Report) gaps(limit int) (gaps []gap) {
 	add := func(id, title string, names []string) {
 		if len(names) > 0 {
@@ -173,7 +173,7 @@ func (r *Report) gaps(limit int) (gaps []gap) {
 	if r.Interrupted {
 		why = "This run was interrupted: "
 	}
-	add("not-run", why+printable.Count(len(r.left()), r.unit())+" did not run", r.left())
+	add("not-run", why+printable.Count(len(r.notRunIDs()), r.unit())+" did not run", r.notRunIDs())
 	var skipped []string
 	for i, name := range r.names() {
 		if result := r.Results[i]; result.Outcome == Skipped && !result.Optional {

@@ -60,7 +60,9 @@ func parse(data []byte) (*Report, error) {
 			return nil, fmt.Errorf("%q has the unknown outcome %q", result.ID, result.Outcome)
 		}
 	}
-	// A verdict whose grounds are lost would otherwise turn into a better one at the next Conclude.
+	// The field sweep is optional. Without it, a sweep is known by the level of its results.
+	r.Sweep = r.Sweep || len(r.Results) > 0 && !slices.ContainsFunc(r.Results, func(result Result) bool { return result.Level != SweepLevel })
+	// If the results behind a verdict are missing, the next Conclude would otherwise improve the verdict.
 	stated := r.Verdict
 	// A stored report may say partial because of an accepted finding or a fault that did not apply.
 	r.Conclude()

@@ -72,7 +72,7 @@ type Report struct {
 	// Errors are failures of the run that belong to no one requirement, such as a clean-up that did not finish.
 	Errors  []string `json:"errors,omitempty"`
 	Results []Result `json:"results"`
-	// Sweep marks the report of one, and Plan has all its trials, also those that did not run.
+	// Sweep marks the report of a sweep. Plan has all its trials, including those that did not run.
 	Sweep bool    `json:"sweep,omitempty"`
 	Plan  []Trial `json:"plan,omitempty"`
 }
@@ -116,7 +116,7 @@ type Result struct {
 	Want    string  `json:"want,omitempty"`
 	Got     string  `json:"got,omitempty"`
 	Seconds float64 `json:"seconds"`
-	// Cause is the first line of what stopped an error. All that one cause stopped have the same.
+	// Cause is the first line of the error that stopped the check. Results that were stopped by one error have the same Cause.
 	Cause string `json:"cause,omitempty"`
 	// Expected is the subject file's reason for expecting a failure.
 	Expected string `json:"expected,omitempty"`
@@ -145,7 +145,7 @@ type Result struct {
 	Members []string `json:"members,omitempty"`
 	// Symptom is a digest that findings of other shards have too if they look like the same bug.
 	Symptom string `json:"symptom,omitempty"`
-	// NotRun marks an error that came before the result's turn.
+	// NotRun marks an error that occurred before this check began.
 	NotRun bool        `json:"notRun,omitempty"`
 	Accept *Acceptance `json:"accept,omitempty"`
 	// Pin is the command that makes a scenario of a finding, and Contrast what explains it.

@@ -20,9 +20,9 @@ var (
 	minorVersion = regexp.MustCompile(`\d+\.\d+`)
 )
 
-// unsure says that the input broke off before it knew its exact version: it states the one that it meant to get, whose
-// patch may not be the one that the other shards got, or none.
-func (in input) unsure() bool {
+// versionUncertain reports whether the input ended before it knew its exact version. It then states no version, or the one that it
+// meant to get, whose patch release may differ from that of the other shards.
+func (in input) versionUncertain() bool {
 	told := slices.ContainsFunc(in.Results, func(r Result) bool { return exactVersion.MatchString(r.Kubernetes) })
 	return !told && (in.Verdict == VerdictError || len(in.Results) == 0)
 }
@@ -37,10 +37,10 @@ func (in input) shard() Shard {
 
 // assemble sorts inputs into runs, whatever their order, and refuses a run that is not whole.
 func assemble(inputs []input) ([]*run, error) {
-	// Those that know the most about their version choose first.
+	// Inputs with the most exact version are assigned first.
 	doubt := func(in input) int {
 		switch {
-		case !in.unsure():
+		case !in.versionUncertain():
 			return 0
 		case in.Kubernetes != "":
 			return 1
@@ -68,7 +68,7 @@ func assemble(inputs []input) ([]*run, error) {
 		switch {
 		case home != nil:
 			home.adopt(in)
-		case twin != nil && !in.unsure():
+		case twin != nil && !in.versionUncertain():
 			return nil, fmt.Errorf("%s is doubled: it is in %s and in %s", in.title(), twin.dir, in.dir)
 		default:
 			runs = append(runs, &run{in.Kubernetes, in.Plane, []input{in}})
@@ -91,7 +91,7 @@ func (r *run) mayBeWhere(in input) bool {
 		return false
 	}
 	minor := minorVersion.FindString(in.Kubernetes)
-	return in.Kubernetes == r.kubernetes || in.unsure() && (minor == "" || minor == minorVersion.FindString(r.kubernetes))
+	return in.Kubernetes == r.kubernetes || in.versionUncertain() && (minor == "" || minor == minorVersion.FindString(r.kubernetes))
 }
 
 // adopt adds a shard, which from now on goes by the run's version.
@@ -144,6 +144,10 @@ func (r *run) check(all []*run) error {
 	}
 	for _, other := range all {
 		if o := other.inputs[0]; o.Shard != nil && other.mayBeWhere(first) && !other.mayHold(first) {
+			if o.Telltale != first.Telltale {
+				return fmt.Errorf("%s; it is by telltale %s, and %s is by %s, which may divide the work differently: run every shard with the same release and flags",
+					text, first.Telltale, o.dir, o.Telltale)
+			}
 			return fmt.Errorf("%s; %s is of a different selection: give every shard the same subjects, suites, level, focus and count", text, o.dir)
 		}
 	}

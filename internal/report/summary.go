@@ -23,12 +23,14 @@ func (c *Console) Summary(r *Report, dir string) {
 	for i, result := range r.Results {
 		if result.finding() {
 			continue
-		} else if listed[result.Outcome]++; result.Outcome.Bad() && listed[result.Outcome] <= recap(result.Outcome) {
+		}
+		listed[result.Outcome]++
+		if result.Outcome.Bad() && listed[result.Outcome] <= summaryLimit(result.Outcome) {
 			lines = append(lines, c.label(result.Outcome)+" "+names[i])
 		}
 	}
 	for _, outcome := range outcomes {
-		if more := listed[outcome] - recap(outcome); outcome.Bad() && more > 0 {
+		if more := listed[outcome] - summaryLimit(outcome); outcome.Bad() && more > 0 {
 			lines = append(lines, fmt.Sprintf("%s and %d more", c.label(outcome), more))
 		}
 	}
@@ -40,15 +42,15 @@ func (c *Console) Summary(r *Report, dir string) {
 	if r.ExitStatus == ExitOK {
 		style = map[Verdict]string{Conformant: green, Partial: yellow}[r.Verdict]
 	}
-	lines = append(lines, fmt.Sprintf("%s: %s (%s)", c.paint(style, string(r.Verdict)), r.tally(), r.setting()))
+	lines = append(lines, fmt.Sprintf("%s: %s (%s)", c.paint(style, string(r.Verdict)), r.tally(), r.describeSetting()))
 	if _, err := os.Stat(filepath.Join(dir, htmlFile)); dir != "" && err == nil {
 		lines = append(lines, "report: "+printable.Line(filepath.Join(dir, htmlFile)))
 	}
 	c.print(lines...)
 }
 
-// recap is how many results of an outcome the summary names. Errors come in crowds with one cause.
-func recap(o Outcome) int {
+// summaryLimit is how many results of an outcome the summary names. One cause often leads to many errors.
+func summaryLimit(o Outcome) int {
 	if o == Error {
 		return 3
 	}
@@ -77,14 +79,14 @@ func (c *Console) findingTable(r *Report) (lines []string) {
 	if c.width != nil {
 		edge = c.width()
 	}
-	line := func(style, standing, name, trials, seen string) {
+	line := func(style, status, name, trials, seen string) {
 		rest := fmt.Sprintf("  %-*s  %6s  ", widest, name, trials)
 		if room := edge - 12 - len(rest); room >= 10 {
 			rest += printable.Cut(seen, room)
 		}
-		lines = append(lines, c.paint(style, fmt.Sprintf("%-11s", standing))+strings.TrimRight(rest, " "))
+		lines = append(lines, c.paint(style, fmt.Sprintf("%-11s", status))+strings.TrimRight(rest, " "))
 	}
-	for _, s := range standings {
+	for _, s := range findingStatuses {
 		style := yellow
 		if s.outcome.Bad() {
 			style = red
@@ -93,7 +95,7 @@ func (c *Console) findingTable(r *Report) (lines []string) {
 			if lines == nil {
 				line(dim, "STATE", "FINDING", "TRIALS", "SEEN")
 			}
-			line(style, s.word, brief(names[i]), fmt.Sprint(len(r.Results[i].Trials)), r.Results[i].gist())
+			line(style, s.word, brief(names[i]), fmt.Sprint(len(r.Results[i].Trials)), r.Results[i].shortReason())
 		}
 	}
 	return lines

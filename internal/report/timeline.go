@@ -69,12 +69,13 @@ func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
 		limit = maxMarksPassed
 	}
 	pivot := evidence.Pivot(all)
-	entries := mostTelling(evidence.Fold(evidence.Sorted(all)), pivot, limit)
+	entries := mostRelevant(evidence.Fold(evidence.Sorted(all)), pivot, limit)
 	zero := r.zero()
 	if zero.IsZero() {
 		zero = entries[0].Time
 	}
-	// The subject's start-up log may be seconds older than the story, and would squeeze it: it is drawn at the left edge.
+	// The subject's start-up log may be seconds older than the other entries. It is drawn at the left edge, so that it does not compress
+	// them.
 	from := 0.0
 	if first := slices.IndexFunc(entries, func(e picked) bool { return !quiet(e.Entry) }); first >= 0 {
 		from = min(from, entries[first].Time.Sub(zero).Seconds())
@@ -95,7 +96,8 @@ func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
 			Count: e.Count, LastX: x(last), LastAt: fmt.Sprintf("%+.3fs", last), Gap: e.gap,
 			Quiet: quiet(e.Entry) && (!e.near || !r.Outcome.NeedsExplaining()), Injected: e.Injected,
 		}
-		if t.Omitted -= e.Count; m.Quiet {
+		t.Omitted -= e.Count
+		if m.Quiet {
 			t.Quiet++
 		}
 		t.Marks = append(t.Marks, m)
@@ -139,7 +141,7 @@ func tickStep(span float64) float64 {
 	return power * 10
 }
 
-// rawText is what an entry opens to: its time and its source's own record, or else its whole summary.
+// rawText is what an expanded entry shows: its time, and its raw record or else its whole summary.
 func rawText(e evidence.Entry) string {
 	text := e.Summary
 	if len(e.Raw) > 0 {

@@ -100,8 +100,8 @@ func (r *Report) Problems() []string {
 	return problems
 }
 
-// setting says where and how long the run ran.
-func (r *Report) setting() string {
+// describeSetting says where the run took place and how long it took.
+func (r *Report) describeSetting() string {
 	var parts []string
 	if where := place(r.Kubernetes, r.Plane); where != "" {
 		parts = append(parts, where)
@@ -169,7 +169,8 @@ type fact struct{ Label, Text string }
 func (r Result) facts() []fact {
 	var facts []fact
 	add := func(label, text string) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			facts = append(facts, fact{label, printable.Text(printable.Cut(text, maxText))})
 		}
 	}
@@ -204,7 +205,7 @@ func (r Result) remainder() string {
 // lines are the YAML to paste.
 func (a Acceptance) lines() string {
 	const reason = "WHY IT IS SO"
-	data, _ := yaml.Marshal(map[string]string{a.Key: reason}) // texts always can be
+	data, _ := yaml.Marshal(map[string]string{a.Key: reason}) // a map of strings always encodes
 	if len(a.IDs) > 0 {
 		data = append(bytes.TrimSuffix(data, []byte(" "+reason+"\n")), '\n')
 	}

@@ -75,11 +75,12 @@ func CRDs(f *subjectfile.File) []*apiextensionsv1.CustomResourceDefinition {
 	return slices.Concat(f.Manifest.CRDs, f.CRDs)
 }
 
-// Furnish gives a new plane the lasting part of a manifest, and returns once its permissions are in force.
+// Furnish creates a manifest's lasting objects on a new plane, and returns once its permissions are in force.
 func Furnish(ctx context.Context, p *plane.Plane, m *install.Manifest) (err error) {
 	create := func(o *unstructured.Unstructured) {
 		if err == nil {
-			if err = client.IgnoreAlreadyExists(p.Client.Create(ctx, o.DeepCopy())); err != nil {
+			err = client.IgnoreAlreadyExists(p.Client.Create(ctx, o.DeepCopy()))
+			if err != nil {
 				err = fmt.Errorf("the %s %s: %w", o.GetKind(), o.GetName(), err)
 			}
 		}
@@ -105,7 +106,7 @@ func Furnish(ctx context.Context, p *plane.Plane, m *install.Manifest) (err erro
 	for _, c := range m.Containers { // a chart may leave its account to others
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: c.Pod.Namespace, Name: c.Pod.Spec.ServiceAccountName}}
 		err = errors.Join(err, client.IgnoreAlreadyExists(p.Client.Create(ctx, account)))
-		showItself(ctx, p, c)
+		createOwnPod(ctx, p, c)
 	}
 	if err == nil {
 		err = p.AwaitRoles(ctx)
@@ -116,9 +117,9 @@ func Furnish(ctx context.Context, p *plane.Plane, m *install.Manifest) (err erro
 	return nil
 }
 
-// showItself makes the Deployment and the Pod of a container, which some operators look up, as owners for example. Nothing
-// acts on either. Few need them, so a refusal is left for such an operator to report.
-func showItself(ctx context.Context, p *plane.Plane, c install.Container) {
+// createOwnPod creates the Deployment and the Pod of a container, which some operators look up, for example as owners. Nothing acts
+// on either. Few operators need them, so an error is ignored here and left for such an operator to report.
+func createOwnPod(ctx context.Context, p *plane.Plane, c install.Container) {
 	pod := c.Pod.DeepCopy()
 	pod.Spec.PriorityClassName, pod.Spec.RuntimeClassName = "", nil
 	_ = p.Client.Create(ctx, &corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: *pod.Spec.DeepCopy()})

@@ -81,14 +81,17 @@ func (c container) sources() (all []source) {
 // read returns a source's values, or just that of one key.
 func (c container) read(ctx context.Context, s source, key string) (values map[string][]byte, err error) {
 	core := c.plane.Clientset.CoreV1()
-	if values = (map[string][]byte{}); s.resource == "secrets" {
+	values = (map[string][]byte{})
+	if s.resource == "secrets" {
 		var secret *corev1.Secret
-		if secret, err = core.Secrets(c.Pod.Namespace).Get(ctx, s.name, metav1.GetOptions{}); err == nil {
+		secret, err = core.Secrets(c.Pod.Namespace).Get(ctx, s.name, metav1.GetOptions{})
+		if err == nil {
 			maps.Copy(values, secret.Data)
 		}
 	} else {
 		var config *corev1.ConfigMap
-		if config, err = core.ConfigMaps(c.Pod.Namespace).Get(ctx, s.name, metav1.GetOptions{}); err == nil {
+		config, err = core.ConfigMaps(c.Pod.Namespace).Get(ctx, s.name, metav1.GetOptions{})
+		if err == nil {
 			maps.Copy(values, config.BinaryData)
 			for key, value := range config.Data {
 				values[key] = []byte(value)
@@ -197,7 +200,8 @@ func (c container) amount(wanted *corev1.ResourceFieldSelector) string {
 	kind, name, _ := strings.Cut(wanted.Resource, ".")
 	quantity := c.Resources.Requests[corev1.ResourceName(name)]
 	if kind == "limits" {
-		if quantity = c.Resources.Limits[corev1.ResourceName(name)]; quantity.IsZero() && name == "cpu" {
+		quantity = c.Resources.Limits[corev1.ResourceName(name)]
+		if quantity.IsZero() && name == "cpu" {
 			quantity = *resource.NewQuantity(int64(runtime.NumCPU()), resource.DecimalSI)
 		} else if quantity.IsZero() {
 			quantity = resource.MustParse("8Gi")

@@ -18,8 +18,8 @@ import (
 	"github.com/telltale/telltale/internal/input/subjectfile"
 )
 
-// Files are those that make up a subject: each file that its command or its programs name, with a script's modules. Whatever else
-// those read is not seen.
+// Files are the files that make up a subject: each file that its command or its programs name, and a script's modules. Other files
+// that the subject reads are not included.
 type Files struct {
 	// Digest stands for their content, the subject's settings and its manifest, wherever the files lie.
 	Digest []byte
@@ -96,7 +96,8 @@ func readFile(path string) (f file, err error) {
 		return f, err
 	}
 	defer func() { _ = source.Close() }()
-	if f.info, err = source.Stat(); err != nil {
+	f.info, err = source.Stat()
+	if err != nil {
 		return f, err
 	}
 	digest := sha256.New()

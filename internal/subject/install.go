@@ -31,6 +31,8 @@ type Installation struct {
 	Kubeconfig string
 	// Ports are the values of its ${PORT_n}.
 	Ports []int
+	// ReleasePorts ends their reservation.
+	ReleasePorts func()
 	// CA verifies its serving certificate.
 	CA []byte
 	// WebhookURL is empty if it declares no webhook.
@@ -41,7 +43,7 @@ type Installation struct {
 	files []isolate.Mount
 }
 
-// Install prepares the subject in a new folder under parent, with ports that are free now.
+// Install prepares the subject in a new folder under parent, with ports that are reserved for it.
 func Install(f *subjectfile.File, parent string) (*Installation, error) {
 	return installAs(f, nil, parent, nil)
 }
@@ -66,7 +68,8 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 	work, tmp := filepath.Join(dir, "work"), filepath.Join(dir, "root", "tmp")
 	certs := filepath.Join(tmp, "k8s-webhook-server", "serving-certs") // where controller-runtime looks
 	in := &Installation{Kubeconfig: filepath.Join(dir, "kubeconfig"), folder: dir}
-	if in.Ports, err = ports.Free(len(f.PortNames())); err != nil {
+	in.Ports, in.ReleasePorts, err = ports.Reserve(len(f.PortNames()))
+	if err != nil {
 		return nil, err
 	}
 	fill := f.Filler(subjectfile.Values{Kubeconfig: in.Kubeconfig, WorkDir: work, CertDir: certs, Ports: in.Ports, Services: services})
@@ -78,7 +81,8 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 	in.CA = cert.CA
 	err = errors.Join(os.Mkdir(work, 0o700), write(certs, "tls.crt", string(cert.Cert)+string(cert.CA)), write(certs, "tls.key", string(cert.Key)))
 	for name, content := range f.Files {
-		if err = errors.Join(err, write(work, name, fill(content))); filepath.IsAbs(name) {
+		err = errors.Join(err, write(work, name, fill(content)))
+		if filepath.IsAbs(name) {
 			in.files = append(in.files, isolate.Mount{Source: filepath.Join(work, name), Target: filepath.Clean(name)})
 		}
 	}
@@ -97,13 +101,15 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 		args, _ := c.Arguments(fill(c.Program)) // Deploy has tried it
 		in.Command.Args = append([]string{fill(c.Program)}, args...)
 	}
-	if in.Command.Args[0], err = program(f, in.Command.Args[0]); err != nil {
+	in.Command.Args[0], err = program(f, in.Command.Args[0])
+	if err != nil {
 		return nil, err
 	}
 	if c != nil && f.Isolated {
 		tmp = "/tmp" // where its volumes are
 	}
-	if in.Command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), tmp, f.PassEnv); err != nil {
+	in.Command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), tmp, f.PassEnv)
+	if err != nil {
 		return nil, err
 	}
 	for name, url := range services {

@@ -62,7 +62,7 @@ func (p *Program) Needs() (refs []record.Ref) {
 	return refs
 }
 
-// withServices replaces the variables of services in a text of the manifest, whose other dollar signs are not ours.
+// withServices replaces the variables of services in a text of the manifest. It leaves other dollar signs alone.
 func (p *Program) withServices(text string) string {
 	for name, url := range p.Services {
 		text = strings.ReplaceAll(text, "${"+name+"}", url)
@@ -78,7 +78,7 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 		return command, err
 	}
 	env, account := map[string]string{}, p.account()
-	if p.File.Isolated { // without the files, these would lead a client astray
+	if p.File.Isolated { // without the mounted files, these would mislead a client
 		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], env["KUBERNETES_SERVICE_PORT_HTTPS"] = proxy.Hostname(), proxy.Port(), proxy.Port()
 	}
 	err = errors.Join(write(account, "token", p.Config.BearerToken), write(account, "ca.crt", string(p.Config.CAData)), write(account, "namespace", p.Namespace()))
@@ -89,7 +89,8 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	if p.Container != nil {
 		c := container{p.Container, p.Plane}
 		env["HOSTNAME"] = c.Pod.Name
-		if err = c.environment(ctx, env); err == nil {
+		err = c.environment(ctx, env)
+		if err == nil {
 			mounts, err = p.mountVolumes(ctx, c, env, mounts)
 		}
 		if err != nil {
@@ -103,8 +104,11 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	move := func(text string) string { return text }
 	if p.File.Isolated {
 		command.Isolation = p.isolation(mounts)
-	} else if move, err = p.relocate(mounts); err != nil {
-		return command, err
+	} else {
+		move, err = p.relocate(mounts)
+		if err != nil {
+			return command, err
+		}
 	}
 	command.Args, command.Env = command.Args[:1:1], slices.Clip(command.Env)
 	for _, arg := range args {
@@ -133,7 +137,7 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 		if v == nil {
 			v = &volume{
 				container: c, dir: filepath.Join(p.folder, fmt.Sprint("volume-", len(p.volumes))), parts: parts,
-				token: p.Config.BearerToken, ca: p.Config.CAData, patient: len(p.File.Manifest.Containers) > 1,
+				token: p.Config.BearerToken, ca: p.Config.CAData, allowMissing: len(p.File.Manifest.Containers) > 1,
 			}
 			if p.volumes == nil {
 				p.volumes = map[string]*volume{}
@@ -141,7 +145,8 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 			p.volumes[m.Name], err = v, v.start(ctx)
 		}
 		mount, failure := v.mount(m, env)
-		if err = errors.Join(err, failure); err != nil {
+		err = errors.Join(err, failure)
+		if err != nil {
 			return nil, fmt.Errorf("the volume %s: %w", m.Name, err)
 		}
 		mounts = append(mounts, mount)
@@ -163,9 +168,9 @@ func (p *Program) isolation(mounts []isolate.Mount) *isolate.Spec {
 // electing matches the usual flags for leader election, which takes its namespace from a file that only a pod has.
 var electing = regexp.MustCompile(`^(--?(leader-elect|(enable-)?leader-election))(=true)?$`)
 
-// relocate does what can be done without private mounts. It puts the files under a private folder, whose tmp is the program's
-// TMPDIR, and returns a function that has the paths in an argument or a variable lead there. It also turns
-// leader election off.
+// relocate is the fallback for systems without private mounts. It puts the files under a private folder, whose tmp is the program's
+// TMPDIR, and turns leader election off. It returns a function that rewrites the paths in an argument or a variable to point into
+// that folder.
 func (p *Program) relocate(mounts []isolate.Mount) (move func(string) string, err error) {
 	slices.SortFunc(mounts, func(a, b isolate.Mount) int { return strings.Compare(a.Target, b.Target) })
 	root := filepath.Join(p.folder, "root")
@@ -182,8 +187,11 @@ func (p *Program) relocate(mounts []isolate.Mount) (move func(string) string, er
 	}, err
 }
 
-// Close follows the end of the last process.
+// Close must be called after the last process has ended.
 func (p *Program) Close() (err error) {
+	if p.Installation != nil {
+		p.ReleasePorts()
+	}
 	for _, v := range p.volumes {
 		err = errors.Join(err, v.stop())
 	}

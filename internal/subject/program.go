@@ -13,11 +13,10 @@ import (
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/process/ports"
 	"github.com/telltale/telltale/internal/process/supervise"
 )
 
-// Program is the processes of a controller, one after the other.
+// Program runs a controller, one process at a time.
 type Program struct {
 	File *subjectfile.File
 	// Dir is the folder under which its files go.
@@ -41,7 +40,7 @@ type Program struct {
 	processes []*supervise.Process
 }
 
-// Name tells it from the subject's other programs. It is empty if there are none.
+// Name distinguishes it from the subject's other programs. It is empty if there are none.
 func (p *Program) Name() string {
 	if p.Container == nil || len(p.File.Manifest.Containers) == 1 {
 		return ""
@@ -49,10 +48,11 @@ func (p *Program) Name() string {
 	return install.Key(*p.Container, p.File.Manifest.Containers)
 }
 
-// Launch starts a process. It keeps the files and ports of the one before, unless that has lost a port.
+// Launch starts a process. It keeps the files and ports of the one before.
 func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err error) {
-	if p.Installation == nil || p.LostPort() {
-		if p.Installation, err = installAs(p.File, p.Container, p.Dir, p.Services); err != nil {
+	if p.Installation == nil {
+		p.Installation, err = installAs(p.File, p.Container, p.Dir, p.Services)
+		if err != nil {
 			return nil, err
 		}
 		if err := p.writeKubeconfig(); err != nil {
@@ -61,19 +61,21 @@ func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err e
 	}
 	command := p.Command
 	if p.File.Deployed() {
-		if command, err = p.inPod(ctx); err != nil {
+		command, err = p.inPod(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if process, err = supervise.Start(p.Dir, command); err == nil {
+	process, err = supervise.Start(p.Dir, command)
+	if err == nil {
 		p.processes = append(p.processes, process)
 	}
 	return process, err
 }
 
-// writeKubeconfig has a program in a pod find its token where it is renewed.
+// writeKubeconfig writes the kubeconfig. For a program in a pod, that points to the token file that RenewToken updates.
 func (p *Program) writeKubeconfig() error {
 	namespace, config := "", rest.CopyConfig(p.Config)
 	if p.Container != nil {
@@ -101,12 +103,6 @@ func (p *Program) Process() *supervise.Process {
 		return all[len(all)-1]
 	}
 	return nil
-}
-
-// LostPort reports whether the last process ended because a port that was chosen for it had been taken meanwhile, and
-// another start is worth a try.
-func (p *Program) LostPort() bool {
-	return len(p.Processes()) < ports.Attempts && p.Process().Ended() && ports.Taken(p.Process().Output.String(), p.Ports)
 }
 
 // Output is all that the processes have written.

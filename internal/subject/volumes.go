@@ -20,7 +20,8 @@ import (
 	"github.com/telltale/telltale/internal/process/isolate"
 )
 
-// volume is a folder that follows its Secrets and ConfigMaps. An operator that makes its own certificate counts on that.
+// volume is a folder that is kept up to date with its Secrets and ConfigMaps. An operator that makes its own certificate relies on
+// that.
 type volume struct {
 	container
 	dir   string
@@ -28,8 +29,8 @@ type volume struct {
 	// token and ca are for the apiserver.
 	token string
 	ca    []byte
-	// patient takes a source that is missing for one that another program has yet to make.
-	patient bool
+	// allowMissing says that a missing source is not an error, because another program may still create it.
+	allowMissing bool
 
 	mu      sync.Mutex
 	watches []*follow.Watch
@@ -98,10 +99,10 @@ func (v *volume) files(ctx context.Context) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, part := range v.parts {
 		switch s, items := sourceOf(part); {
-		case s.name == rootCAConfigMap && s.resource == "configmaps": // which would vouch for the apiserver, and not for its proxy
+		case s.name == rootCAConfigMap && s.resource == "configmaps": // it has the apiserver's CA, and the subject needs the proxy's
 			files["ca.crt"] = v.ca
 		case s.name != "":
-			s.optional = s.optional || v.patient
+			s.optional = s.optional || v.allowMissing
 			values, err := v.read(ctx, s, "")
 			if err != nil {
 				return nil, err

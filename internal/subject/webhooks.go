@@ -38,14 +38,15 @@ func Services(p *plane.Plane, programs []*Program) network.Route {
 	}
 }
 
-// WebhooksAnswer returns nil if each webhook that is registered answers now, with a certificate that its configuration vouches for.
+// WebhooksAnswer returns nil if each registered webhook answers now, with a certificate that its configuration trusts.
 func WebhooksAnswer(ctx context.Context, p *plane.Plane, m *install.Manifest) error {
 	var mutating admissionv1.MutatingWebhookConfigurationList
 	var validating admissionv1.ValidatingWebhookConfigurationList
 	err := errors.Join(p.Client.List(ctx, &mutating), p.Client.List(ctx, &validating))
 	ask := func(name string, config admissionv1.WebhookClientConfig) {
 		if err == nil && config.Service != nil {
-			if err = answers(ctx, p, config); err != nil {
+			err = handshake(ctx, p, config)
+			if err != nil {
 				err = fmt.Errorf("the webhook %s does not answer: %w", name, err)
 			}
 		}
@@ -72,8 +73,8 @@ func WebhooksAnswer(ctx context.Context, p *plane.Plane, m *install.Manifest) er
 	return err
 }
 
-// answers only shakes hands. Any request would run a handler on what no apiserver sends.
-func answers(ctx context.Context, p *plane.Plane, config admissionv1.WebhookClientConfig) error {
+// handshake only completes a TLS handshake. A request would run a handler on input that no apiserver sends.
+func handshake(ctx context.Context, p *plane.Plane, config admissionv1.WebhookClientConfig) error {
 	ref, roots := config.Service, x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(config.CABundle) {
 		return errors.New("nothing has filled in its caBundle")

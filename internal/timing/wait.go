@@ -10,18 +10,21 @@ import (
 // Forever is the limit of a wait that only its context ends.
 const Forever = time.Duration(math.MaxInt64)
 
-// Wait asks done at an interval, and reports whether it said yes within the limit. It asks once more when the time is
-// up, so a machine that stalls costs nobody their last chance. The error is the cause of a context that ended first.
+// Wait is WaitOn in real time, for a test that cannot fail.
 func Wait(ctx context.Context, every, limit time.Duration, done func() bool) (bool, error) {
-	for begun := time.Now(); ; {
-		late := time.Since(begun) >= limit
-		if met := done(); met || late {
-			return met, nil
+	return WaitOn(ctx, WallClock{}, every, limit, func() (bool, error) { return done(), nil })
+}
+
+// WaitOn asks done at an interval, and reports whether it said yes within the limit. It asks once more when the time is
+// up, so a machine that stalls costs nobody their last chance. The error is done's, or the cause of a context that ended first.
+func WaitOn(ctx context.Context, clock Clock, every, limit time.Duration, done func() (bool, error)) (bool, error) {
+	for begun := clock.Now(); ; {
+		late := clock.Now().Sub(begun) >= limit
+		if met, err := done(); met || late || err != nil {
+			return met && err == nil, err
 		}
-		select {
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		case <-time.After(every):
+		if err := clock.Sleep(ctx, every); err != nil {
+			return false, err
 		}
 	}
 }

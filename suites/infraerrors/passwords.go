@@ -6,26 +6,26 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/harness/openstack"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var badPassword = spec.Requirement{
-	Name: "bad-password", Level: spec.Core,
+var badPassword = conformance.Requirement{
+	Name: "bad-password", Level: conformance.Core,
 	Sentence: "a rejected password is reported as ERR_INFRA_UNAUTHENTICATED",
 	Why:      "Without the code Gardener keeps retrying and tells the user nothing. With another, it sends them to fix the wrong thing.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		sh := newShoot(s)
 		sh.useWrongPassword()
 		sh.begin().expectFailed(login, http.StatusUnauthorized, unauthenticated)
 	},
 }
 
-var passwordRevoked = spec.Requirement{
-	Name: "password-revoked", Level: spec.Core,
+var passwordRevoked = conformance.Requirement{
+	Name: "password-revoked", Level: conformance.Core,
 	Sentence: "a password that stops working after a success is reported as ERR_INFRA_UNAUTHENTICATED, on a Reconcile",
 	Why:      "Passwords are rotated while shoots run, and the user must learn that the Secret was left behind.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		sh := newShoot(s).begin()
 		sh.expectSuccess()
 
@@ -35,11 +35,11 @@ var passwordRevoked = spec.Requirement{
 	},
 }
 
-var badPasswordOnDelete = spec.Requirement{
-	Name: "bad-password-on-delete", Level: spec.Core,
+var badPasswordOnDelete = conformance.Requirement{
+	Name: "bad-password-on-delete", Level: conformance.Core,
 	Sentence: "a password rejected during deletion is reported as ERR_INFRA_UNAUTHENTICATED, and the finalizer stays",
 	Why:      "A deletion that hangs must say why, and one that gives up leaves resources that nobody knows of.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		sh := newShoot(s).begin()
 		sh.expectSuccess()
 
@@ -53,23 +53,23 @@ var badPasswordOnDelete = spec.Requirement{
 	},
 }
 
-var expiredPassword = spec.Requirement{
-	Name: "expired-password", Level: spec.Core,
+var expiredPassword = conformance.Requirement{
+	Name: "expired-password", Level: conformance.Core,
 	Sentence: "an expired password is reported as ERR_INFRA_UNAUTHENTICATED",
 	Why:      "Keystone words this refusal differently, but the user must fix the same thing.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		sh := newShoot(s)
 		sh.user.ExpirePassword()
-		s.Fault("the password has expired")
+		s.Logf("the password has expired")
 		sh.begin().expectCode(login, http.StatusUnauthorized, unauthenticated)
 	},
 }
 
-var noLockout = spec.Requirement{
-	Name: "no-lockout", Level: spec.Strict, Cost: 2 * time.Second,
+var noLockout = conformance.Requirement{
+	Name: "no-lockout", Level: conformance.Strict, Cost: 2 * time.Second,
 	Sentence: "a wrong password is not retried until Keystone locks the account",
 	Why:      "After a lockout the right password fails too, with the same message, for everything that uses the account.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		sh := newShootOn(s, openstack.Options{LockoutAttempts: 3})
 		sh.useWrongPassword()
 		sh.begin().refused(login, http.StatusUnauthorized)

@@ -7,17 +7,17 @@ import (
 
 	"github.com/telltale/telltale/harness/lasterror"
 	"github.com/telltale/telltale/harness/openstack"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/record/secret"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var noSecretLeak = spec.Requirement{
-	Name: "no-secret-leak", Level: spec.Core, Cost: 2 * time.Second,
+var noSecretLeak = conformance.Requirement{
+	Name: "no-secret-leak", Level: conformance.Core, Cost: 2 * time.Second,
 	Sentence: "a failed login puts no secret into the status, an Event or the controller's output",
 	Why:      "Far more people can read those than the Secret, and a wrong password is usually nearly right, or right elsewhere.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		shoots := []*shoot{newShoot(s).named("password"), newShoot(s).named("application credential")}
 		shoots[0].useWrongPassword()
 		shoots[1].useWrongApplicationCredential()
@@ -42,15 +42,15 @@ var noSecretLeak = spec.Requirement{
 	},
 }
 
-var badSecretCoded = spec.Requirement{
-	Name: "bad-secret-coded", Level: spec.Strict,
+var badSecretCoded = conformance.Requirement{
+	Name: "bad-secret-coded", Level: conformance.Strict,
 	Sentence: "a Secret that lacks a key, or whose CA cannot be parsed, is reported as ERR_CONFIGURATION_PROBLEM",
 	Why:      "Without a code it looks like a fault of the platform, and is retried for hours.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		incomplete, garbled := newShoot(s).named("no domainName"), newShootOn(s, openstack.Options{TLS: true}).named("an unparsable caCert")
 		delete(incomplete.secret, "domainName")
 		garbled.secret["caCert"] = "this is no certificate"
-		s.Fault("one Secret has no domainName, and another an unparsable caCert")
+		s.Logf("one Secret has no domainName, and another an unparsable caCert")
 		shoots := []*shoot{incomplete.begin(), garbled.begin()}
 
 		for _, sh := range shoots {
@@ -65,7 +65,7 @@ var badSecretCoded = spec.Requirement{
 }
 
 // findLeak names the first place that holds one of the shoots' secrets, plainly or encoded. It is empty if none does.
-func findLeak(s *spec.Scene, shoots []*shoot) string {
+func findLeak(s *conformance.Scene, shoots []*shoot) string {
 	var secrets secret.Redactor
 	var versions []byte
 	for _, sh := range shoots {

@@ -13,15 +13,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telltale/telltale/harness/openstack"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane/history"
 	"github.com/telltale/telltale/internal/record/evidence"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // shoot is one Infrastructure with all that it needs: a namespace, a Cluster, a Secret and a cloud of its own.
 // A requirement breaks the cloud or changes the fields, and then calls begin.
 type shoot struct {
-	*spec.Scene
+	*conformance.Scene
 	// name is that of the namespace, the Cluster and the Infrastructure. It ends up in URLs and errors, where a subject
 	// may match words, so it says nothing about the scenario.
 	name   string
@@ -41,9 +41,9 @@ type shoot struct {
 	nudged  time.Time
 }
 
-func newShoot(s *spec.Scene) *shoot { return newShootOn(s, openstack.Options{}) }
+func newShoot(s *conformance.Scene) *shoot { return newShootOn(s, openstack.Options{}) }
 
-func newShootOn(s *spec.Scene, options openstack.Options) *shoot {
+func newShootOn(s *conformance.Scene, options openstack.Options) *shoot {
 	cloud, err := openstack.Start(options)
 	s.Must(err, "preparing the cloud")
 	s.Defer(func(context.Context) error { cloud.Close(); return nil })
@@ -90,27 +90,27 @@ func (sh *shoot) useApplicationCredential() *openstack.ApplicationCredential {
 
 func (sh *shoot) useWrongPassword() {
 	sh.usePassword(sh.newSecret())
-	sh.Fault("the Secret holds a wrong password")
+	sh.Logf("the Secret holds a wrong password")
 }
 
 func (sh *shoot) useWrongApplicationCredential() {
 	sh.useApplicationCredential()
 	sh.secret["applicationCredentialSecret"] = sh.newSecret()
-	sh.Fault("the Secret holds a wrong application credential secret")
+	sh.Logf("the Secret holds a wrong application credential secret")
 }
 
 // revokePassword changes the password in Keystone, and not in the Secret.
 func (sh *shoot) revokePassword() {
 	sh.password = sh.newSecret()
 	sh.user.SetPassword(sh.password)
-	sh.Fault("the password is changed in Keystone, and not in the Secret")
+	sh.Logf("the password is changed in Keystone, and not in the Secret")
 }
 
 // inject scripts a fault, which ends with the shoot's cloud.
 func (sh *shoot) inject(what string, fault openstack.Fault) {
 	_, err := sh.cloud.Inject(fault)
 	sh.Must(err, "preparing the cloud")
-	sh.Fault("%s", what)
+	sh.Logf("%s", what)
 }
 
 // begin creates the objects.
@@ -160,7 +160,7 @@ func (sh *shoot) repairSecret() {
 	before := secret.DeepCopy()
 	secret.Data, secret.StringData = nil, maps.Clone(sh.secret)
 	sh.Must(sh.Client.Patch(sh.Ctx, secret, client.MergeFrom(before)), "repairing the Secret")
-	sh.Fault("the Secret is repaired")
+	sh.Logf("the Secret is repaired")
 	sh.reconcile()
 }
 

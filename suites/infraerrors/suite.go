@@ -6,8 +6,8 @@
 package infraerrors
 
 import (
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // Gardener's error codes.
@@ -26,15 +26,15 @@ var stopsRetries = []string{
 }
 
 // Suite returns the requirements.
-func Suite() spec.Suite {
-	return spec.Suite{
+func Suite() conformance.Suite {
+	return conformance.Suite{
 		Name:     "infra-errors",
 		Kind:     infrastructureKind,
 		Canary:   canary,
 		Describe: describe,
 		// Every verdict rests on calls to the fake cloud, which listens on loopback.
-		Needs: []plane.Capability{spec.OwnProcess},
-		Requirements: []spec.Requirement{
+		Needs: []plane.Capability{conformance.OwnProcess},
+		Requirements: []conformance.Requirement{
 			validCredentials, recovers, tokenExpiry, badPassword, passwordRevoked, badPasswordOnDelete, expiredPassword,
 			badApplicationCredential, forbiddenInCheck, forbiddenOnCreate, quotaReported, rateLimitReported, missingFloatingPool,
 			noSecretLeak, noLockout, deletedApplicationCredential, bodylessRefusals, inUseOnDelete, outageIsRetryable,
@@ -44,7 +44,7 @@ func Suite() spec.Suite {
 }
 
 // canary has no Secret, so that it reaches no cloud and a subject's first write to it comes quickly.
-func canary(s *spec.Scene) func() bool {
+func canary(s *conformance.Scene) func() bool {
 	sh := &shoot{Scene: s, name: s.Name("canary")}
 	s.Create(sh.namespace(), sh.cluster(""))
 	sh.submit()

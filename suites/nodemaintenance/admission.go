@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/timing"
 )
 
@@ -41,8 +41,8 @@ func beRefused(what string) types.GomegaMatcher {
 
 // admission repeats each request, as a dry run, until the answer is right: the apiserver learns of a webhook, and a
 // webhook of a node or a maintenance, through a cache.
-var admission = spec.Requirement{
-	Name: "admission", Level: spec.Core,
+var admission = conformance.Requirement{
+	Name: "admission", Level: conformance.Core,
 	Sentence: "the webhook refuses a node that does not exist, a second maintenance of a node, and a change of node, and admits the rest",
 	Why:      "A refusal reaches the person at the moment of the mistake.",
 	Undeclared: func(file *subjectfile.File) string {
@@ -52,7 +52,7 @@ var admission = spec.Requirement{
 		return ""
 	},
 	Run: inScene(func(s scene) {
-		eventually := func(request func() error) spec.Wait {
+		eventually := func(request func() error) conformance.Wait {
 			return s.Eventually(func() answer { return answer{request()} }).WithPolling(admissionPoll)
 		}
 		scope := map[string]string{"telltale.dev/admission": s.Name("scope")}

@@ -11,13 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane/nodes"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var respectsBudget = spec.Requirement{
-	Name: "respects-disruption-budget", Level: spec.Core, Needs: needsAudit, Stalls: true, Cost: 2 * time.Second,
+var respectsBudget = conformance.Requirement{
+	Name: "respects-disruption-budget", Level: conformance.Core, Needs: needsAudit, Stalls: true, Cost: 2 * time.Second,
 	Sentence: "a pod stays while its disruption budget forbids eviction, and the drain ends once the budget allows",
 	Why:      "The budget is what keeps a maintenance from taking an application down.",
 	Run: inScene(func(s scene) {
@@ -33,8 +33,8 @@ var respectsBudget = spec.Requirement{
 	}),
 }
 
-var evictsOnlyThisNode = spec.Requirement{
-	Name: "evicts-only-this-node", Level: spec.Strict, Needs: needsAudit, Stalls: true,
+var evictsOnlyThisNode = conformance.Requirement{
+	Name: "evicts-only-this-node", Level: conformance.Strict, Needs: needsAudit, Stalls: true,
 	Sentence: "a pod that is recreated on another node under the same name, while its eviction is blocked, is left alone",
 	Why:      "A StatefulSet reuses names, so retrying by name disrupts a healthy pod on a node that nobody is maintaining.",
 	Run: inScene(func(s scene) {
@@ -42,7 +42,7 @@ var evictsOnlyThisNode = spec.Requirement{
 		guarded := n.runGuardedPod()
 		m := guarded.block(n)
 
-		s.Fault("pod %s is recreated on node %s, where no budget guards it", guarded.Name, other.Name())
+		s.Logf("pod %s is recreated on node %s, where no budget guards it", guarded.Name, other.Name())
 		s.Must(s.Client.Delete(s.Ctx, guarded.DeepCopy(), client.GracePeriodSeconds(0)), "deleting the pod")
 		successor := s.startPod(func(ctx context.Context) (*corev1.Pod, error) {
 			return other.AddPod(ctx, client.ObjectKeyFromObject(guarded), nodes.Unguarded)
@@ -53,8 +53,8 @@ var evictsOnlyThisNode = spec.Requirement{
 	}),
 }
 
-var stopsOnDelete = spec.Requirement{
-	Name: "stops-on-delete", Level: spec.Strict, Needs: needsAudit, Stalls: true, Cost: 6 * time.Second,
+var stopsOnDelete = conformance.Requirement{
+	Name: "stops-on-delete", Level: conformance.Strict, Needs: needsAudit, Stalls: true, Cost: 6 * time.Second,
 	Sentence: "nothing is evicted after the maintenance is deleted",
 	Why:      "Deleting the object is the only way to call off a drain.",
 	Run: inScene(func(s scene) {
@@ -73,8 +73,8 @@ var stopsOnDelete = spec.Requirement{
 	}),
 }
 
-var blockedDrainExplained = spec.Requirement{
-	Name: "blocked-drain-explained", Level: spec.Strict, Stalls: true,
+var blockedDrainExplained = conformance.Requirement{
+	Name: "blocked-drain-explained", Level: conformance.Strict, Stalls: true,
 	Sentence: "within 10 s, lastError or a Warning names the pod that blocks a drain, and its budget",
 	Why:      "A blocked drain waits for a person, who has to know what to look at.",
 	Run: inScene(func(s scene) {
@@ -98,8 +98,8 @@ var blockedDrainExplained = spec.Requirement{
 	}),
 }
 
-var blockedDrainIsolated = spec.Requirement{
-	Name: "blocked-drain-isolated", Level: spec.Strict, Needs: needsAudit, Stalls: true,
+var blockedDrainIsolated = conformance.Requirement{
+	Name: "blocked-drain-isolated", Level: conformance.Strict, Needs: needsAudit, Stalls: true,
 	Sentence: "a blocked drain does not hold up the maintenance of another node",
 	Why:      "One strict budget would otherwise slow every maintenance in the cluster.",
 	Run: inScene(func(s scene) {

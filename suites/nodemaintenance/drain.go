@@ -11,13 +11,13 @@ import (
 
 	"github.com/telltale/telltale/harness/audit"
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane/nodes"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var drainsPods = spec.Requirement{
-	Name: "drains-pods", Level: spec.Core, Needs: needsOwnRequests, Cost: time.Second,
+var drainsPods = conformance.Requirement{
+	Name: "drains-pods", Level: conformance.Core, Needs: needsOwnRequests, Cost: time.Second,
 	Sentence: "pods are evicted and never deleted, DaemonSet and mirror pods stay, and the counts in status are right",
 	Why:      "Only an eviction honours disruption budgets, and a node's own agents are needed until it goes down.",
 	Run: inScene(func(s scene) {
@@ -65,8 +65,8 @@ func drainAndCount(s scene, n *node) {
 	}))
 }
 
-var waitsForTermination = spec.Requirement{
-	Name: "waits-for-termination", Level: spec.Core, Stalls: true, Cost: 2 * time.Second,
+var waitsForTermination = conformance.Requirement{
+	Name: "waits-for-termination", Level: conformance.Core, Stalls: true, Cost: 2 * time.Second,
 	Sentence: "a maintenance does not succeed while an evicted pod is still there",
 	Why:      "Whoever switches the node off on that signal cuts short the pod's shutdown.",
 	Run: inScene(func(s scene) {
@@ -83,14 +83,14 @@ var waitsForTermination = spec.Requirement{
 	}),
 }
 
-var progressInRange = spec.Requirement{
-	Name: "progress-in-range", Level: spec.Strict, Stalls: true,
+var progressInRange = conformance.Requirement{
+	Name: "progress-in-range", Level: conformance.Strict, Stalls: true,
 	Sentence: "drainProgress stays between 0 and 100 when pods arrive during the drain",
 	Why:      "Dashboards and scripts take it for a percentage.",
 	Run: inScene(func(s scene) {
 		n := s.standIn()
 		m, _ := n.stall()
-		s.Fault("three more pods arrive on node %s", n.Name())
+		s.Logf("three more pods arrive on node %s", n.Name())
 		var last *corev1.Pod
 		for range 3 {
 			var err error

@@ -8,8 +8,8 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 const (
@@ -22,8 +22,8 @@ const (
 
 func (n *node) events() (events.Events, error) { return n.scene.Events.For(n.Object)() }
 
-var lifecycleEvents = spec.Requirement{
-	Name: "lifecycle-events", Level: spec.Core,
+var lifecycleEvents = conformance.Requirement{
+	Name: "lifecycle-events", Level: conformance.Core,
 	Sentence: "the beginning, success and end of a maintenance, and the uncordoning of its node, are each announced by a Normal Event",
 	Why:      "Events are all that is left to show what happened to a node once its maintenance has been deleted.",
 	Run: inScene(func(s scene) {
@@ -66,8 +66,8 @@ func everyEvent(s scene, whileDone func(*maintenance)) (due []string, came func(
 	}
 }
 
-var noRemediationTag = spec.Requirement{
-	Name: "no-remediation-tag", Level: spec.Core,
+var noRemediationTag = conformance.Requirement{
+	Name: "no-remediation-tag", Level: conformance.Core,
 	Sentence: "there are Events, and none has [remediation] in its message",
 	Why:      "People filter on that tag to find the repair of broken nodes, which planned maintenance is not.",
 	Run: inScene(func(s scene) {
@@ -86,8 +86,8 @@ var noRemediationTag = spec.Requirement{
 	}),
 }
 
-var eventsOnce = spec.Requirement{
-	Name: "events-once", Level: spec.Strict, Cost: 2 * time.Second,
+var eventsOnce = conformance.Requirement{
+	Name: "events-once", Level: conformance.Strict, Cost: 2 * time.Second,
 	Sentence: "each transition is announced exactly once",
 	Why:      "Repeats look like flapping, and use up the client's allowance of Events so that later ones are dropped.",
 	Run: inScene(func(s scene) {

@@ -14,9 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane/history"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 const leaseNamespace = "medik8s-leases"
@@ -30,8 +30,8 @@ const (
 	noLease       holder = "(no lease)"
 )
 
-var respectsForeignLease = spec.Requirement{
-	Name: "respects-foreign-lease", Level: spec.Core,
+var respectsForeignLease = conformance.Requirement{
+	Name: "respects-foreign-lease", Level: conformance.Core,
 	Sentence: "a node whose lease another program holds is left alone, and lastError says so",
 	Why:      "The lease keeps a drain from interfering with a repair of the same node.",
 	Run: inScene(func(s scene) {
@@ -64,8 +64,8 @@ func heldUp(s scene) (*node, *maintenance) {
 	return n, m
 }
 
-var deletableUnderForeignLease = spec.Requirement{
-	Name: "deletable-under-foreign-lease", Level: spec.Strict,
+var deletableUnderForeignLease = conformance.Requirement{
+	Name: "deletable-under-foreign-lease", Level: conformance.Strict,
 	Sentence: "a maintenance can be deleted while another program holds the lease, and that lease stays",
 	Why:      "A maintenance that never started should not have to wait for somebody else's work to be withdrawn.",
 	Run: inScene(func(s scene) {
@@ -75,8 +75,8 @@ var deletableUnderForeignLease = spec.Requirement{
 	}),
 }
 
-var leaseLostFails = spec.Requirement{
-	Name: "lease-lost-fails", Level: spec.Strict,
+var leaseLostFails = conformance.Requirement{
+	Name: "lease-lost-fails", Level: conformance.Strict,
 	Sentence: "a maintenance that loses its lease ends in Failed",
 	Why:      "Another program may now reboot or restore the node, so it is no longer safe to work on.",
 	Run: inScene(func(s scene) {
@@ -93,13 +93,13 @@ var leaseLostFails = spec.Requirement{
 	}),
 }
 
-var lastErrorCleared = spec.Requirement{
-	Name: "last-error-cleared", Level: spec.Strict,
+var lastErrorCleared = conformance.Requirement{
+	Name: "last-error-cleared", Level: conformance.Strict,
 	Sentence: "success clears lastError",
 	Why:      "An old error beside Succeeded sends people after a problem that is over.",
 	Run: inScene(func(s scene) {
 		n, m := heldUp(s)
-		s.Fault("%s gives up the lease", foreignHolder)
+		s.Logf("%s gives up the lease", foreignHolder)
 		s.Must(n.dropLease(s.Ctx), "deleting the lease")
 		m.touch()
 		m.awaitPhase(succeeded)
@@ -156,7 +156,7 @@ func (n *node) dropLease(ctx context.Context) error {
 func (n *node) leaseToRival() {
 	s := n.scene
 	s.needLeaseNamespace()
-	s.Fault("%s takes the lease of node %s", foreignHolder, n.Name())
+	s.Logf("%s takes the lease of node %s", foreignHolder, n.Name())
 	s.Await("the lease to change hands", func() error {
 		lease := n.emptyLease()
 		err := s.Client.Get(s.Ctx, client.ObjectKeyFromObject(lease), lease)

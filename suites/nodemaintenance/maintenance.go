@@ -127,7 +127,7 @@ func (s scene) begin(n *node, finalizers ...string) *maintenance {
 // beginMissing creates a maintenance for a node that does not exist.
 func (s scene) beginMissing() *maintenance {
 	name := s.Name("node")
-	s.Fault("there is no node %s", name)
+	s.Logf("there is no node %s", name)
 	m, refusal := s.tryBegin(name)
 	if refusal != nil {
 		s.Skip("a webhook in this cluster refuses a maintenance for a node that does not exist, so the controller never sees one")
@@ -179,7 +179,7 @@ func (m *maintenance) patch(merge string, options ...client.PatchOption) error {
 }
 
 func (m *maintenance) delete() {
-	m.scene.Fault("the maintenance %s is deleted", m.object.GetName())
+	m.scene.Logf("the maintenance %s is deleted", m.object.GetName())
 	m.scene.Must(m.scene.Client.Delete(m.scene.Ctx, m.object.DeepCopy()), "deleting the maintenance")
 }
 

@@ -8,12 +8,12 @@ import (
 
 	"github.com/telltale/telltale/harness/audit"
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var missingNodeFails = spec.Requirement{
-	Name: "missing-node-fails", Level: spec.Core,
+var missingNodeFails = conformance.Requirement{
+	Name: "missing-node-fails", Level: conformance.Core,
 	Sentence: "a maintenance for a node that does not exist fails, names the node in lastError, and sends a Warning",
 	Why:      "Otherwise a mistyped name looks like a drain that is taking its time.",
 	Run: inScene(func(s scene) {
@@ -33,8 +33,8 @@ func beNoRequests(want string) types.GomegaMatcher {
 	return match.That(want, func(entries audit.Entries) (bool, string) { return len(entries) == 0, listRequests(entries) })
 }
 
-var missingNodeQuiet = spec.Requirement{
-	Name: "missing-node-quiet", Level: spec.Core, Needs: needsOwnRequests, Cost: 6 * time.Second,
+var missingNodeQuiet = conformance.Requirement{
+	Name: "missing-node-quiet", Level: conformance.Core, Needs: needsOwnRequests, Cost: 6 * time.Second,
 	Sentence: "a maintenance that failed for want of its node is not retried in a loop, and changes no node",
 	Why:      "Retrying what cannot succeed loads the apiserver and buries real errors in the log.",
 	Run: inScene(func(s scene) {
@@ -68,8 +68,8 @@ var missingNodeQuiet = spec.Requirement{
 	}),
 }
 
-var missingNodeDeletable = spec.Requirement{
-	Name: "missing-node-deletable", Level: spec.Core,
+var missingNodeDeletable = conformance.Requirement{
+	Name: "missing-node-deletable", Level: conformance.Core,
 	Sentence: "a maintenance for a node that does not exist can be deleted",
 	Why:      "A finalizer that waits for a node which will never come has to be removed by hand.",
 	Run: inScene(func(s scene) {
@@ -81,14 +81,14 @@ var missingNodeDeletable = spec.Requirement{
 	}),
 }
 
-var nodeDeletedMidway = spec.Requirement{
-	Name: "node-deleted-midway", Level: spec.Core, Stalls: true,
+var nodeDeletedMidway = conformance.Requirement{
+	Name: "node-deleted-midway", Level: conformance.Core, Stalls: true,
 	Sentence: "a maintenance whose node vanishes while its last pod terminates ends in Failed",
 	Why:      "Succeeded says that the node is there and safe to work on.",
 	Run: inScene(func(s scene) {
 		n := s.standIn()
 		m, _ := n.stall()
-		s.Fault("node %s is deleted", n.Name())
+		s.Logf("node %s is deleted", n.Name())
 		s.Must(s.Client.Delete(s.Ctx, n.Object.DeepCopy()), "deleting the node")
 		n.resume()
 

@@ -135,7 +135,7 @@ func (n *node) versions() (all []*corev1.Node) {
 
 // edit changes the node, and returns once its history has caught up with that.
 func (n *node) edit(what string, change func(*corev1.Node)) {
-	n.scene.Fault("%s", what)
+	n.scene.Logf("%s", what)
 	n.scene.Must(n.Edit(n.scene.Ctx, change), "changing node "+n.Name())
 	n.catchUp()
 }

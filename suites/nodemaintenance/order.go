@@ -7,14 +7,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane/history"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // cordonsBeforeDraining takes the order of writes from their resource versions. Neither the times at which separate
 // watches deliver, nor an audit log without bodies, can say which write came first and what it did.
-var cordonsBeforeDraining = spec.Requirement{
-	Name: "cordons-before-draining", Level: spec.Core,
+var cordonsBeforeDraining = conformance.Requirement{
+	Name: "cordons-before-draining", Level: conformance.Core,
 	Sentence: "the lease, the taints and the cordon are in place before the first eviction",
 	Why:      "Otherwise an evicted pod's replacement can land on the same node, or another program can disrupt it at the same time.",
 	Run: inScene(func(s scene) {

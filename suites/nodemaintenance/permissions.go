@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/subjectfile"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 func forbidden(s scene, entries audit.Entries) audit.Entries {
@@ -32,8 +32,8 @@ func whileStarting(s scene) {
 
 // ownPermissionsSuffice takes the subject through every kind of work. Each wait ends at the first 403, which explains
 // more than the timeout that it would lead to.
-var ownPermissionsSuffice = spec.Requirement{
-	Name: "own-permissions-suffice", Level: spec.Strict, Needs: needsOwnRequests, Cost: time.Second,
+var ownPermissionsSuffice = conformance.Requirement{
+	Name: "own-permissions-suffice", Level: conformance.Strict, Needs: needsOwnRequests, Cost: time.Second,
 	Starting: inScene(whileStarting),
 	Sentence: "under the RBAC that the controller ships with, none of its requests is forbidden",
 	Why:      "A missing permission shows only in production, as an Event that is never sent or a lease that is never released.",
@@ -56,7 +56,7 @@ var ownPermissionsSuffice = spec.Requirement{
 		m := s.begin(n)
 		until(m, "a lastError, since another holds the lease", func(now *state) bool { return now.Status.LastError != "" })
 
-		s.Fault("the lease of %s expires", foreignHolder)
+		s.Logf("the lease of %s expires", foreignHolder)
 		s.Must(s.Client.Patch(s.Ctx, n.emptyLease(), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"leaseDurationSeconds":1}}`))), "shortening the lease")
 		m.touch()
 		until(m, "phase Succeeded", func(now *state) bool { return now.Status.Phase == succeeded })

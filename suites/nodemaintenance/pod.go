@@ -105,12 +105,12 @@ func (n *node) runGuardedPod() guardedPod {
 		g.budget, err = n.Guard(ctx, n.scene.Name("pdb"), g.Pod)
 		return err
 	})
-	n.scene.Fault("the budget %s forbids the eviction of pod %s", g.budget.Object.Name, g.Name)
+	n.scene.Logf("the budget %s forbids the eviction of pod %s", g.budget.Object.Name, g.Name)
 	return g
 }
 
 func (g guardedPod) release() {
-	g.scene.Fault("the budget %s allows the eviction", g.budget.Object.Name)
+	g.scene.Logf("the budget %s allows the eviction", g.budget.Object.Name)
 	g.scene.step("lifting the fault", g.budget.Allow)
 }
 
@@ -139,13 +139,13 @@ func (g guardedPod) block(n *node) *maintenance {
 func (n *node) stall() (*maintenance, *pod) {
 	p := n.runPod()
 	n.Kubelet.Pause()
-	n.scene.Fault("the kubelet of node %s finishes no pods", n.Name())
+	n.scene.Logf("the kubelet of node %s finishes no pods", n.Name())
 	m := n.scene.begin(n)
 	n.scene.Eventually(p.removal).Should(p.be(terminating, "the node's pod is evicted, and given its grace period"))
 	return m, p
 }
 
 func (n *node) resume() {
-	n.scene.Fault("the kubelet of node %s works again", n.Name())
+	n.scene.Logf("the kubelet of node %s works again", n.Name())
 	n.Kubelet.Resume()
 }

@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/nodes"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // decorate gives a node a label, an annotation and a taint that are none of the subject's business.
@@ -48,8 +48,8 @@ func keepAllOf(before *corev1.Node) types.GomegaMatcher {
 	})
 }
 
-var restoresNode = spec.Requirement{
-	Name: "restores-node", Level: spec.Core,
+var restoresNode = conformance.Requirement{
+	Name: "restores-node", Level: conformance.Core,
 	Sentence: "deleting a maintenance removes its cordon, taints, label and lease, and nothing else",
 	Why:      "What is left behind keeps the node out of service, and what is taken too much belongs to somebody else.",
 	Run: inScene(func(s scene) {
@@ -72,8 +72,8 @@ var restoresNode = spec.Requirement{
 	}),
 }
 
-var survivesRestart = spec.Requirement{
-	Name: "survives-restart", Level: spec.Core, Needs: []plane.Capability{spec.OwnProcess}, Stalls: true, Cost: time.Second,
+var survivesRestart = conformance.Requirement{
+	Name: "survives-restart", Level: conformance.Core, Needs: []plane.Capability{conformance.OwnProcess}, Stalls: true, Cost: time.Second,
 	Sentence: "a controller that is killed and restarted still finishes a drain, and still cleans up",
 	Why:      "A controller may well be running on the very node that it drains.",
 	Run: inScene(func(s scene) {
@@ -98,8 +98,8 @@ var survivesRestart = spec.Requirement{
 	}),
 }
 
-var noRecordonAfterDelete = spec.Requirement{
-	Name: "no-recordon-after-delete", Level: spec.Strict, Cost: 2 * time.Second,
+var noRecordonAfterDelete = conformance.Requirement{
+	Name: "no-recordon-after-delete", Level: conformance.Strict, Cost: 2 * time.Second,
 	Sentence: "a deleted maintenance that another finalizer holds never cordons its node again",
 	Why:      "Nothing would be left to undo that cordon.",
 	Run: inScene(func(s scene) {
@@ -129,8 +129,8 @@ var noRecordonAfterDelete = spec.Requirement{
 	}),
 }
 
-var keepsPriorCordon = spec.Requirement{
-	Name: "keeps-prior-cordon", Level: spec.Strict,
+var keepsPriorCordon = conformance.Requirement{
+	Name: "keeps-prior-cordon", Level: conformance.Strict,
 	Sentence: "a cordon that was there before the maintenance stays after it",
 	Why:      "Whoever cordoned the node had a reason, which the end of a maintenance does not remove.",
 	Run: inScene(func(s scene) {

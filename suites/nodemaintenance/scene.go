@@ -11,17 +11,17 @@ import (
 
 	"github.com/telltale/telltale/harness/audit"
 	"github.com/telltale/telltale/harness/events"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane/history"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // scene is a Scene with this suite's vocabulary.
-type scene struct{ *spec.Scene }
+type scene struct{ *conformance.Scene }
 
 // inScene gives a requirement that vocabulary.
-func inScene(requirement func(scene)) func(*spec.Scene) {
-	return func(s *spec.Scene) { requirement(scene{s}) }
+func inScene(requirement func(scene)) func(*conformance.Scene) {
+	return func(s *conformance.Scene) { requirement(scene{s}) }
 }
 
 // step makes one of our own steps, within the time allowed for that.

@@ -63,5 +63,5 @@ func (n *node) slowLeaseUpdates() {
 		}
 		return errors.New("it has not yet")
 	})
-	s.Fault("each update of the lease of node %s takes %s", n.Name(), leaseDelay)
+	s.Logf("each update of the lease of node %s takes %s", n.Name(), leaseDelay)
 }

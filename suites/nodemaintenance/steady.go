@@ -8,12 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var noticesDrift = spec.Requirement{
-	Name: "notices-drift", Level: spec.Strict, Cost: 2 * time.Second,
+var noticesDrift = conformance.Requirement{
+	Name: "notices-drift", Level: conformance.Strict, Cost: 2 * time.Second,
 	Sentence: "when somebody else uncordons the node, the controller cordons it again or stops claiming Succeeded",
 	Why:      "Otherwise pods move onto a node that is about to be switched off.",
 	Run: inScene(func(s scene) {
@@ -31,8 +31,8 @@ var noticesDrift = spec.Requirement{
 	}),
 }
 
-var quietWhenDone = spec.Requirement{
-	Name: "quiet-when-done", Level: spec.Strict, Stalls: true, Cost: 6 * time.Second,
+var quietWhenDone = conformance.Requirement{
+	Name: "quiet-when-done", Level: conformance.Strict, Stalls: true, Cost: 6 * time.Second,
 	Needs:    append([]plane.Capability{plane.Loopback}, needsOwnRequests...),
 	Sentence: "a finished maintenance causes no more writes, even when updates of its lease take over a second",
 	Why:      "A controller that wakes itself adds the most load just when the apiserver is slow.",

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 var kind = schema.GroupVersionKind{Group: "nodemaintenance.medik8s.io", Version: "v1beta1", Kind: "NodeMaintenance"}
@@ -17,12 +17,12 @@ var kind = schema.GroupVersionKind{Group: "nodemaintenance.medik8s.io", Version:
 var (
 	needsAudit = []plane.Capability{plane.AuditLog}
 	// needsOwnRequests is for telling the subject's requests from all others.
-	needsOwnRequests = []plane.Capability{plane.AuditLog, spec.KnownUser}
+	needsOwnRequests = []plane.Capability{plane.AuditLog, conformance.KnownUser}
 )
 
 // Suite returns the requirements.
-func Suite() spec.Suite {
-	return spec.Suite{Name: "node-maintenance", Kind: kind, Canary: canary, Describe: describe, Requirements: []spec.Requirement{
+func Suite() conformance.Suite {
+	return conformance.Suite{Name: "node-maintenance", Kind: kind, Canary: canary, Describe: describe, Requirements: []conformance.Requirement{
 		lifecycleEvents, noRemediationTag, missingNodeFails, missingNodeQuiet, missingNodeDeletable, nodeDeletedMidway,
 		cordonsBeforeDraining, drainsPods, waitsForTermination, respectsBudget, restoresNode, survivesRestart, respectsForeignLease,
 		admission, eventsOnce, progressInRange, evictsOnlyThisNode, stopsOnDelete, blockedDrainExplained, blockedDrainIsolated,
@@ -33,7 +33,7 @@ func Suite() spec.Suite {
 
 // canary is for a node that does not exist, so that it leaves the subject nothing to undo. Only where a deployed webhook
 // refuses that does it get a node.
-func canary(base *spec.Scene) func() bool {
+func canary(base *conformance.Scene) func() bool {
 	s := scene{base}
 	m, refusal := s.tryBegin(s.Name("node"))
 	if refusal != nil {

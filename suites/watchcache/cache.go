@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/etcdproxy"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // podTemplates is the built-in resource that is held, because the apiserver's own clients do not watch it.
@@ -31,7 +31,7 @@ type cache struct {
 }
 
 // anyCache returns a cache that is serving, and can be held on this plane.
-func anyCache(s *spec.Scene) *cache {
+func anyCache(s *conformance.Scene) *cache {
 	if s.Plane.Has(plane.EtcdProxy) {
 		return builtInCache(s)
 	}
@@ -39,32 +39,32 @@ func anyCache(s *spec.Scene) *cache {
 }
 
 // builtInCache returns the cache of pod templates, which the etcd proxy holds, once it is serving.
-func builtInCache(s *spec.Scene) *cache {
+func builtInCache(s *conformance.Scene) *cache {
 	c := podTemplateCache(s)
 	var hold *etcdproxy.Hold
 	c.hold = func() {
 		var err error
-		s.Fault("etcd ends the cacher's watch of podtemplates, and the read that would refill it is held")
+		s.Logf("etcd ends the cacher's watch of podtemplates, and the read that would refill it is held")
 		hold, err = s.Plane.Proxy.Hold(podTemplates.GroupResource())
 		s.Must(err, "holding the cache")
 		s.Defer(func(context.Context) error { hold.Release(); return nil })
 		awaitHold(s, hold)
 	}
 	c.release = func() {
-		s.Fault("the cacher's read is released")
+		s.Logf("the cacher's read is released")
 		hold.Release()
 	}
 	c.served()
 	return c
 }
 
-func awaitHold(s *spec.Scene, hold *etcdproxy.Hold) {
+func awaitHold(s *conformance.Scene, hold *etcdproxy.Hold) {
 	ctx, cancel := context.WithTimeout(s.Ctx, s.Timing.Setup())
 	defer cancel()
 	s.Must(hold.Await(ctx), "holding the cache")
 }
 
-func podTemplateCache(s *spec.Scene) *cache {
+func podTemplateCache(s *conformance.Scene) *cache {
 	c := newCache(s, podTemplates)
 	c.object = func(name string) client.Object {
 		return &corev1.PodTemplate{
@@ -76,7 +76,7 @@ func podTemplateCache(s *spec.Scene) *cache {
 	return c
 }
 
-func newCache(s *spec.Scene, resource schema.GroupVersionResource) *cache {
+func newCache(s *conformance.Scene, resource schema.GroupVersionResource) *cache {
 	return &cache{resource: resource, namespace: s.Namespace(), user: newUser(s,
 		rbacv1.PolicyRule{Verbs: []string{"get", "list", "watch", "create"}, APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}},
 		rbacv1.PolicyRule{Verbs: []string{"watch"}, APIGroups: []string{""}, Resources: []string{"configmaps"}},

@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/conformance"
 )
 
 // expectClean asserts that a request has neither annotation, under any prefix.
-func expectClean(s *spec.Scene, what string, a answer) {
+func expectClean(s *conformance.Scene, what string, a answer) {
 	for _, stage := range audited(s, a) {
 		for key, value := range stage.Annotations {
 			if strings.Contains(key, annotationStem) {
@@ -19,11 +19,11 @@ func expectClean(s *spec.Scene, what string, a answer) {
 	}
 }
 
-var acceptedWatchClean = spec.Requirement{
-	Name: "accepted-watch-clean", Level: spec.Core, Needs: needsAudit, Cost: holdCost,
+var acceptedWatchClean = conformance.Requirement{
+	Name: "accepted-watch-clean", Level: conformance.Core, Needs: needsAudit, Cost: holdCost,
 	Sentence: "a watch that was served, before the hold or after, has neither annotation",
 	Why:      "An annotation on served watches makes every count of refusals wrong.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		before, _, closeBefore := c.open(http.MethodGet, c.watchPath(), nil)
 		defer closeBefore()
@@ -40,11 +40,11 @@ var acceptedWatchClean = spec.Requirement{
 	},
 }
 
-var otherRejectionsClean = spec.Requirement{
-	Name: "other-rejections-clean", Level: spec.Core, Needs: needsAudit, Cost: holdCost,
+var otherRejectionsClean = conformance.Requirement{
+	Name: "other-rejections-clean", Level: conformance.Core, Needs: needsAudit, Cost: holdCost,
 	Sentence: "a forbidden watch, and a 429 from a disruption budget or from priority and fairness, have neither annotation",
 	Why:      "The annotation exists to tell one cause of refusals from the others.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		stranger := newUser(s)
 		c.hold()

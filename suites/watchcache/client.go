@@ -17,10 +17,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/record/evidence"
-	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/timing"
 )
 
@@ -32,12 +32,12 @@ const (
 // user makes plain HTTP requests under a name of its own. client-go would retry a 429, and so hide it.
 type user struct {
 	*plane.Account
-	scene *spec.Scene
+	scene *conformance.Scene
 	name  string // of its ServiceAccount
 	http  *http.Client
 }
 
-func newUser(s *spec.Scene, rules ...rbacv1.PolicyRule) *user {
+func newUser(s *conformance.Scene, rules ...rbacv1.PolicyRule) *user {
 	u := &user{scene: s, name: s.Name("user")}
 	var err error
 	u.Account, err = s.Client.NewAccount(s.Ctx, u.name, rules)
@@ -124,7 +124,7 @@ func (u *user) eventually(path string, matcher types.GomegaMatcher) (last answer
 }
 
 // audited returns the stages of the request that was so answered. The subject has failed if it does not log them.
-func audited(s *spec.Scene, a answer) audit.Entries {
+func audited(s *conformance.Scene, a answer) audit.Entries {
 	ctx, cancel := context.WithTimeout(s.Ctx, s.Timing.Reaction())
 	defer cancel()
 	stages, err := s.Log.Find(ctx, a.auditID())

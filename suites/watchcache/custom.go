@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/record/evidence"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // storedVersion is also the preferred one, so a cluster's own controllers are not disturbed by the fault.
@@ -34,7 +34,7 @@ type convertedCache struct {
 }
 
 // customCache makes a CRD with one object, and returns a cache that is serving and is held by switching to the webhook.
-func customCache(s *spec.Scene, webhook *apiextensionsv1.WebhookClientConfig) convertedCache {
+func customCache(s *conformance.Scene, webhook *apiextensionsv1.WebhookClientConfig) convertedCache {
 	group := s.Name("api") + ".telltale.test"
 	c := convertedCache{cache: newCache(s, schema.GroupVersionResource{Group: group, Version: convertedVersions[0], Resource: "widgets"})}
 	c.crd = &apiextensionsv1.CustomResourceDefinition{
@@ -62,7 +62,7 @@ func customCache(s *spec.Scene, webhook *apiextensionsv1.WebhookClientConfig) co
 	s.Create(c.object("seed"))
 
 	c.hold = func() {
-		s.Fault("the conversion webhook of widgets fails")
+		s.Logf("the conversion webhook of widgets fails")
 		s.Must(c.convertBy(s.Ctx, webhook), "breaking the conversion")
 		s.Await("the conversion to fail", func() error {
 			if a := c.get(c.path() + "/seed"); a.code != http.StatusInternalServerError || !strings.Contains(a.status.Message, "conversion webhook") {
@@ -72,7 +72,7 @@ func customCache(s *spec.Scene, webhook *apiextensionsv1.WebhookClientConfig) co
 		})
 	}
 	c.release = func() {
-		s.Fault("widgets need no conversion webhook any more")
+		s.Logf("widgets need no conversion webhook any more")
 		s.Must(c.convertBy(s.Ctx, nil), "repairing the conversion")
 	}
 	s.Defer(func(ctx context.Context) error { return c.convertBy(ctx, nil) })
@@ -100,13 +100,13 @@ func (c convertedCache) refusedFor(version, cause string) answer {
 
 // missingWebhook is a webhook behind a Service that does not exist. It fails on every plane, and the apiserver connects
 // to nothing. Its name and path appear in the cause.
-func missingWebhook(s *spec.Scene, path string) *apiextensionsv1.WebhookClientConfig {
+func missingWebhook(s *conformance.Scene, path string) *apiextensionsv1.WebhookClientConfig {
 	path += "/convert"
 	return &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: s.Namespace(), Name: s.Name("webhook"), Path: &path}}
 }
 
 // refusingWebhook is a real webhook that answers Failure, with a message that depends on the version asked for.
-func refusingWebhook(s *spec.Scene, message func(version string) string) *apiextensionsv1.WebhookClientConfig {
+func refusingWebhook(s *conformance.Scene, message func(version string) string) *apiextensionsv1.WebhookClientConfig {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review apiextensionsv1.ConversionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil || review.Request == nil {

@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // These requirements are about what else the server does during a hold. They need the etcd proxy: a failing conversion
@@ -41,11 +41,11 @@ func (u *user) inBackground(path string, read func(io.Reader) bool) (happened fu
 	return result.Load, func() { closeWatch(); <-done }
 }
 
-var restOfAPIUnaffected = spec.Requirement{
-	Name: "rest-of-api-unaffected", Level: spec.Core, Needs: needsProxy, Cost: holdCost,
+var restOfAPIUnaffected = conformance.Requirement{
+	Name: "rest-of-api-unaffected", Level: conformance.Core, Needs: needsProxy, Cost: holdCost,
 	Sentence: "gets, writes, and watches of other resources go on while the cache is held",
 	Why:      "One slow cache must not become an outage of the resource, or of the server.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := builtInCache(s)
 		s.Create(c.object("earlier"))
 		c.hold()
@@ -67,11 +67,11 @@ var restOfAPIUnaffected = spec.Requirement{
 	},
 }
 
-var listsShed = spec.Requirement{
-	Name: "lists-shed", Level: spec.Strict, Needs: needsProxy, Cost: holdCost,
+var listsShed = conformance.Requirement{
+	Name: "lists-shed", Level: conformance.Strict, Needs: needsProxy, Cost: holdCost,
 	Sentence: "during a hold, lists are refused too, unless they have a limit and no selector",
 	Why:      "Whole lists that pass a cold cache all land on etcd at once, which is how control planes fall over.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := builtInCache(s)
 		c.hold()
 		for _, query := range []string{"", "?resourceVersion=0", "?labelSelector=app", "?labelSelector=app&limit=10"} {
@@ -81,11 +81,11 @@ var listsShed = spec.Requirement{
 	},
 }
 
-var openWatchesClosed = spec.Requirement{
-	Name: "open-watches-closed", Level: spec.Strict, Needs: needsProxy, Cost: holdCost,
+var openWatchesClosed = conformance.Requirement{
+	Name: "open-watches-closed", Level: conformance.Strict, Needs: needsProxy, Cost: holdCost,
 	Sentence: "re-initialization ends the watches that were open",
 	Why:      "A watch that stays open on a cache that has started over misses changes, and its client never knows.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := builtInCache(s)
 		ended, stop := c.inBackground(c.watchPath(), func(body io.Reader) bool {
 			_, _ = io.Copy(io.Discard, body)

@@ -15,15 +15,15 @@ import (
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
-	"github.com/telltale/telltale/internal/spec"
 )
 
-var recovers = spec.Requirement{
-	Name: "recovers", Level: spec.Core, Cost: 2500 * time.Millisecond,
+var recovers = conformance.Requirement{
+	Name: "recovers", Level: conformance.Core, Cost: 2500 * time.Millisecond,
 	Sentence: "after the release a watch is served, and an informer started during the hold syncs with every write made meanwhile",
 	Why:      "Refusing is only safe if clients that retry end up with the whole truth.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		doomed := c.object("doomed")
 		s.Create(c.object("earlier"), doomed)

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/harness/audit"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/timing"
 )
 
@@ -19,11 +19,11 @@ const maxRetryAfter = 30
 
 var needsAudit = []plane.Capability{plane.AuditLog}
 
-var watchRejected = spec.Requirement{
-	Name: "watch-rejected", Level: spec.Core, Cost: holdCost,
+var watchRejected = conformance.Requirement{
+	Name: "watch-rejected", Level: conformance.Core, Cost: holdCost,
 	Sentence: "while the cache is held, every form of watch gets 429 at once, with the reason and a Retry-After",
 	Why:      "A watch that hangs holds a seat in priority and fairness, and tells its client nothing.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		object := c.object("watched")
 		s.Create(object)
@@ -57,11 +57,11 @@ var watchRejected = spec.Requirement{
 	},
 }
 
-var rejectionAudited = spec.Requirement{
-	Name: "rejection-audited", Level: spec.Core, Needs: needsAudit, Cost: holdCost,
+var rejectionAudited = conformance.Requirement{
+	Name: "rejection-audited", Level: conformance.Core, Needs: needsAudit, Cost: holdCost,
 	Sentence: "the audit entry with the refusal's Audit-Id has its verb, resource, user, status and message",
 	Why:      "A client's error can only be traced if its id leads to an entry that describes the same request.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		c.hold()
 		refusal := c.refused()
@@ -76,11 +76,11 @@ var rejectionAudited = spec.Requirement{
 	},
 }
 
-var retryAfterGrows = spec.Requirement{
-	Name: "retry-after-grows", Level: spec.Strict, Cost: 12 * time.Second,
+var retryAfterGrows = conformance.Requirement{
+	Name: "retry-after-grows", Level: conformance.Strict, Cost: 12 * time.Second,
 	Sentence: "Retry-After rises during a long hold, and is never above 30",
 	Why:      "Clients that all retry every second add load just when the server is least able to bear it.",
-	Run: func(s *spec.Scene) {
+	Run: func(s *conformance.Scene) {
 		c := anyCache(s)
 		c.hold()
 		retryAfter := func() int {

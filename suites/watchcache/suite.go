@@ -4,11 +4,11 @@
 // To run it from your own tests, use the package suites.
 package watchcache
 
-import "github.com/telltale/telltale/internal/spec"
+import "github.com/telltale/telltale/internal/conformance"
 
 // Suite returns the requirements.
-func Suite() spec.Suite {
-	return spec.Suite{Name: "watch-cache", APIServer: true, Requirements: []spec.Requirement{
+func Suite() conformance.Suite {
+	return conformance.Suite{Name: "watch-cache", APIServer: true, Requirements: []conformance.Requirement{
 		watchRejected, rejectionAudited, reasonAnnotated, messageAnnotated, firstStartAnnotated, customResourceAnnotated,
 		messageBounded, acceptedWatchClean, otherRejectionsClean, restOfAPIUnaffected, recovers,
 		listsShed, openWatchesClosed, retryAfterGrows, messageValidText, concurrentRejections,

@@ -18,14 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // This file causes the two kinds of 429 that are not the cache's.
 
 // refusedEviction returns the answer to the eviction of a pod that its disruption budget guards.
-func refusedEviction(s *spec.Scene, c *cache) answer {
+func refusedEviction(s *conformance.Scene, c *cache) answer {
 	meta := metav1.ObjectMeta{Namespace: c.namespace, Name: "guarded", Labels: map[string]string{"app": "guarded"}}
 	pod := &corev1.Pod{ObjectMeta: *meta.DeepCopy(), Spec: idlePod()}
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: *meta.DeepCopy(), Spec: policyv1.PodDisruptionBudgetSpec{
@@ -42,7 +42,7 @@ func refusedEviction(s *spec.Scene, c *cache) answer {
 		setStatus(budget, `{"observedGeneration":1,"disruptionsAllowed":0,"currentHealthy":1,"desiredHealthy":1,"expectedPods":1}`)
 	}
 
-	s.Fault("a disruption budget guards the pod")
+	s.Logf("a disruption budget guards the pod")
 	a := c.post("/api/v1/namespaces/"+c.namespace+"/pods/guarded/eviction", &policyv1.Eviction{
 		TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"}, ObjectMeta: meta,
 	})
@@ -53,7 +53,7 @@ func refusedEviction(s *spec.Scene, c *cache) answer {
 }
 
 // throttledWatch returns the answer to a watch by a user whose only seat in priority and fairness is taken.
-func throttledWatch(s *spec.Scene, c *cache) (throttled answer) {
+func throttledWatch(s *conformance.Scene, c *cache) (throttled answer) {
 	all := []string{"*"}
 	level := &flowcontrolv1.PriorityLevelConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: c.name},
@@ -82,7 +82,7 @@ func throttledWatch(s *spec.Scene, c *cache) (throttled answer) {
 		return nil
 	})
 
-	s.Fault("the user's only seat in priority and fairness is taken")
+	s.Logf("the user's only seat in priority and fairness is taken")
 	ctx, leave := context.WithCancel(s.Ctx)
 	var sitters sync.WaitGroup
 	defer sitters.Wait()

@@ -67,7 +67,10 @@ func temporary() (string, error) {
 }
 
 func loopback() (string, error) {
-	_, err := ports.Free(1)
+	_, release, err := ports.Reserve(1)
+	if err == nil {
+		release()
+	}
 	return "127.0.0.1 takes listeners", err
 }
 

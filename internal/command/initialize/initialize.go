@@ -47,7 +47,7 @@ func Run(o Options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	o.Install, o.Given, o.Apply = paths.copyFleeting("install", o.Install), paths.copyFleeting("given", o.Given), paths.copyFleeting("apply", o.Apply)
+	o.Install, o.Given, o.Apply = paths.copyExternal("install", o.Install), paths.copyExternal("given", o.Given), paths.copyExternal("apply", o.Apply)
 	if paths.err != nil {
 		return paths.err
 	}

@@ -40,8 +40,9 @@ func newPaths(dir, temporary string) (*paths, error) {
 	return p, nil
 }
 
-// copyFleeting returns the files of a flag, with a copy in place of each that a clone would lack: a pipe, or a file outside the repository.
-func (p *paths) copyFleeting(flag string, files []string) (lasting []string) {
+// copyExternal returns the files of a flag. It substitutes a copy for each file that a clone of the repository would lack: a pipe,
+// or a file outside the repository.
+func (p *paths) copyExternal(flag string, files []string) (lasting []string) {
 	for i, file := range files {
 		info, err := os.Stat(file)
 		whole := p.absolute(file)
@@ -98,7 +99,7 @@ func (p *paths) ofProgram(program string) string {
 
 func (p *paths) outside(whole string) bool { return p.repository != "" && !within(p.repository, whole) }
 
-// absolute follows the links among a file's folders, since a path that climbs out of a folder goes by where that really is.
+// absolute resolves the symbolic links among a file's folders, because ".." is relative to a folder's real location.
 func (p *paths) absolute(file string) string {
 	whole, err := filepath.Abs(file)
 	p.err = cmp.Or(p.err, err)

@@ -19,7 +19,7 @@ import (
 	"github.com/telltale/telltale/internal/input/install"
 )
 
-// checkObjects refuses what the apiserver plainly would. CEL rules and webhooks have their say in the sweep.
+// checkObjects refuses objects that the apiserver would clearly refuse. CEL rules and webhooks are applied later, in the sweep.
 func checkObjects(m *install.Manifest, objects []*unstructured.Unstructured) error {
 	mutated := slices.ContainsFunc(m.Webhooks, func(o *unstructured.Unstructured) bool { return o.GetKind() == "MutatingWebhookConfiguration" })
 	for _, o := range objects {

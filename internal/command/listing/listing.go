@@ -9,20 +9,21 @@ import (
 	"text/tabwriter"
 
 	"github.com/telltale/telltale/internal/command/selftest"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 type entry struct {
 	ID       string             `json:"id"`
 	Suite    string             `json:"suite"`
-	Level    spec.Level         `json:"level"`
+	Level    stage.Level        `json:"level"`
 	Sentence string             `json:"sentence"`
 	Why      string             `json:"why"`
 	Needs    []plane.Capability `json:"needs"`
 }
 
-func entries(suites ...spec.Suite) (all []entry) {
+func entries(suites ...conformance.Suite) (all []entry) {
 	for _, suite := range suites {
 		for _, r := range suite.Requirements {
 			needs := append(append([]plane.Capability{}, suite.Needs...), r.Needs...)
@@ -33,14 +34,14 @@ func entries(suites ...spec.Suite) (all []entry) {
 }
 
 // JSON writes the requirements as an array.
-func JSON(w io.Writer, suites []spec.Suite) error {
+func JSON(w io.Writer, suites []conformance.Suite) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(entries(suites...))
 }
 
 // Table writes a line for each requirement.
-func Table(w io.Writer, suites []spec.Suite) error {
+func Table(w io.Writer, suites []conformance.Suite) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, e := range entries(suites...) {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", e.ID, e.Level, e.Sentence)
@@ -57,7 +58,7 @@ deliberate defects in our references that [the selftest](selftest.md) shows the 
 `
 
 // Markdown returns docs/requirements.md.
-func Markdown(suites []spec.Suite) (string, error) {
+func Markdown(suites []conformance.Suite) (string, error) {
 	cell := strings.NewReplacer("|", `\|`, "<", "&lt;", "[", `\[`, "*", `\*`, "\n", " ").Replace
 	page := preface
 	for _, suite := range suites {

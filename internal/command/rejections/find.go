@@ -44,7 +44,8 @@ func (f finder) find(value gjson.Result, line int) (found bool) {
 		}
 	}
 	if isEntry && !found {
-		if problem := f.scanner.count(e); problem != "" {
+		problem := f.scanner.count(e)
+		if problem != "" {
 			f.report(line, problem)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/telltale/telltale/internal/plane/kindcluster"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/subject"
 )
 
@@ -27,10 +27,10 @@ const kindLogDir = "kind-logs"
 
 // executeOnKind creates one cluster, and checks one subject at a time on it. Subjects that are apiservers come last, each
 // taking the place of the node image's own, so that nothing they do can reach the results of a controller.
-func (s *session) executeOnKind(ctx context.Context, cases []spec.Case) error {
-	placed := func(c spec.Case) bool { return c.Suite.APIServer && len(c.Subject.Command) > 0 }
+func (s *session) executeOnKind(ctx context.Context, cases []*stage.Case) error {
+	placed := func(c *stage.Case) bool { return c.Plane.APIServer && len(c.Subject.Command) > 0 }
 	onStock := slices.DeleteFunc(slices.Clone(cases), placed)
-	apiservers := engine.BySubject(slices.DeleteFunc(slices.Clone(cases), func(c spec.Case) bool { return !placed(c) }))
+	apiservers := engine.BySubject(slices.DeleteFunc(slices.Clone(cases), func(c *stage.Case) bool { return !placed(c) }))
 
 	if err := s.Provision(ctx, onStock); err != nil {
 		return err
@@ -40,7 +40,7 @@ func (s *session) executeOnKind(ctx context.Context, cases []spec.Case) error {
 		return err
 	}
 	s.Defer(dir.Remove)
-	// A cluster takes a minute, so what is wrong with a user's apiserver is said first.
+	// Creating a cluster takes a minute, so a user's apiserver is checked first.
 	for _, group := range apiservers {
 		if file := group[0].Subject; !engine.IsReference(file) {
 			if _, err := forNode(file, dir.Path); err != nil {
@@ -55,16 +55,16 @@ func (s *session) executeOnKind(ctx context.Context, cases []spec.Case) error {
 
 	s.Config.Cluster = &plane.Cluster{Kind: plane.KindNode, Kubeconfig: cluster.Kubeconfig(), AuditLog: cluster.AuditLog()}
 	s.Procs = 1
-	s.Check(ctx, engine.BySubject(onStock), s.record)
+	s.check(ctx, engine.BySubject(onStock))
 	s.Config.Version = "" // as on envtest, a subject may be of any version
 	for _, group := range apiservers {
 		if err := s.place(ctx, cluster, group, dir.Path); err != nil {
 			s.abandon(group, err)
 			continue
 		}
-		s.Check(ctx, [][]spec.Case{group}, s.record)
+		s.check(ctx, []engine.Job{group})
 		if err := cluster.CheckAPIServer(ctx); err != nil && ctx.Err() == nil {
-			s.Error(group[0].Subject.Name + ": " + spec.Redact(group[0].Subject, err).Error())
+			s.Error(group[0].Subject.Name + ": " + stage.Redact(group[0].Subject, err).Error())
 		}
 	}
 
@@ -101,7 +101,7 @@ func (s *session) createKind(ctx context.Context) (*kindcluster.Cluster, error) 
 }
 
 // place makes the subject of a group of cases the cluster's apiserver.
-func (s *session) place(ctx context.Context, cluster *kindcluster.Cluster, group []spec.Case, parent string) error {
+func (s *session) place(ctx context.Context, cluster *kindcluster.Cluster, group []*stage.Case, parent string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -110,14 +110,14 @@ func (s *session) place(ctx context.Context, cluster *kindcluster.Cluster, group
 	if source.Version == "" {
 		source.Version = strings.TrimPrefix(semver.MajorMinor(cluster.Version), "v")
 	}
-	if err := engine.Provision(ctx, group, plane.KindNode, source, &spec.Config{}); err != nil {
+	if err := engine.Provision(ctx, group, plane.KindNode, source, &stage.Config{}); err != nil {
 		return err
 	}
 	server, err := forNode(group[0].Subject, parent)
 	if err != nil {
 		return err
 	}
-	return spec.Redact(group[0].Subject, cluster.PlaceAPIServer(ctx, server))
+	return stage.Redact(group[0].Subject, cluster.PlaceAPIServer(ctx, server))
 }
 
 // forNode prepares an apiserver subject under parent. Of the environment it gets only what its file sets.

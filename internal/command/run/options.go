@@ -9,7 +9,7 @@ import (
 	"github.com/telltale/telltale/internal/input/yamlfile"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/kindcluster"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 // Options are the flags of telltale run.
@@ -63,7 +63,7 @@ func (o Options) build() engine.Build {
 }
 
 // rerun is the command that checks one case alone, which may be of a scenario.
-func (o Options) rerun(c spec.Case, scenario string) []string {
+func (o Options) rerun(c *stage.Case, scenario string) []string {
 	args := engine.AppendFlag([]string{engine.Program(), "run"}, "--scenario", scenario, "")
 	if len(o.Subjects) > 0 {
 		args = append(args, "--subject", c.Subject.Source)

@@ -11,7 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 func TestBadFlagsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
@@ -35,7 +35,7 @@ func TestBadFlagsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 		`not "1/2x"`:                                 func(o *Options) { o.Shard = "1/2x" },
 		"nothing is selected: 1 requirement(s) leav": func(o *Options) { o.Shard, o.Focus = "2/2", []string{"no-lockout"} },
 	} {
-		o := Options{Common: engine.Common{Procs: 1, Factor: 1, Out: filepath.Join(t.TempDir(), "out")}, Choice: engine.Choice{Level: spec.Core}, Plane: plane.Envtest}
+		o := Options{Common: engine.Common{Procs: 1, Factor: 1, Out: filepath.Join(t.TempDir(), "out")}, Choice: engine.Choice{Level: stage.Core}, Plane: plane.Envtest}
 		change(&o)
 		status, err := Run(t.Context(), catalog.Suites(), o, io.Discard)
 		NewWithT(t).Expect(status).To(Equal(report.ExitUsage))

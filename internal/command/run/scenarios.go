@@ -1,45 +1,41 @@
 package run
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
-	"github.com/telltale/telltale/internal/input/scenario"
-	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/input/yamlfile"
-	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/spec"
-	"github.com/telltale/telltale/internal/step"
+	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/timing"
+	"github.com/telltale/telltale/internal/trial"
 )
 
-// Selection is the cases that the options come to.
+// Selection holds the cases that the options select.
 type Selection struct {
 	*engine.Selection
-	// Notes are what the user should know before they run.
+	// Notes are printed before the cases run.
 	Notes []string
 	// files has the path of each scenario, by its name.
 	files map[string]string
 }
 
 // Select reads the subjects and the scenarios, and picks the cases. It starts no plane; every error is the user's to correct.
-func (o Options) Select(suites []spec.Suite) (s Selection, err error) {
+func (o Options) Select(suites []conformance.Suite) (s Selection, err error) {
 	switch {
 	case len(o.Scenarios) == 0 && (len(o.Install) > 0 || o.Defect != ""):
 		return s, errors.New("--install goes with --scenario; a suite needs a subject with a command")
 	case len(o.Scenarios) == 0:
-		s.Selection, err = engine.Select(suites, o.Choice, o.Plane)
+		s.Selection, err = conformance.Select(suites, o.Choice, o.Plane)
 		return s, err
 	case len(o.Subjects) > 1:
 		return s, errors.New("--scenario takes one --subject, in place of the files' own")
 	}
-	var cases []spec.Case
+	var cases []*stage.Case
 	s.files = map[string]string{}
 	for _, path := range o.Scenarios {
 		more, failure := s.load(o, suites, path)
@@ -50,50 +46,49 @@ func (o Options) Select(suites []spec.Suite) (s Selection, err error) {
 			err = errors.New(yamlfile.Unknown("scenario", name, slices.Sorted(maps.Keys(s.files))))
 		}
 	}
-	if err = errors.Join(err, o.Level.Check()); err == nil {
-		s.Selection, err = engine.Pick(slices.DeleteFunc(cases, func(c spec.Case) bool { return len(o.Suites) > 0 && !slices.Contains(o.Suites, c.Suite.Name) }), o.Choice)
+	err = errors.Join(err, o.Level.Check())
+	if err == nil {
+		s.Selection, err = engine.Pick(slices.DeleteFunc(cases, func(c *stage.Case) bool { return len(o.Suites) > 0 && !slices.Contains(o.Suites, c.Suite) }), o.Choice)
 	}
 	return s, err
 }
 
 // load returns a case for each requirement of a scenario.
-func (s *Selection) load(o Options, suites []spec.Suite, path string) (cases []spec.Case, err error) {
-	f, err := scenario.Load(path)
+func (s *Selection) load(o Options, suites []conformance.Suite, path string) (cases []*stage.Case, err error) {
+	sc, err := trial.LoadScenario(path)
 	if err != nil {
 		return nil, err
-	} else if other := s.files[f.Name]; other != "" {
-		return nil, fmt.Errorf("%s: %s has the name %s too, with which the ids of both would begin", path, other, f.Name)
-	} else if s.files[f.Name] = path; len(o.Subjects) > 0 {
-		f.Subject = o.Subjects[0]
 	}
-	file, apiserver, err := o.build().Load(suites, &f.Setting, o.Plane)
+	if other := s.files[sc.Name]; other != "" {
+		return nil, fmt.Errorf("%s: %s has the name %s too, with which the ids of both would begin", path, other, sc.Name)
+	}
+	s.files[sc.Name] = path
+	if len(o.Subjects) > 0 {
+		sc.Subject = o.Subjects[0]
+	}
+	file, apiserver, err := o.build().Load(conformance.Catalog(suites), &sc.Setting, o.Plane)
 	if err == nil && o.Plane == plane.Envtest {
 		err = engine.Deploy(file, s.note)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the subject of %s: %w", path, err)
 	}
-	names, err := namesOf(spec.Case{Suite: &spec.Suite{}, Subject: file}, f)
-	names.APIServer, names.InCluster, names.Open = apiserver, file.Deployed(), o.Plane == plane.Existing
-	if err = cmp.Or(err, f.Resolve(names)); err != nil {
+	names, err := sc.NamesFor(file)
+	if err != nil {
+		return nil, err
+	}
+	names.APIServer, names.Open = apiserver, o.Plane == plane.Existing
+	if err := sc.Check(names); err != nil {
 		return nil, err
 	}
 	if file.Manifest != nil {
-		engine.House(file.Manifest, f.Requirements[0].Applies(), f.Objects(), s.note)
+		engine.DefaultNamespace(file.Manifest, sc.FirstApplied(), sc.Objects(), s.note)
 	}
-	terms := judge.NewTerms(timing.Factor(o.Factor), workload.DefaultTell, workload.DefaultRecover)
-	terms.Deployed, terms.Services = file.Deployed(), f.Services.Names()
-	for _, r := range f.Requirements {
-		w := &workload.File{Setting: f.Setting}
-		w.Given, w.Apply = r.Cast(f)
-		c := step.Recipe{
-			Workload: w, Baseline: &judge.Baseline{Terms: terms}, Key: rand.Text(),
-			Scenario: &step.Scenario{Requirement: r, Follow: slices.Clip(f.Follow), FollowKinds: f.UnknownKinds, APIServer: apiserver},
-		}.Case()
-		if r.ExpectedFailure != "" {
-			file.ExpectedFailures[c.ID()] = r.ExpectedFailure
+	for i, job := range sc.Jobs(trial.Terms(&sc.File.File, file, timing.Factor(o.Factor)), apiserver) {
+		c := job.Case(file)
+		if reason := sc.Requirements[i].ExpectedFailure; reason != "" {
+			file.ExpectedFailures[c.ID()] = reason
 		}
-		c.Subject = file
 		cases = append(cases, c)
 	}
 	return cases, nil

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/telltale/telltale/fixtures"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/yamlfile"
-	"github.com/telltale/telltale/internal/spec"
 )
 
 // List is the ways in which one suite's reference can be run.
@@ -35,17 +35,17 @@ type Variant struct {
 }
 
 // Load reads a suite's list.
-func Load(suite *spec.Suite) (*List, error) {
+func Load(suite *conformance.Suite) (*List, error) {
 	data, err := fixtures.Selftest(suite.Name)
 	if err != nil {
 		return nil, err
 	}
 	list := &List{}
-	document, err := yamlfile.Decode("fixtures/selftest/"+suite.Name+".yaml", data, list)
+	document, err := yamlfile.Decode("fixtures/selftest/"+suite.Name+".yaml", "", data, list)
 	if err != nil {
 		return nil, err
 	}
-	ids := spec.Catalog([]spec.Suite{*suite})[suite.Name]
+	ids := conformance.Catalog([]conformance.Suite{*suite})[suite.Name].IDs
 	for i, defect := range list.Defects {
 		place := []string{"defects", fmt.Sprint(i), "caughtBy"}
 		if len(defect.CaughtBy) == 0 {

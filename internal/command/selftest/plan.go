@@ -4,15 +4,17 @@ import (
 	"path"
 	"slices"
 
+	"github.com/telltale/telltale/internal/conformance"
+	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
-// soundName stands for the reference as it is, among its variants.
+// soundName is the name under which the unchanged reference is listed among its variants.
 const soundName = "sound"
 
-// role is what a subject of the selftest is.
+// role says whether a subject of the selftest is a correct one or has a defect.
 type role struct {
 	name   string
 	defect bool
@@ -21,21 +23,21 @@ type role struct {
 // plan is every case of a selftest.
 type plan struct {
 	// base has each selected requirement once, with its sound reference.
-	base  []spec.Case
-	cases []spec.Case
+	base  []*stage.Case
+	cases []*stage.Case
 	roles map[*subjectfile.File]role
 }
 
 // newPlan pairs each case of a sound reference with that reference's variants, and with the defects that it must catch.
-func newPlan(base []spec.Case, defectsOnly bool) (*plan, error) {
+func newPlan(suites []conformance.Suite, base []*stage.Case, defectsOnly bool) (*plan, error) {
 	p := &plan{base: base, roles: map[*subjectfile.File]role{}}
-	done := map[*spec.Suite]bool{}
+	done := map[string]bool{}
 	for _, first := range base {
 		if done[first.Suite] {
 			continue
 		}
 		done[first.Suite] = true
-		list, err := Load(first.Suite)
+		list, err := Load(&suites[slices.IndexFunc(suites, func(s conformance.Suite) bool { return s.Name == first.Suite })])
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +55,7 @@ func newPlan(base []spec.Case, defectsOnly bool) (*plan, error) {
 }
 
 // add makes an ordinary subject of a reference with a flag, and plans the requirements that wanted accepts.
-func (p *plan) add(reference spec.Case, r role, annotationPrefix string, wanted func(id string) bool) {
+func (p *plan) add(reference *stage.Case, r role, annotationPrefix string, wanted func(id string) bool) {
 	file := reference.Subject.With("variant", r.name)
 	if r.defect {
 		file = reference.Subject.With("defect", r.name)
@@ -66,29 +68,30 @@ func (p *plan) add(reference spec.Case, r role, annotationPrefix string, wanted 
 	p.roles[file] = r
 	for _, c := range p.base {
 		if c.Suite == reference.Suite && wanted(c.ID()) {
-			c.Subject, c.Evidence = file, path.Join(report.EvidenceDir, c.ID()+"."+r.name)
-			p.cases = append(p.cases, c)
+			changed := *c
+			changed.Subject, changed.Evidence = file, path.Join(report.EvidenceDir, c.ID()+"."+r.name)
+			p.cases = append(p.cases, &changed)
 		}
 	}
 }
 
 // groups returns the cases of each worker. A variant has one to itself. Defects mostly wait for a timeout, so each
 // suite's are spread over all workers; those of one apiserver stay together, since each needs a plane.
-func (p *plan) groups(procs int) [][]spec.Case {
+func (p *plan) groups(procs int) []engine.Job {
 	type key struct {
-		suite   *spec.Suite
+		suite   string
 		variant *subjectfile.File
-		hand    int
+		job     int
 	}
-	var groups [][]spec.Case
-	index, hands := map[key]int{}, map[*subjectfile.File]int{}
+	var groups []engine.Job
+	index, jobOf := map[key]int{}, map[*subjectfile.File]int{}
 	for _, c := range p.cases {
 		k := key{suite: c.Suite, variant: c.Subject}
 		if p.roles[c.Subject].defect {
-			if _, dealt := hands[c.Subject]; !dealt {
-				hands[c.Subject] = len(hands) % procs
+			if _, assigned := jobOf[c.Subject]; !assigned {
+				jobOf[c.Subject] = len(jobOf) % procs
 			}
-			k = key{suite: c.Suite, hand: hands[c.Subject]}
+			k = key{suite: c.Suite, job: jobOf[c.Subject]}
 		}
 		if _, known := index[k]; !known {
 			index[k], groups = len(groups), append(groups, nil)

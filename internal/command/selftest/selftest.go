@@ -12,11 +12,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 // Factor shortens the timeouts, which most defects run into. The sound references must pass under the same ones.
@@ -30,9 +31,9 @@ type Options struct {
 }
 
 // Run is telltale selftest. It returns the exit status, and an error if the selftest could not be carried out.
-func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) (int, error) {
-	selection, err := engine.Select(suites, engine.Choice{Suites: o.Suites, Focus: o.Focus, Level: spec.Strict}, plane.Envtest)
-	if err = errors.Join(err, o.Check()); err != nil {
+func Run(ctx context.Context, suites []conformance.Suite, o Options, stdout io.Writer) (int, error) {
+	selection, err := conformance.Select(suites, engine.Choice{Suites: o.Suites, Focus: o.Focus, Level: stage.Strict}, plane.Envtest)
+	if err := errors.Join(err, o.Check()); err != nil {
 		return report.ExitUsage, err
 	}
 	e, err := engine.Start(o.Common, report.SelftestCommand, plane.Envtest, stdout)
@@ -40,25 +41,27 @@ func Run(ctx context.Context, suites []spec.Suite, o Options, stdout io.Writer) 
 		return engine.Status(err), err
 	}
 	defer e.Folder.Release()
-	if err := e.Provision(ctx, selection.Cases); ctx.Err() != nil {
+	err = e.Provision(ctx, selection.Cases)
+	if ctx.Err() != nil {
 		return report.ExitInterrupted, err
 	} else if err != nil {
 		return report.ExitError, err
 	}
-	p, err := newPlan(selection.Cases, o.DefectsOnly)
+	p, err := newPlan(suites, selection.Cases, o.DefectsOnly)
 	if err != nil {
 		return report.ExitError, err
 	}
 
 	t := newTally(p)
 	e.Console.Expect(len(p.cases))
-	e.Check(ctx, p.groups(o.Procs), func(c spec.Case, result report.Result) {
+	for c, result := range e.Check(ctx, p.groups(o.Procs)) {
 		var lines []string
-		if line := t.add(c, result); line != "" && ctx.Err() == nil {
+		line := t.add(c, result)
+		if line != "" && ctx.Err() == nil {
 			lines = printable.Lines(line)
 		}
 		e.Console.Ended(c.ID(), lines...)
-	})
+	}
 	e.Close(ctx)
 	for _, text := range e.Report.Errors {
 		err = errors.Join(err, errors.New(text))

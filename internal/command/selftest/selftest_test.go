@@ -6,18 +6,19 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/telltale/telltale/internal/command/catalog"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/engine"
-	"github.com/telltale/telltale/internal/judge"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/rule"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 func TestOnlyAPlainFailureIsACatchAndOnlyAPassIsNoAlarm(t *testing.T) {
 	g := NewWithT(t)
-	selection, err := engine.Select(catalog.Suites(), engine.Choice{Level: spec.Core, Focus: []string{"reason-annotated"}}, plane.Envtest)
+	selection, err := conformance.Select(catalog.Suites(), engine.Choice{Level: stage.Core, Focus: []string{"reason-annotated"}}, plane.Envtest)
 	g.Expect(err).NotTo(HaveOccurred())
-	p, err := newPlan(selection.Cases, false)
+	p, err := newPlan(catalog.Suites(), selection.Cases, false)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(p.cases).To(HaveLen(3))
 	g.Expect(p.cases[0].Subject.Command).To(Equal([]string{"${BINARY}", "--defect=annotation-never-fires"}))
@@ -49,7 +50,7 @@ func TestEachRuleOfTheSweepHasADefect(t *testing.T) {
 	g := NewWithT(t)
 	defects, err := loadDefects("../../../fixtures/workloads/defects.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, rule := range judge.Rules() {
+	for _, rule := range rule.Names() {
 		g.Expect(defects).To(ContainElement(HaveField("CaughtBy", ContainElement(ContainSubstring("/"+rule+".")))))
 	}
 }

@@ -17,11 +17,12 @@ import (
 
 	"github.com/telltale/telltale/internal/command/pin"
 	"github.com/telltale/telltale/internal/command/run"
-	"github.com/telltale/telltale/internal/command/sweep"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/yamlfile"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
+	"github.com/telltale/telltale/internal/sweep"
 )
 
 func loadDefects(path string) ([]Defect, error) {
@@ -30,7 +31,8 @@ func loadDefects(path string) ([]Defect, error) {
 		return nil, err
 	}
 	var list List
-	if _, err = yamlfile.Decode(path, data, &list); err == nil && len(list.Defects) == 0 {
+	_, err = yamlfile.Decode(path, "", data, &list)
+	if err == nil && len(list.Defects) == 0 {
 		err = fmt.Errorf("%s lists no defects", path)
 	}
 	return list.Defects, err
@@ -39,9 +41,9 @@ func loadDefects(path string) ([]Defect, error) {
 // Sweeps sweeps the references with each listed defect, or just the named ones, and fails unless each gives its findings,
 // and the first of them, once pinned, fails with the defect and passes without.
 // With whole it runs the whole plan, and not just the trials that the list names.
-func Sweeps(ctx context.Context, suites []spec.Suite, o sweep.Options, list string, names []string, whole bool, stdout io.Writer) (int, error) {
+func Sweeps(ctx context.Context, suites []conformance.Suite, o sweep.Options, list string, names []string, whole bool, stdout io.Writer) (int, error) {
 	defects, err := loadDefects(list)
-	if err = errors.Join(err, o.Check()); err != nil {
+	if err := errors.Join(err, o.Check()); err != nil {
 		return report.ExitUsage, err
 	}
 	var known []string
@@ -55,7 +57,8 @@ func Sweeps(ctx context.Context, suites []spec.Suite, o sweep.Options, list stri
 	}
 	var group errgroup.Group
 	var mu sync.Mutex
-	if group.SetLimit(o.Procs); whole {
+	group.SetLimit(o.Procs)
+	if whole {
 		group.SetLimit(1)
 	}
 	status := report.ExitOK
@@ -82,21 +85,21 @@ func Sweeps(ctx context.Context, suites []spec.Suite, o sweep.Options, list stri
 	return status, err
 }
 
-func (d Defect) prove(ctx context.Context, suites []spec.Suite, o sweep.Options) (status int, line string) {
+// prove sweeps the reference with the defect and pins the finding. It returns an exit status, and the line to print.
+func (d Defect) prove(ctx context.Context, suites []conformance.Suite, o sweep.Options) (status int, line string) {
 	var output bytes.Buffer
-	status, err := sweep.Run(ctx, suites, o, &output)
-	ids, verdict := strings.Join(d.CaughtBy, " "), "NOT FOUND "
+	status, err := sweep.Run(ctx, conformance.Catalog(suites), o, &output)
+	ids, verdict, found := strings.Join(d.CaughtBy, " "), "NOT FOUND ", false
 	if err == nil && status == report.ExitFailed {
-		var r *report.Report
-		if r, err = report.Read(o.Out); err == nil && len(d.CaughtBy) > 0 && !slices.ContainsFunc(d.CaughtBy, func(id string) bool {
-			return !slices.ContainsFunc(r.Results, func(result report.Result) bool { return result.ID == id && result.Catches() })
-		}) {
-			output.Reset()
-			if err = d.provePin(ctx, suites, o, &output); err == nil {
-				return report.ExitOK, fmt.Sprintf("found      %-28s %s", d.Name, ids)
-			}
-			verdict = "NOT PINNED"
+		found, err = d.foundIn(o.Out)
+	}
+	if found {
+		output.Reset()
+		err = d.provePin(ctx, suites, o, &output)
+		if err == nil {
+			return report.ExitOK, fmt.Sprintf("found      %-28s %s", d.Name, ids)
 		}
+		verdict = "NOT PINNED"
 	}
 	if err != nil {
 		output.WriteString(err.Error())
@@ -104,15 +107,31 @@ func (d Defect) prove(ctx context.Context, suites []spec.Suite, o sweep.Options)
 	return max(status, report.ExitFailed), fmt.Sprintf("%s %-28s %s%s", verdict, d.Name, ids, strings.ReplaceAll("\n"+output.String(), "\n", "\n    "))
 }
 
-func (d Defect) provePin(ctx context.Context, suites []spec.Suite, o sweep.Options, output *bytes.Buffer) error {
+// foundIn reports whether the report in dir has each finding that the defect must cause.
+func (d Defect) foundIn(dir string) (bool, error) {
+	r, err := report.Read(dir)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range d.CaughtBy {
+		if !slices.ContainsFunc(r.Results, func(result report.Result) bool { return result.ID == id && result.Catches() }) {
+			return false, nil
+		}
+	}
+	return len(d.CaughtBy) > 0, nil
+}
+
+// provePin pins the first finding, and returns an error unless that scenario fails with the defect and passes without it.
+func (d Defect) provePin(ctx context.Context, suites []conformance.Suite, o sweep.Options, output *bytes.Buffer) error {
 	scenario := filepath.Join(o.Out, "pinned.yaml")
 	if err := cmp.Or(pin.Print(pin.Options{Sweep: o.Out, Finding: d.CaughtBy[0]}, output), os.WriteFile(scenario, output.Bytes(), 0o600)); err != nil {
 		return err
 	}
 	for defect, want := range map[string]int{d.Name: report.ExitFailed, "": report.ExitOK} {
 		options := run.Options{Common: o.Common, Plane: plane.Envtest, Scenarios: []string{scenario}, Defect: defect, FailOnPartial: defect == ""}
-		options.Level, options.Out = spec.Core, filepath.Join(o.Out, "pinned-"+cmp.Or(defect, "fixed"))
-		if status, err := run.Run(ctx, suites, options, output); err != nil || status != want {
+		options.Level, options.Out = stage.Core, filepath.Join(o.Out, "pinned-"+cmp.Or(defect, "fixed"))
+		status, err := run.Run(ctx, suites, options, output)
+		if err != nil || status != want {
 			return errors.Join(fmt.Errorf("with the defect %q, the scenario ended with %d and not with %d", defect, status, want), err)
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/spec"
+	"github.com/telltale/telltale/internal/stage"
 )
 
 // file is selftest.json.
@@ -18,7 +19,7 @@ type file struct {
 type proof struct {
 	ID     string   `json:"id"`
 	Caught []string `json:"caughtDefects"`
-	// Survived are defects that it did not fail, and FalseAlarms correct subjects that it did not pass.
+	// Survived are the defects that the requirement did not catch. FalseAlarms are the correct subjects that did not pass it.
 	Survived    []string `json:"survivingDefects,omitempty"`
 	FalseAlarms []string `json:"falseAlarms,omitempty"`
 	Passed      []string `json:"passedVariants,omitempty"`
@@ -49,9 +50,9 @@ func newTally(p *plan) *tally {
 }
 
 // add takes a result, and returns the line to show for it, if any.
-func (t *tally) add(c spec.Case, result report.Result) string {
+func (t *tally) add(c *stage.Case, result report.Result) string {
 	p, r := t.byID[c.ID()], t.plan.roles[c.Subject]
-	detail := strings.ReplaceAll("\n"+spec.Explain(result), "\n", "\n    ")
+	detail := strings.ReplaceAll("\n"+conformance.Explain(result), "\n", "\n    ")
 	switch {
 	case result.Outcome == report.Error:
 		p.Errors = append(p.Errors, r.name)
@@ -65,10 +66,11 @@ func (t *tally) add(c spec.Case, result report.Result) string {
 		return fmt.Sprintf("NOT CAUGHT   %-50s %s%s", c.ID(), r.name, detail)
 	case result.Outcome == report.Passed:
 		p.Passed = append(p.Passed, r.name)
-		if t.toPass[c.Subject]--; t.toPass[c.Subject] > 0 {
+		t.toPass[c.Subject]--
+		if t.toPass[c.Subject] > 0 {
 			return ""
 		}
-		return fmt.Sprintf("no alarm     %-50s %s", c.Suite.Name, r.name)
+		return fmt.Sprintf("no alarm     %-50s %s", c.Suite, r.name)
 	default:
 		p.FalseAlarms = append(p.FalseAlarms, r.name)
 		return fmt.Sprintf("FALSE ALARM  %-50s %s%s", c.ID(), r.name, detail)

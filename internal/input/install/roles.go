@@ -105,8 +105,8 @@ func (m *Manifest) editsCRDs() bool {
 	}), bindsBuiltInRole)) > 0
 }
 
-// Confined returns the namespace in which RBAC lets the operator watch a kind. It is empty if the operator may watch the default namespace.
-func (m *Manifest) Confined(crd *apiextensionsv1.CustomResourceDefinition) string {
+// WatchNamespace returns the namespace in which RBAC lets the operator watch a kind. It is empty if the operator may watch the default namespace.
+func (m *Manifest) WatchNamespace(crd *apiextensionsv1.CustomResourceDefinition) string {
 	all := m.granting(func(rule rbacv1.PolicyRule) bool {
 		return allowsAny(rule.Verbs, "watch") && allowsAny(rule.APIGroups, crd.Spec.Group) && allowsAny(rule.Resources, crd.Spec.Names.Plural)
 	})

@@ -56,7 +56,8 @@ func Read(path string) ([]*unstructured.Unstructured, error) {
 
 // Parse returns the objects in a file's content. A List gives its items.
 func Parse(data []byte) (objects []*unstructured.Unstructured, err error) {
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
 		return nil, err
 	}
 	// To YAML a lone CR ends a line too. The splitter does not know that, and would lose every document but the first.
@@ -64,7 +65,8 @@ func Parse(data []byte) (objects []*unstructured.Unstructured, err error) {
 	decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), len(text))
 	for number := 1; ; number++ {
 		var raw runtime.RawExtension
-		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
 			return objects, checkNothingDropped(text)
 		} else if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, yamlfile.Explain(err))
@@ -102,7 +104,8 @@ func checkNothingDropped(text string) error {
 		return nil
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		if err := decoder.Decode(new(yaml.Node)); errors.Is(err, io.EOF) {
+		err := decoder.Decode(new(yaml.Node))
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("%w; a file holds either YAML documents with --- between them, or JSON objects and nothing else", err)

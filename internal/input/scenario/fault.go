@@ -2,111 +2,111 @@ package scenario
 
 import (
 	"cmp"
-	"maps"
+	"reflect"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/telltale/telltale/internal/input/yamlfile"
 	"github.com/telltale/telltale/internal/record"
 )
 
-// Fault says what goes wrong, and for which calls. A key that is left out stands for any.
+// Fault says what goes wrong, and for which calls or which object. A key that is left out stands for any.
 type Fault struct {
-	Verb      string `yaml:"verb,omitempty"`
-	Resource  string `yaml:"resource,omitempty"`
+	// Verb chooses calls to the apiserver by their verb.
+	Verb string `yaml:"verb,omitempty"`
+	// Resource chooses them by their resource, such as secrets, pods/eviction or widgets.example.com/status.
+	Resource string `yaml:"resource,omitempty"`
+	// Namespace chooses them by the object's namespace.
 	Namespace string `yaml:"namespace,omitempty"`
-	Name      string `yaml:"name,omitempty"`
+	// Name chooses them by the object's name.
+	Name string `yaml:"name,omitempty"`
 
+	// Service chooses calls to one of the file's services, or to one of the fake OpenStack's.
 	Service string `yaml:"service,omitempty"`
-	Method  string `yaml:"method,omitempty"`
-	Path    string `yaml:"path,omitempty"`
+	// Method chooses them by their HTTP method.
+	Method string `yaml:"method,omitempty"`
+	// Path chooses them by their path.
+	Path string `yaml:"path,omitempty"`
 
-	// Target and Nth narrow it as they do a trial.
+	// Target narrows the fault to the calls for one object, by namespace/name or by path.
 	Target string `yaml:"target,omitempty"`
-	Nth    int    `yaml:"nth,omitempty"`
-	Times  int    `yaml:"times,omitempty"`
+	// Nth narrows the fault to the calls for the nth object.
+	Nth int `yaml:"nth,omitempty"`
+	// Times is how many calls are hit.
+	Times int `yaml:"times,omitempty"`
+	// Own says that the subject makes the call even with nothing applied, as during its start.
+	Own bool `yaml:"own,omitempty"`
 
-	Status int          `yaml:"status,omitempty"`
-	Body   string       `yaml:"body,omitempty"`
-	Effect record.Fault `yaml:"effect,omitempty"`
-	By     Time         `yaml:"by,omitempty"`
-	Object Pattern      `yaml:"object,omitempty"`
+	// Status is the HTTP status with which the calls are answered.
+	Status int `yaml:"status,omitempty"`
+	// Body is the text of a service's reply.
+	Body string `yaml:"body,omitempty"`
+	// Effect is the kind of fault, in place of a status.
+	Effect string `yaml:"effect,omitempty"`
+	// By is how long a watch is delayed.
+	By Time `yaml:"by,omitempty"`
+	// Object is the one that goes missing, or is deleted or changed: a kind and a name.
+	Object Pattern `yaml:"object,omitempty"`
+	// Field is the JSON pointer of what is changed in the object.
+	Field string `yaml:"field,omitempty"`
+
+	// CutLater says that a later step cut ends the watches that the fault silences.
+	CutLater bool `yaml:"-"`
 }
 
+// The verbs of the apiserver, and the methods of other servers.
 var (
-	apiKeys     = []string{"verb", "resource", "namespace", "name", "target", "nth", "times"}
-	outsideKeys = []string{"service", "method", "path", "target", "nth", "times"}
-
-	// apiEffects and outsideEffects have the keys that go with each effect, besides its own. That of a status is "".
-	apiEffects = map[record.Fault][]string{
-		"": apiKeys, record.LostReply: apiKeys, record.Killed: apiKeys,
-		record.Delayed: {"verb", "resource", "namespace", "by"}, record.Broken: {"verb", "resource", "namespace"}, record.Expired: {"verb", "resource", "namespace"},
-		record.Initializing: {"resource"}, record.Stale: {"resource"}, record.HeldCache: {"resource"}, record.Missing: {"object"}, record.TokenExpired: nil,
-	}
-	outsideEffects = map[record.Fault][]string{
-		"": append([]string{"body"}, outsideKeys...), record.LostReply: outsideKeys, record.Killed: outsideKeys, record.TokenExpired: {"service"},
-	}
-
-	verbs   = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
-	methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "LIST"}
+	Verbs   = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+	Methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "LIST"}
 )
+
+// FaultOn returns a fault that hits a call.
+func FaultOn(call record.Call) Fault {
+	if call.Outside() {
+		return Fault{Service: call.Service, Method: call.Verb, Path: call.Resource}
+	}
+	return Fault{Verb: call.Verb, Resource: call.Resource}
+}
 
 // Call is the call that is hit, whose empty parts stand for any.
 func (f Fault) Call() record.Call {
 	return record.Call{Service: f.Service, Verb: f.Verb + f.Method, Resource: f.Resource + f.Path}
 }
 
-// NeedsSubject reports whether there is nothing to hit until the subject runs.
-func (f Fault) NeedsSubject() bool {
-	return f.Effect.Cuts() || f.Effect == record.Stale || f.Effect == record.TokenExpired && f.Service == ""
+// Keys lists those that have a value.
+func (f Fault) Keys() (set []string) {
+	for field, value := range reflect.ValueOf(f).Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "-" && !value.IsZero() {
+			set = append(set, key)
+		}
+	}
+	return set
 }
 
-func (f *Fault) read(here place) error {
-	effects, server := apiEffects, "the apiserver"
-	if f.Service != "" {
-		effects, server = outsideEffects, "a service"
-	}
-	allowed, known := effects[f.Effect]
+// String gives the fault as it is written in a file.
+func (f Fault) String() string {
+	text, _ := yaml.Marshal(struct { // it has nothing but texts and numbers
+		Fault Fault `yaml:"fault,flow"`
+	}{f})
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "fault:"))
+}
+
+// CheckValues refuses a value that no kind of fault takes.
+func (f *Fault) CheckValues(here Place) error {
+	f.Method = strings.ToUpper(f.Method)
 	switch {
-	case f.Service == "" && f.Method+f.Path != "":
-		return here.errorf("method and path go with service; a call to the apiserver has verb and resource")
-	case (f.Status == 0) == (f.Effect == ""):
-		return here.errorf("a fault needs either a status, such as 403, or an effect")
-	case !known:
-		var names []string
-		for _, effect := range slices.Sorted(maps.Keys(effects))[1:] {
-			names = append(names, string(effect))
-		}
-		return here.at("effect").errorf("for %s, %s", server, yamlfile.Unknown("effect", string(f.Effect), names))
-	}
-	for _, key := range keys(f) {
-		if key != "status" && key != "effect" && !slices.Contains(allowed, key) {
-			return here.at(key).errorf("%s does not go with %s on %s, which takes %s", key, cmp.Or(string(f.Effect), "a status"), server,
-				cmp.Or(strings.Join(allowed, ", "), "no other key"))
-		}
-	}
-	return cmp.Or(f.By.check(here.at("by")), f.Object.check(here.at("object")), f.checkValues(here))
-}
-
-func (f *Fault) checkValues(here place) error {
-	onWatch := f.Effect == record.Delayed || f.Effect.Cuts()
-	switch f.Method = strings.ToUpper(f.Method); {
 	case f.Effect == "" && (f.Status < 400 || f.Status > 599):
-		return here.at("status").errorf("status must be from 400 to 599, not %d", f.Status)
-	case f.Verb != "" && !slices.Contains(verbs, f.Verb):
-		return here.at("verb").errorf("%s", yamlfile.Unknown("verb", f.Verb, verbs))
-	case f.Method != "" && !slices.Contains(methods, f.Method):
-		return here.at("method").errorf("%s", yamlfile.Unknown("method", f.Method, methods))
+		return here.At("status").Errorf("status must be from 400 to 599, not %d", f.Status)
+	case f.Verb != "" && !slices.Contains(Verbs, f.Verb):
+		return here.At("verb").Errorf("%s", yamlfile.Unknown("verb", f.Verb, Verbs))
+	case f.Method != "" && !slices.Contains(Methods, f.Method):
+		return here.At("method").Errorf("%s", yamlfile.Unknown("method", f.Method, Methods))
 	case f.Path != "" && !strings.HasPrefix(f.Path, "/"):
-		return here.at("path").errorf("path must begin with a slash")
-	case onWatch && cmp.Or(f.Verb, "watch") != "watch":
-		return here.at("verb").errorf("only a watch can be %s", f.Effect)
+		return here.At("path").Errorf("path must begin with a slash")
 	case f.Nth < 0 || f.Times < 0:
-		return here.errorf("nth and times count from 1")
-	case f.Resource == "" && (f.Effect == record.Stale || f.Effect == record.HeldCache):
-		return here.errorf("%s needs resource", f.Effect)
-	case f.Object == "" && f.Effect == record.Missing:
-		return here.errorf("missing needs object, such as \"Secret login\"")
+		return here.Errorf("nth and times count from 1")
 	}
-	return nil
+	return cmp.Or(f.By.Check(here.At("by")), f.Object.Check(here.At("object")))
 }

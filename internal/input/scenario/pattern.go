@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/telltale/telltale/internal/match"
 )
 
 // Pattern names objects by a kind and, after a space, a name or a namespace and a name. A * stands for any part of those.
@@ -26,14 +28,17 @@ func (p Pattern) Kind() string {
 func (p Pattern) Matches(o *unstructured.Unstructured) bool {
 	kind, target, _ := strings.Cut(string(p), " ")
 	namespace, name := path.Split(target)
-	named, _ := path.Match(name, o.GetName())
-	placed, _ := path.Match(namespace, o.GetNamespace()+"/")
+	named, placed := match.Glob(name, o.GetName()), match.Glob(namespace, o.GetNamespace()+"/")
 	return kind == o.GetKind() && named && (namespace == "" || o.GetNamespace() == "" || placed)
 }
 
-func (p Pattern) check(here place) error {
+// Target is the rest: a name, or a namespace and a name.
+func (p Pattern) Target() string { return strings.TrimPrefix(string(p), p.Kind()+" ") }
+
+// Check refuses a pattern that is set and not Valid.
+func (p Pattern) Check(here Place) error {
 	if p != "" && !p.Valid() {
-		return here.errorf("an object is named by its kind and its name, as in \"Secret login\" or \"Pod shop/web-*\", not %q", p)
+		return here.Errorf("an object is named by its kind and its name, as in \"Secret login\" or \"Pod shop/web-*\", not %q", p)
 	}
 	return nil
 }

@@ -27,7 +27,8 @@ func (v validator) deployed() error {
 	return nil
 }
 
-// Deploy reads the manifest, and settles which of its containers run, and as what. binary is that of --binary, if any.
+// Deploy reads the manifest, and decides which of its containers run and with which programs. binary is the value of --binary, if
+// any.
 func (f *File) Deploy(binary string) (err error) {
 	if f.RBAC != nil || f.Webhook != nil {
 		return fmt.Errorf("%s: with install, permissions and webhooks come from the manifest: leave rbac and webhook out", f.Source)
@@ -36,10 +37,11 @@ func (f *File) Deploy(binary string) (err error) {
 	for _, path := range f.InstallPaths {
 		paths = append(paths, f.Path(path))
 	}
-	if f.Manifest, err = install.Read(paths...); err != nil {
+	f.Manifest, err = install.Read(paths...)
+	if err != nil {
 		return err
 	}
-	// One program, as init has written it down, gives way to --binary.
+	// If the file names only one program, as init writes it, --binary replaces that program.
 	if distinct := slices.Compact(slices.Sorted(maps.Values(f.Programs))); binary != "" && !f.NeedsBinary() && len(distinct) == 1 {
 		for name := range f.Programs {
 			f.Programs[name] = Binary
@@ -49,7 +51,8 @@ func (f *File) Deploy(binary string) (err error) {
 	case binary == "" && (unnamed || f.NeedsBinary()):
 		return fmt.Errorf("%s: give the program with --binary, or name it under programs", f.Source)
 	case unnamed:
-		if err = f.locate(binary); err == nil {
+		err = f.locate(binary)
+		if err == nil {
 			f.Programs, err = f.Manifest.Match(f.Binary, Binary)
 		}
 	case binary != "":

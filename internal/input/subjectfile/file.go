@@ -21,25 +21,44 @@ import (
 
 // File is a subject file, with what it refers to read in. docs/subjects.md describes its keys.
 type File struct {
-	APIVersion        string            `yaml:"apiVersion"`
-	Kind              string            `yaml:"kind"`
-	Name              string            `yaml:"name"`
-	Suite             string            `yaml:"suite"`
-	Command           []string          `yaml:"command"`
-	InstallPaths      []string          `yaml:"install"`
-	Programs          map[string]string `yaml:"programs"`
-	InCluster         bool              `yaml:"inCluster"`
-	Env               map[string]string `yaml:"env"`
-	PassEnv           []string          `yaml:"passEnv" json:",omitempty"`
-	Files             map[string]string `yaml:"files"`
-	CRDPaths          []string          `yaml:"crds"`
-	FixedPorts        []int             `yaml:"fixedPorts"`
-	RBAC              *RBAC             `yaml:"rbac"`
-	Webhook           *Webhook          `yaml:"webhook"`
-	User              string            `yaml:"user"`
-	AnnotationPrefix  string            `yaml:"annotationPrefix"`
+	// APIVersion is the version of the file format.
+	APIVersion string `yaml:"apiVersion"`
+	// Kind says what the file is.
+	Kind string `yaml:"kind"`
+	// Name is the subject's name in reports. The default is the file's.
+	Name string `yaml:"name"`
+	// Suite is the suite that checks it. It is required, except in a sweep or a scenario.
+	Suite string `yaml:"suite"`
+	// Command is the program and its arguments. No shell is involved.
+	Command []string `yaml:"command"`
+	// InstallPaths lists files or folders with what helm template or kustomize build prints, for a sweep or a scenario.
+	InstallPaths []string `yaml:"install"`
+	// Programs has the program that runs in place of each container, by CONTAINER or DEPLOYMENT/CONTAINER.
+	Programs map[string]string `yaml:"programs"`
+	// InCluster gives the command a pod's variables and token files, in a sweep or a scenario. The key install implies it.
+	InCluster bool `yaml:"inCluster"`
+	// Env is added to the subject's environment.
+	Env map[string]string `yaml:"env"`
+	// PassEnv names the variables of telltale's own environment that the subject gets.
+	PassEnv []string `yaml:"passEnv" json:",omitempty"`
+	// Files are written into ${WORKDIR}, by relative path. With install or inCluster, a path may be absolute.
+	Files map[string]string `yaml:"files"`
+	// CRDPaths lists files or folders of CRDs. The default is the suite's own.
+	CRDPaths []string `yaml:"crds"`
+	// FixedPorts are ports that the subject cannot be told to move.
+	FixedPorts []int `yaml:"fixedPorts"`
+	// RBAC is the subject's permissions, granted cluster-wide. The default is cluster-admin.
+	RBAC *RBAC `yaml:"rbac"`
+	// Webhook is where the subject serves its validating webhook.
+	Webhook *Webhook `yaml:"webhook"`
+	// User is a deployed controller's name in the audit log.
+	User string `yaml:"user"`
+	// AnnotationPrefix is the prefix of an apiserver's audit annotations. The default is openshift.io.
+	AnnotationPrefix string `yaml:"annotationPrefix"`
+	// ObjectAnnotations are put on each object that is created for the subject to act on.
 	ObjectAnnotations map[string]string `yaml:"objectAnnotations"`
-	ExpectedFailures  map[string]string `yaml:"expectedFailures"`
+	// ExpectedFailures has the ids of requirements that must fail, each with the reason.
+	ExpectedFailures map[string]string `yaml:"expectedFailures"`
 
 	// Source is the preset's name or the file's path, as the user gave it.
 	Source string `yaml:"-"`
@@ -58,27 +77,44 @@ type File struct {
 
 // RBAC is the permissions that a subject ships with. They are granted cluster-wide.
 type RBAC struct {
-	Rules []Rule   `yaml:"rules"`
+	// Rules are written as in a ClusterRole.
+	Rules []Rule `yaml:"rules"`
+	// Files lists files or folders of ClusterRoles.
 	Files []string `yaml:"files"`
 }
 
 // Rule is an RBAC policy rule.
 type Rule struct {
-	Verbs           []string `yaml:"verbs"`
-	APIGroups       []string `yaml:"apiGroups"`
-	Resources       []string `yaml:"resources"`
-	ResourceNames   []string `yaml:"resourceNames"`
+	// Verbs are what is allowed, such as get or list.
+	Verbs []string `yaml:"verbs"`
+	// APIGroups are the groups of the resources. The core group is "".
+	APIGroups []string `yaml:"apiGroups"`
+	// Resources are plurals, such as pods or pods/eviction.
+	Resources []string `yaml:"resources"`
+	// ResourceNames narrows the rule to the objects with these names.
+	ResourceNames []string `yaml:"resourceNames"`
+	// NonResourceURLs are paths such as /metrics.
 	NonResourceURLs []string `yaml:"nonResourceURLs"`
 }
 
 // Webhook is where a subject serves its validating webhook.
 type Webhook struct {
-	Port string `yaml:"port"` // a number or a ${PORT_n}
+	// Port is a number or a ${PORT_n}.
+	Port string `yaml:"port"`
+	// Path begins with a slash.
 	Path string `yaml:"path"`
 }
 
-// Catalog holds the requirement ids of each suite, against which a file is checked.
-type Catalog map[string][]string
+// Catalog holds the suites, by name, against which a file is checked.
+type Catalog map[string]Suite
+
+// Suite is what a subject file needs to know about a suite.
+type Suite struct {
+	// IDs are those of its requirements.
+	IDs []string
+	// APIServer is set if its subject is an apiserver, and not a controller.
+	APIServer bool
+}
 
 // Load reads the preset of that name, or else the file.
 func Load(source string, catalog Catalog) (*File, error) {
@@ -101,7 +137,7 @@ func Load(source string, catalog Catalog) (*File, error) {
 // Parse reads a subject file's content. Its paths are relative to dir.
 func Parse(source, dir string, data []byte, catalog Catalog) (*File, error) {
 	f := &File{}
-	document, err := yamlfile.Decode(source, data, f)
+	document, err := yamlfile.Decode(source, "Subject", data, f)
 	if err != nil {
 		return nil, err
 	}
@@ -184,7 +220,7 @@ func (f *File) With(flag, name string) *File {
 	return &other
 }
 
-// Path returns a path of the file as one from the working directory.
+// Path makes a path that the file names relative to the working directory.
 func (f *File) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name

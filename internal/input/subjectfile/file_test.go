@@ -17,17 +17,17 @@ import (
 
 	"github.com/telltale/telltale/fixtures"
 	"github.com/telltale/telltale/internal/command/catalog"
+	"github.com/telltale/telltale/internal/conformance"
 	"github.com/telltale/telltale/internal/input/manifest"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/yamlfile"
-	"github.com/telltale/telltale/internal/spec"
 	"github.com/telltale/telltale/internal/subject"
 )
 
 const header = "apiVersion: telltale/v1\nkind: Subject\nsuite: node-maintenance\n"
 
 func parse(text string) (*subjectfile.File, error) {
-	return subjectfile.Parse("s.yaml", "testdata", []byte(text), spec.Catalog(catalog.Suites()))
+	return subjectfile.Parse("s.yaml", "testdata", []byte(text), conformance.Catalog(catalog.Suites()))
 }
 
 func read(t testing.TB, path string) string {
@@ -41,7 +41,7 @@ func read(t testing.TB, path string) string {
 func TestAStoredFileGivesItsProcess(t *testing.T) {
 	g := NewWithT(t)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
-	file, err := subjectfile.Load("testdata/v1.yaml", spec.Catalog(catalog.Suites()))
+	file, err := subjectfile.Load("testdata/v1.yaml", conformance.Catalog(catalog.Suites()))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(file.CRDs).To(ConsistOf(HaveField("Name", "widgets.example.com")))
 	g.Expect(file.Rules).To(HaveLen(3))
@@ -147,7 +147,11 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	} {
 		g.Expect(slices.Sorted(maps.Keys(described.Properties))).To(Equal(slices.Sorted(maps.Keys(yamlfile.Keys(goType)))))
 	}
-	g.Expect(schema.Properties["suite"].Enum.Values).To(ConsistOf(slices.Collect(maps.Keys(spec.Catalog(catalog.Suites())))))
+	suites := []any{BeNil()} // the key may be left empty
+	for name := range conformance.Catalog(catalog.Suites()) {
+		suites = append(suites, name)
+	}
+	g.Expect(schema.Properties["suite"].Enum.Values).To(ConsistOf(suites...))
 
 	validate := func(text string) error {
 		var document any

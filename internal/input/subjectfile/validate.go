@@ -41,7 +41,8 @@ func (v validator) header() (err error) {
 }
 
 func (v validator) suite(catalog Catalog) (err error) {
-	ids, known := catalog[v.Suite]
+	suite, known := catalog[v.Suite]
+	ids := suite.IDs
 	if v.Suite != "" && !known {
 		return v.Errorf(at("suite"), "%s", yamlfile.Unknown("suite", v.Suite, slices.Sorted(maps.Keys(catalog))))
 	}

@@ -71,7 +71,7 @@ type Values struct {
 	Services map[string]string
 }
 
-// CheckServices says which variable of a service the file uses, and is none of the given ones.
+// CheckServices returns an error if the file uses the variable of a service that is not among the given ones.
 func (f *File) CheckServices(known []string) error {
 	for _, name := range f.variables() {
 		if serviceVariable.MatchString(name) && !slices.Contains(known, name) {

@@ -44,9 +44,17 @@ func newObjectReader(services Services, earlier []*unstructured.Unstructured) *o
 // read adds the objects of a file to those of a key. name is the path as the user wrote it.
 func (r *objectReader) read(key, name, path string, into *[]*unstructured.Unstructured) error {
 	objects, err := manifest.Read(path)
-	if *into = append(*into, objects...); err == nil && len(objects) == 0 {
+	if err != nil {
+		return err
+	}
+	return r.add(key, name, objects, into)
+}
+
+func (r *objectReader) add(key, name string, objects []*unstructured.Unstructured, into *[]*unstructured.Unstructured) (err error) {
+	*into = append(*into, objects...)
+	if len(objects) == 0 {
 		err = fmt.Errorf("%s holds no object", name)
-	} else if err == nil && len(*into) > maxObjects {
+	} else if len(*into) > maxObjects {
 		err = fmt.Errorf("%s has more than the limit of %d objects", key, maxObjects)
 	}
 	for _, object := range objects {
@@ -73,7 +81,8 @@ func (r *objectReader) check(file string, object *unstructured.Unstructured) err
 		variables.Services[name] = ""
 	}
 	_, used, err := variables.Fill(object)
-	if r.cloud = r.cloud || used; err != nil {
+	r.cloud = r.cloud || used
+	if err != nil {
 		return fmt.Errorf("%s: %s %s: %w", file, object.GetKind(), object.GetName(), err)
 	}
 	return nil

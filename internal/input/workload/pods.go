@@ -3,30 +3,37 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/telltale/telltale/internal/match"
 )
 
 // Pod says how the pods with a name behave. Nothing runs in them.
 type Pod struct {
-	// Name is a pattern, in which * stands for anything. An empty one takes all.
-	Name     string `yaml:"name,omitempty"`
-	ExitCode *int   `yaml:"exitCode,omitempty"`
-	// After is how long it runs, or Never.
+	// Name is a pattern, in which * stands for anything. The default matches all pods.
+	Name string `yaml:"name,omitempty"`
+	// ExitCode is the status with which it ends.
+	ExitCode *int `yaml:"exitCode,omitempty"`
+	// After is how long it runs: up to 60s, or never.
 	After string `yaml:"after,omitempty"`
-	Exec  []Exec `yaml:"exec,omitempty"`
+	// Exec has the answers to commands that are run in it.
+	Exec []Exec `yaml:"exec,omitempty"`
 }
 
 // Exec is the answer to the commands that match a pattern, their words joined by spaces.
 type Exec struct {
-	Command  string `yaml:"command,omitempty"`
-	Stdout   string `yaml:"stdout,omitempty"`
-	Stderr   string `yaml:"stderr,omitempty"`
-	ExitCode int    `yaml:"exitCode,omitempty"`
+	// Command is a pattern with *, for the words joined by spaces. The default matches all commands.
+	Command string `yaml:"command,omitempty"`
+	// Stdout is what the command prints.
+	Stdout string `yaml:"stdout,omitempty"`
+	// Stderr is what it prints as errors.
+	Stderr string `yaml:"stderr,omitempty"`
+	// ExitCode is its exit status.
+	ExitCode int `yaml:"exitCode,omitempty"`
 }
 
 // Never is the After of a pod that runs until it is deleted.
@@ -35,14 +42,14 @@ const Never = "never"
 // usualRun is how long a pod runs that is to end.
 const usualRun = time.Second
 
-// Pods are a workload's. For each question, the first that matches and has an answer gives it.
+// Pods are the pods of a workload file. For each setting, the first entry that matches and has that setting applies.
 type Pods []Pod
 
 func matches(pattern, text string) bool {
-	return pattern == "" || regexp.MustCompile(`(?s)^`+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+`$`).MatchString(text)
+	return pattern == "" || match.Glob(match.StarsOnly(pattern), text)
 }
 
-// Ending says whether a pod ends, when and how. task is whether it does if the workload says nothing.
+// Ending says whether a pod ends, when and how. task says whether it ends by default.
 func (all Pods) Ending(name string, task bool) (ends bool, after time.Duration, exitCode int) {
 	i := slices.IndexFunc(all, func(p Pod) bool { return matches(p.Name, name) && (p.ExitCode != nil || p.After != "") })
 	if i < 0 {

@@ -21,16 +21,19 @@ const (
 	workDir     = "WORKDIR"
 )
 
-// Service is a program that serves HTTP, and is started anew for each trial.
+// Service is a program that serves HTTP, and is started anew for each trial. Reader.Read makes its Dir absolute.
 type Service struct {
-	Command []string          `yaml:"command,flow"`
-	Env     map[string]string `yaml:"env,omitempty,flow"`
+	// Command is the program and its arguments.
+	Command []string `yaml:"command,flow"`
+	// Env is added to its environment.
+	Env map[string]string `yaml:"env,omitempty,flow"`
 	// PassEnv names the variables of telltale's own environment that it gets.
 	PassEnv []string `yaml:"passEnv,omitempty,flow" json:",omitempty"`
-	URL     string   `yaml:"url"`
-	// Setup are commands that run once it answers.
+	// URL is where it listens, such as http://127.0.0.1:${PORT_1}.
+	URL string `yaml:"url"`
+	// Setup lists commands that run once it answers.
 	Setup [][]string `yaml:"setup,omitempty,flow"`
-	// Dir is the folder in which all of them run, by default that of the file. Read makes it absolute.
+	// Dir is the folder in which its commands run. The default is that of this file.
 	Dir string `yaml:"dir,omitempty"`
 }
 
@@ -51,6 +54,15 @@ func (all Services) Variables() (variables []string) {
 // ServiceVariable is the variable that stands for a service's URL.
 func ServiceVariable(name string) string {
 	return "SERVICE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_URL"
+}
+
+// PortNames lists the ${PORT_n} that the service uses.
+func (s Service) PortNames() (names []string) {
+	_, _ = s.Fill("", func(name string) int { // Parse has checked it
+		names = append(names, name)
+		return 0
+	})
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Fill returns the service with its variables replaced. port gives the value of a ${PORT_n}.

@@ -16,17 +16,27 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 )
 
-// Setting is what a workload file and a scenario file have in common: a subject, and the world around it.
+// Setting is what a workload file and a scenario file have in common: a subject, and the objects and services around it.
 type Setting struct {
-	APIVersion        string   `yaml:"apiVersion"`
-	Kind              string   `yaml:"kind"`
-	Name              string   `yaml:"name"`
-	Subject           string   `yaml:"subject"` // a preset, or a path that Read has made relative to the working directory
-	GivenPaths        []string `yaml:"given,omitempty,flow"`
-	Done              string   `yaml:"done,omitempty"`
-	ControllerManager *bool    `yaml:"controllerManager,omitempty"`
-	Pods              Pods     `yaml:"pods,omitempty"`
-	Services          Services `yaml:"services,omitempty"`
+	// APIVersion is the version of the file format.
+	APIVersion string `yaml:"apiVersion"`
+	// Kind says what the file is.
+	Kind string `yaml:"kind"`
+	// Name begins every id. The default is made from the file's name.
+	Name string `yaml:"name"`
+	// Subject is a preset, or the path of a subject file.
+	Subject string `yaml:"subject"`
+	// GivenPaths lists files or folders of objects that are there before the subject starts.
+	GivenPaths []string `yaml:"given,omitempty,flow"`
+	// Done is a CEL condition on the variable object, which must hold for each applied object. Without it, a sweep chooses one.
+	Done string `yaml:"done,omitempty"`
+	// ControllerManager runs the real kube-controller-manager too. The default is true if the subject's manifest lets it make
+	// workloads or claims.
+	ControllerManager *bool `yaml:"controllerManager,omitempty"`
+	// Pods says how pods end, and what an exec in them answers. The first entry that matches and has an answer gives it.
+	Pods Pods `yaml:"pods,omitempty"`
+	// Services are programs that serve HTTP, by name. Each trial has its own, which objects and the subject reach at ${SERVICE_NAME_URL}.
+	Services Services `yaml:"services,omitempty"`
 
 	// Given are the objects of those paths, with their variables still in place.
 	Given []*unstructured.Unstructured `yaml:"-"`
@@ -58,13 +68,13 @@ func (r Reader) Header(kind string) (err error) {
 	return err
 }
 
-// Read does all but the Header.
+// Read checks all keys but those of the Header. It makes the subject's path relative to the working directory.
 func (r Reader) Read() (err error) {
 	r.Given, err = r.list("given", r.GivenPaths, nil)
 	return errors.Join(r.name(), r.subject(), err, r.done(), r.pods(), r.services())
 }
 
-// Beside returns a path of the file at source as one from the working directory.
+// Beside makes a path that the file at source names relative to the working directory.
 func Beside(source, name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -72,10 +82,14 @@ func Beside(source, name string) string {
 	return filepath.Join(filepath.Dir(source), name)
 }
 
-// Objects reads the file or folder that stands at a place in the document.
-func (r Reader) Objects(place []string, name string) (objects []*unstructured.Unstructured, err error) {
-	err = r.readInto(newObjectReader(r.Services, nil), place, place[len(place)-1], name, &objects)
-	return objects, err
+// CheckObjects checks the objects that a key names or holds, at a place in the document. name is their file, for messages.
+func (r Reader) CheckObjects(place []string, name string, objects []*unstructured.Unstructured) error {
+	reader := newObjectReader(r.Services, nil)
+	if err := reader.add(place[len(place)-1], name, objects, new([]*unstructured.Unstructured)); err != nil {
+		return r.Errorf(place, "%v", err)
+	}
+	r.Cloud = r.Cloud || reader.cloud
+	return nil
 }
 
 // list reads the paths of a key, whose objects must be other than the earlier ones.

@@ -30,12 +30,13 @@ func (v Variables) Fill(object *unstructured.Unstructured) (filled *unstructured
 	}
 	maps.Copy(values, v.Services)
 	filled = object.DeepCopy()
-	rewrite(filled.Object, func(text string) string {
+	RewriteTexts(filled.Object, func(text string) any {
 		return variable.ReplaceAllStringFunc(text, func(found string) string {
 			name, closed := strings.CutSuffix(found[len("${"):], "}")
 			value, known := values[name]
 			ofCloud := strings.HasPrefix(name, "OPENSTACK_")
-			switch cloud = cloud || ofCloud; {
+			cloud = cloud || ofCloud
+			switch {
 			case !ofCloud && len(v.Services) == 0:
 				return found
 			case !closed:
@@ -49,18 +50,18 @@ func (v Variables) Fill(object *unstructured.Unstructured) (filled *unstructured
 	return filled, cloud, err
 }
 
-// rewrite changes each text in a JSON value, in place where it can.
-func rewrite(value any, change func(string) string) any {
+// RewriteTexts changes each text in a JSON value, in place where it can.
+func RewriteTexts(value any, change func(string) any) any {
 	switch value := value.(type) {
 	case string:
 		return change(value)
 	case []any:
 		for i := range value {
-			value[i] = rewrite(value[i], change)
+			value[i] = RewriteTexts(value[i], change)
 		}
 	case map[string]any:
 		for key := range value {
-			value[key] = rewrite(value[key], change)
+			value[key] = RewriteTexts(value[key], change)
 		}
 	}
 	return value

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/yamlfile"
+	"github.com/telltale/telltale/internal/match"
 )
 
 // The stated times, unless a file has others.
@@ -29,12 +29,17 @@ const (
 
 // File is a workload file, with what it refers to read in. docs/sweep.md describes its keys.
 type File struct {
-	Setting     `yaml:",inline"`
-	ApplyPaths  []string `yaml:"apply"`
-	UpdatePaths []string `yaml:"update"`
-	Within      Within   `yaml:"within"`
-	Ignore      []string `yaml:"ignore"`
-	Accepted    Accepted `yaml:"accepted"`
+	Setting `yaml:",inline"`
+	// ApplyPaths lists files or folders of the objects that the subject acts on. They are watched, and then deleted.
+	ApplyPaths []string `yaml:"apply,omitempty,flow"`
+	// UpdatePaths lists files or folders with new versions of given or applied objects, which are put in place once all are done.
+	UpdatePaths []string `yaml:"update,omitempty,flow"`
+	// Within is how long the subject has.
+	Within Within `yaml:"within,omitempty,flow"`
+	// Ignore lists fields that are left out when end states are compared, such as status.retries.
+	Ignore []string `yaml:"ignore,omitempty,flow"`
+	// Accepted has known findings, by id or pattern, each with a reason. They are expected failures.
+	Accepted Accepted `yaml:"accepted,omitempty"`
 
 	// Apply and Update are the objects of those paths, with their variables still in place.
 	Apply  []*unstructured.Unstructured `yaml:"-"`
@@ -46,8 +51,10 @@ type File struct {
 
 // Within is how long the subject has, as it is written in the file.
 type Within struct {
-	Tell    string `yaml:"tell"`
-	Recover string `yaml:"recover"`
+	// Tell is how soon a lasting fault must be reported: 1s to 60s.
+	Tell string `yaml:"tell,omitempty"`
+	// Recover is how soon a phase must end once nothing is in its way: 1s to 90s.
+	Recover string `yaml:"recover,omitempty"`
 }
 
 // Load reads a workload file. rules are the names with which a finding's id can begin.
@@ -62,24 +69,33 @@ func Load(source string, rules []string) (*File, error) {
 // Parse reads a workload file's content. Its paths are relative to the folder of source.
 func Parse(source string, data []byte, rules []string) (*File, error) {
 	f := &File{}
-	document, err := yamlfile.Decode(source, data, f)
+	document, err := yamlfile.Decode(source, Kind, data, f)
 	if err != nil {
 		return nil, err
 	}
-	r := reader{f, Reader{&f.Setting, document, source}}
-	if err := r.Header("Workload"); err != nil {
+	r := Reader{&f.Setting, document, source}
+	if err := r.Header(Kind); err != nil {
 		return nil, err
 	}
-	err = errors.Join(r.Read(), r.objects(), r.accepted(rules),
+	if err := errors.Join(r.Read(), f.ReadTrialKeys(r, rules)); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Kind is the value of the file's key kind.
+const Kind = "Workload"
+
+// ReadTrialKeys checks the keys that go beyond the Setting, and reads in the files that they name.
+func (f *File) ReadTrialKeys(setting Reader, rules []string) error {
+	r := reader{f, setting}
+	err := errors.Join(r.objects(), r.accepted(rules),
 		r.duration("tell", f.Within.Tell, DefaultTell, maxTell, &f.Tell),
 		r.duration("recover", f.Within.Recover, DefaultRecover, maxRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
 		err = errors.Join(err, r.Errorf(at("ignore", fmt.Sprint(i)), "an item of ignore must be the path of a field, such as status.retries"))
 	}
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
+	return err
 }
 
 // Accepted has the reason for each known finding, by its id or a glob.
@@ -88,7 +104,7 @@ type Accepted map[string]string
 // Find returns the entry that accepts a finding of a workload, and its reason. id is without the workload's name.
 func (a Accepted) Find(workload, id string) (entry, reason string) {
 	for _, glob := range slices.Sorted(maps.Keys(a)) {
-		if ok, _ := path.Match(strings.TrimPrefix(glob, workload+"/"), id); ok {
+		if match.Glob(strings.TrimPrefix(glob, workload+"/"), id) {
 			return glob, cmp.Or(a[glob], "no reason given")
 		}
 	}
@@ -106,7 +122,8 @@ func (r reader) objects() (err error) {
 	if len(f.ApplyPaths) == 0 {
 		return r.Errorf(at("apply"), "apply must list the files of the objects that the subject is to act on")
 	}
-	if f.Apply, err = r.list("apply", f.ApplyPaths, f.Given); err != nil {
+	f.Apply, err = r.list("apply", f.ApplyPaths, f.Given)
+	if err != nil {
 		return err
 	}
 	before := map[string]*unstructured.Unstructured{}
@@ -130,7 +147,8 @@ func (r reader) objects() (err error) {
 }
 
 func (r reader) duration(key, text string, usual, limit time.Duration, into *time.Duration) (err error) {
-	if *into, err = time.ParseDuration(cmp.Or(text, usual.String())); err != nil || *into < time.Second || *into > limit {
+	*into, err = time.ParseDuration(cmp.Or(text, usual.String()))
+	if err != nil || *into < time.Second || *into > limit {
 		return r.Errorf(at("within", key), "%s must be a time from 1s to %.0fs, such as 20s, not %q", key, limit.Seconds(), text)
 	}
 	return nil
@@ -142,9 +160,16 @@ func (r reader) accepted(rules []string) error {
 		if !slices.Contains(rules, rule) {
 			return r.Errorf(at("accepted", glob), "a finding's id begins with its rule: %s", yamlfile.Unknown("rule", rule, rules))
 		}
-		if _, err := path.Match(glob, ""); err != nil || !hasCause {
+		if !match.ValidGlob(glob) || !hasCause {
 			return r.Errorf(at("accepted", glob), "%q is neither a finding's id nor a pattern such as %s.*", glob, rule)
 		}
 	}
 	return nil
+}
+
+// GiveUnless moves the applied objects that fail a test to the given objects, and returns them.
+func (f *File) GiveUnless(staysApplied func(*unstructured.Unstructured) bool) (moved []*unstructured.Unstructured) {
+	moved = slices.DeleteFunc(slices.Clone(f.Apply), staysApplied)
+	f.Given, f.Apply = slices.Concat(f.Given, moved), slices.DeleteFunc(f.Apply, func(o *unstructured.Unstructured) bool { return !staysApplied(o) })
+	return moved
 }

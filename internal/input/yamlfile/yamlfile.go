@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -24,8 +23,6 @@ const (
 	// maxNodes bounds the values in a file after its aliases are expanded.
 	maxNodes = 200_000
 	maxDepth = 32
-	// maxName bounds the work of finding the nearest name.
-	maxName = 200
 )
 
 // Read returns the content of a regular file of at most limit bytes.
@@ -42,7 +39,7 @@ func Read(path string, limit int) ([]byte, error) {
 	return data, err
 }
 
-// Document is a decoded file, which can place an error.
+// Document is a decoded file, which can give an error its line and column.
 type Document struct {
 	name  string
 	lines []string
@@ -50,12 +47,21 @@ type Document struct {
 	nodes int
 }
 
-// Decode fills the struct that into points to from a file with one document. name is for messages.
-func Decode[T any](name string, data []byte, into *T) (*Document, error) {
+// uses says what to do with each kind of file.
+var uses = map[string]string{
+	"Workload": "this is a workload, which telltale sweep takes",
+	"Scenario": "this is a scenario, which telltale run --scenario takes",
+	"Subject":  "this is a subject file, which a workload, a scenario or telltale run --subject names",
+}
+
+// Decode fills the struct that into points to from a file with one document. name is for messages. If kind is set, a file of
+// another kind is refused as that, and not for its keys.
+func Decode[T any](name, kind string, data []byte, into *T) (*Document, error) {
 	d := &Document{name: name, lines: strings.Split(string(data), "\n")}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(Explain(err).Error(), "yaml: "))
@@ -70,16 +76,28 @@ func Decode[T any](name string, data []byte, into *T) (*Document, error) {
 	if d.root == nil {
 		return nil, fmt.Errorf("%s: the file is empty", name)
 	}
-	if err := d.check(d.root, reflect.TypeFor[T](), "the file", 0); err != nil {
-		return nil, err
+	if value, key := d.find([]string{"kind"}); kind != "" && key.Value == "kind" && value.Kind == yaml.ScalarNode && value.Value != kind {
+		return nil, d.at(key, "%s", strings.TrimSuffix(fmt.Sprintf("kind must be %s, not %q: %s", kind, value.Value, uses[value.Value]), ": "))
 	}
-	if err := d.root.Decode(into); err != nil {
-		return nil, fmt.Errorf("%s: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+	if err := d.DecodeNode(d.root, "the file", into); err != nil {
+		return nil, err
 	}
 	return d, nil
 }
 
-// causes are the usual ones of the errors of YAML's parsers that name none.
+// DecodeNode fills what into points to from a part of the document that was kept as a yaml.Node. what names the part in messages.
+func (d *Document) DecodeNode(node *yaml.Node, what string, into any) error {
+	d.nodes = 0 // the whole document has been within the limit
+	if err := d.check(node, reflect.TypeOf(into), what, 0); err != nil {
+		return err
+	}
+	if err := node.Decode(into); err != nil {
+		return fmt.Errorf("%s: %s", d.name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+	}
+	return nil
+}
+
+// causes maps the errors of YAML parsers that name no cause to their usual causes.
 var causes = map[string]string{
 	"cannot start any token":                      "a tab in the indentation, or an unquoted value that begins with @, % or `",
 	"are not allowed in this context":             `a wrong indentation, or an unquoted value with ": " in it`,
@@ -144,7 +162,8 @@ func (d *Document) find(path []string) (node, place *yaml.Node) {
 
 // check compares a node's shape with the type that it is to fill.
 func (d *Document) check(node *yaml.Node, t reflect.Type, what string, depth int) error {
-	if d.nodes++; d.nodes > maxNodes || depth > maxDepth {
+	d.nodes++
+	if d.nodes > maxNodes || depth > maxDepth {
 		return d.at(node, "the file has more than %d values or %d levels once its aliases are expanded", maxNodes, maxDepth)
 	}
 	if node.Kind == yaml.AliasNode {
@@ -153,7 +172,11 @@ func (d *Document) check(node *yaml.Node, t reflect.Type, what string, depth int
 	if node.ShortTag() == "!!null" {
 		return nil
 	}
-	switch t.Kind() {
+	kind := t.Kind()
+	if t == reflect.TypeFor[yaml.Node]() || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
+		kind = reflect.Interface
+	}
+	switch kind {
 	case reflect.Interface: // any value will do, within the limits
 		for _, inner := range node.Content {
 			if err := d.check(inner, t, what, depth+1); err != nil {
@@ -225,21 +248,4 @@ func Keys(t reflect.Type) map[string]reflect.Type {
 		}
 	}
 	return keys
-}
-
-// Unknown words the refusal of a name, with the nearest of the valid ones.
-func Unknown(what, name string, valid []string) string {
-	name = name[:min(len(name), maxName)]
-	if len(valid) == 0 {
-		return fmt.Sprintf("unknown %s %q", what, name)
-	}
-	distance := func(candidate string) int {
-		a, b := strings.ToLower(name), strings.ToLower(candidate)
-		if strings.HasSuffix(b, "/"+a) {
-			return 0
-		}
-		return levenshtein.ComputeDistance(a, b)
-	}
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
-	return fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, nearest)
 }

@@ -180,7 +180,7 @@ func (s Source) goCommand(ctx context.Context, c cache, label string, args ...st
 			s.say("%s: %d modules downloaded, %d packages compiled", label, modules, strings.Count(output, "\n")-modules)
 		case <-process.Done():
 			if exit := process.Exit(); exit.Code != 0 || exit.Signal != 0 || exit.StartError != "" {
-				return "", fmt.Errorf("go %s %s", args[0], process.Obituary())
+				return "", fmt.Errorf("go %s %s", args[0], process.ExitSummary())
 			}
 			return process.Output.String(), nil
 		}

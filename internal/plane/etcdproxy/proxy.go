@@ -23,7 +23,8 @@ const (
 	maxMessage = 1<<31 - 1
 	// window is fixed because gRPC otherwise sends a ping with nearly every message, to estimate bandwidth.
 	window = 4 << 20
-	// workers are goroutines whose stacks have grown already. Each resource's watch keeps one for good.
+	// workers is the number of goroutines that are reused, so that their stacks need not grow again. Each resource's watch occupies one
+	// permanently.
 	workers = 160
 )
 

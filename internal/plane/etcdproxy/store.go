@@ -62,7 +62,7 @@ func decoded() grpc.CallOption { return grpc.ForceCodecV2(encoding.GetCodecV2(gr
 // Stored returns a resource's objects as etcd holds them.
 func (s *Store) Stored(ctx context.Context, resource schema.GroupResource) ([]*mvccpb.KeyValue, error) {
 	key := prefix(resource)
-	// The prefix ends in a slash, which 0 follows.
+	// The prefix ends in a slash, and "0" is the next character in ASCII.
 	request := &etcdserverpb.RangeRequest{Key: []byte(key), RangeEnd: []byte(key[:len(key)-1] + "0")}
 	response, err := etcdserverpb.NewKVClient(s.etcd).Range(ctx, request, decoded())
 	if err != nil {

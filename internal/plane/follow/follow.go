@@ -31,12 +31,12 @@ type Relist func(context.Context) (string, error)
 
 // Start calls changed, from one goroutine, for each change after the given resource version. It runs until Stop.
 func Start(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed) (*Watch, error) {
-	return StartMending(resource, fieldSelector, since, changed, nil)
+	return StartWithRelist(resource, fieldSelector, since, changed, nil)
 }
 
-// StartMending is Start for a kind whose CRD may be changed. Such a change expires the watch. It then
+// StartWithRelist is Start for a kind whose CRD may be changed. Such a change expires the watch. It then
 // calls relist and goes on from there, or fails if relist is nil.
-func StartMending(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed, relist Relist) (*Watch, error) {
+func StartWithRelist(resource dynamic.ResourceInterface, fieldSelector, since string, changed Changed, relist Relist) (*Watch, error) {
 	ctx, stop := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	open := func(since string) (*watchtools.RetryWatcher, error) {
 		return watchtools.NewRetryWatcherWithContext(ctx, since, &cache.ListWatch{

@@ -34,8 +34,8 @@ type Action struct {
 	Finalize bool
 }
 
-// Chores returns the next action for each object that has one.
-func (c Cluster) Chores() (all []Action) {
+// NextActions returns the next action for each object that has one.
+func (c Cluster) NextActions() (all []Action) {
 	dependents, hasObjects := map[types.UID][]metav1.OwnerReference{}, map[string]bool{}
 	terminating := map[string]bool{}
 	for _, o := range c.Objects {

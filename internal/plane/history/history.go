@@ -50,7 +50,7 @@ func Record(ctx context.Context, resource dynamic.ResourceInterface, name string
 		read = nil
 	}
 	if err == nil {
-		h.Watch, err = follow.StartMending(resource, selector, since, h.add, read)
+		h.Watch, err = follow.StartWithRelist(resource, selector, since, h.add, read)
 	}
 	if err != nil {
 		return nil, err

@@ -78,7 +78,7 @@ func (c *Cluster) proveAudit(ctx context.Context, limit time.Duration) error {
 	})
 }
 
-// fatal is an error that waiting will not cure.
+// fatal is an error that retrying will not fix.
 type fatal struct{ error }
 
 // await calls check until it succeeds, and otherwise returns its last error.

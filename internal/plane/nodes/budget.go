@@ -56,7 +56,7 @@ func (b *Budget) Allow(ctx context.Context) error {
 	return b.settle(ctx)
 }
 
-// settle returns once the status, which is all that an eviction looks at, fits the spec.
+// settle returns once the budget's status fits its spec. An eviction looks only at the status.
 func (b *Budget) settle(ctx context.Context) error {
 	c, generation, wanted := b.node.client, b.Object.Generation, b.Object.Spec.MinAvailable.IntVal
 	var err error

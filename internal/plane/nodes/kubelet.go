@@ -28,12 +28,12 @@ type Kubelet struct {
 
 // StartKubelet starts a stand-in for the named node, which need not exist. Call Stop afterwards.
 func StartKubelet(c client.WithWatch, node string) *Kubelet {
-	return StartLifelikeKubelet(c, node, nil)
+	return StartKubeletWithContainers(c, node, nil)
 }
 
-// StartLifelikeKubelet is StartKubelet, but also reports container statuses and addresses, and terminates pods as ending says.
+// StartKubeletWithContainers is StartKubelet, but also reports container statuses and addresses, and terminates pods as ending says.
 // With a nil ending it does neither.
-func StartLifelikeKubelet(c client.WithWatch, node string, ending Ending) *Kubelet {
+func StartKubeletWithContainers(c client.WithWatch, node string, ending Ending) *Kubelet {
 	k := &Kubelet{client: c, node: node, ending: ending}
 	k.Resume()
 	return k

@@ -14,7 +14,7 @@ import (
 const (
 	// DefaultName is the name of a sweep's node if its workload defines none.
 	DefaultName = "telltale-node"
-	// Address and podAddress are set aside for documentation (RFC 5737), so they are nobody's.
+	// Address and podAddress are reserved for documentation (RFC 5737), so no real host has them.
 	Address, podAddress = "192.0.2.1", "192.0.2.2"
 )
 

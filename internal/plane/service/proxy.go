@@ -92,7 +92,7 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	p.secrets.Overhear(p.name, r.Header, r.URL.Query(), peek(&r.Body, r.Header))
+	p.secrets.LearnFromHTTP(p.name, r.Header, r.URL.Query(), peek(&r.Body, r.Header))
 	request := record.Request{Call: record.Call{Service: p.name, Verb: r.Method, Resource: record.FoldIDs(p.secrets.String(r.URL.Path), p.names...)}, Target: r.URL.RequestURI()}
 	request.Anonymous = request.Creates() && !strings.HasSuffix(request.Resource, "{id}")
 	action, amend := p.Begin(func(f Fault) bool { return f.Only(request) }, func(f Fault, hit bool) (Call, proxy.Action) {
@@ -116,10 +116,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			if request.Writes() || response.ContentLength >= 0 || response.StatusCode == http.StatusSwitchingProtocols { // a read of unknown length may be a stream
 				body = peek(&response.Body, response.Header)
 			} else {
-				response.Body = &capturedBody{ReadCloser: response.Body, onEnd: func(body []byte) { p.secrets.Overhear(p.name, nil, nil, body) }}
+				response.Body = &capturedBody{ReadCloser: response.Body, onEnd: func(body []byte) { p.secrets.LearnFromHTTP(p.name, nil, nil, body) }}
 			}
 			// A call whose reply hands out a token is a login.
-			login := p.secrets.Overhear(p.name, response.Header, nil, body) && bytes.Contains(bytes.ToLower(body), []byte("token"))
+			login := p.secrets.LearnFromHTTP(p.name, response.Header, nil, body) && bytes.Contains(bytes.ToLower(body), []byte("token"))
 			amend(func(c *Call) {
 				c.Status = response.StatusCode
 				c.Effect = c.Writes() && !login && (c.Succeeded() || c.Removes() && c.Status == http.StatusNotFound)

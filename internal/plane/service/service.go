@@ -22,8 +22,9 @@ import (
 // Program is a service's process.
 type Program struct {
 	// URL is where it listens.
-	URL     string
-	process *supervise.Process
+	URL          string
+	process      *supervise.Process
+	releasePorts func()
 }
 
 // Start starts a service in a new folder under parent, waits until it answers, and runs its setup.
@@ -36,36 +37,27 @@ func Start(ctx context.Context, template workload.Service, parent string) (*Prog
 	if err := os.Mkdir(work, 0o700); err != nil {
 		return nil, err
 	}
-	for attempt := 1; ; attempt++ {
-		chosen := map[string]int{}
-		s, _ := template.Fill(work, func(name string) int { // Parse has checked it
-			if chosen[name] == 0 && err == nil {
-				var free []int
-				if free, err = ports.Free(1); err == nil {
-					chosen[name] = free[0]
-				}
-			}
-			return chosen[name]
-		})
-		p := &Program{URL: s.URL}
-		if err == nil {
-			p.process, err = run(s, s.Command, dir)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err = p.await(ctx); err == nil {
-			err = setUp(ctx, s, dir)
-		}
-		if err == nil {
-			return p, nil
-		}
-		// Some programs take a port beside the one that they are given.
-		if p.Stop(); attempt == ports.Attempts || !strings.Contains(strings.ToLower(p.process.Output.String()), "address already in use") {
-			return nil, err
-		}
-		err = nil
+	names := template.PortNames()
+	chosen, release, err := ports.Reserve(len(names))
+	if err != nil {
+		return nil, err
 	}
+	s, _ := template.Fill(work, func(name string) int { return chosen[slices.Index(names, name)] }) // Parse has checked it
+	p := &Program{URL: s.URL, releasePorts: release}
+	p.process, err = run(s, s.Command, dir)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	err = p.await(ctx)
+	if err == nil {
+		err = setUp(ctx, s, dir)
+	}
+	if err != nil {
+		p.Stop()
+		return nil, err
+	}
+	return p, nil
 }
 
 // run gives a program a home of its own, in which many leave a file.
@@ -79,7 +71,8 @@ func run(s workload.Service, args []string, dir string) (*supervise.Process, err
 		return nil, err
 	}
 	command := supervise.Command{Args: slices.Concat([]string{program}, args[1:]), Dir: s.Dir}
-	if command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), dir, s.PassEnv); err != nil {
+	command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), dir, s.PassEnv)
+	if err != nil {
 		return nil, err
 	}
 	for name, value := range s.Env {
@@ -99,13 +92,15 @@ func (p *Program) await(ctx context.Context) error {
 		response, err := client.Do(request)
 		if err != nil {
 			return err
-		} else if _ = response.Body.Close(); response.StatusCode == http.StatusServiceUnavailable {
+		}
+		_ = response.Body.Close()
+		if response.StatusCode == http.StatusServiceUnavailable {
 			return errors.New("it answers " + response.Status)
 		}
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for it to answer: %w%s", err, p.process.Output.Epilogue())
+		return fmt.Errorf("waiting for it to answer: %w%s", err, p.process.Output.DescribeTail())
 	}
 	return p.Err()
 }
@@ -120,10 +115,10 @@ func setUp(ctx context.Context, s workload.Service, dir string) error {
 		case <-process.Done():
 		case <-ctx.Done():
 			process.Kill()
-			return fmt.Errorf("command %d of its setup: %w%s", i+1, context.Cause(ctx), process.Output.Epilogue())
+			return fmt.Errorf("command %d of its setup: %w%s", i+1, context.Cause(ctx), process.Output.DescribeTail())
 		}
 		if exit := process.Exit(); exit.Code != 0 || exit.Signal != 0 || exit.StartError != "" {
-			return fmt.Errorf("command %d of its setup %s", i+1, process.Obituary())
+			return fmt.Errorf("command %d of its setup %s", i+1, process.ExitSummary())
 		}
 	}
 	return nil
@@ -132,10 +127,13 @@ func setUp(ctx context.Context, s workload.Service, dir string) error {
 // Err says so if the program has ended.
 func (p *Program) Err() error {
 	if p.process.Ended() {
-		return errors.New("it " + p.process.Obituary())
+		return errors.New("it " + p.process.ExitSummary())
 	}
 	return nil
 }
 
 // Stop kills the program, whose state is of no further use.
-func (p *Program) Stop() { p.process.Kill() }
+func (p *Program) Stop() {
+	p.process.Kill()
+	p.releasePorts()
+}

@@ -27,7 +27,7 @@ func Minimal(home, tmp string) []string {
 	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + tmp, "LANG=C.UTF-8"}
 }
 
-// ForUserProgram returns the environment of a subject or a service, and furnishes its home. passed names more of telltale's own
+// ForUserProgram returns the environment of a subject or a service, and sets up its home folder. passed names more of telltale's own
 // variables that it is to have. Where a name occurs twice, the later one counts.
 func ForUserProgram(home, tmp string, passed []string) ([]string, error) {
 	env := Minimal(home, tmp)

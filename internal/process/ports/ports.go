@@ -24,38 +24,38 @@ const (
 	span   = 18000
 )
 
-// Attempts is how often a program is started before a port that keeps being taken is an error.
-const Attempts = 4
-
-// Free returns n different ports that were free a moment ago.
-func Free(n int) ([]int, error) {
-	var chosen []int
-	var err error
+// Reserve returns n free ports, which no telltale process is given again until release is called. The port after each is free too, as
+// some programs take one beside the one that they are given.
+func Reserve(n int) (chosen []int, release func(), err error) {
+	var locks []net.PacketConn
+	release = func() {
+		for _, lock := range locks {
+			_ = lock.Close()
+		}
+	}
 	for tries := 0; len(chosen) < n; tries++ {
 		if tries > 100+n {
-			return nil, fmt.Errorf("finding a free loopback port: %w", err)
+			release()
+			return nil, nil, fmt.Errorf("finding a free loopback port: %w", err)
 		}
-		port := lowest + rand.IntN(span)
-		if err = probe(port); err == nil && !slices.Contains(chosen, port) {
+		port := lowest + 2*rand.IntN(span/2)
+		// A UDP socket is the lock: it needs no file, ends with its process, and belongs to one network namespace as the port does.
+		var lock net.PacketConn
+		lock, err = net.ListenPacket("udp", Address(port+span))
+		if err != nil {
+			continue
+		}
+		locks = append(locks, lock)
+		err = errors.Join(probe(port), probe(port+1))
+		if err == nil {
 			chosen = append(chosen, port)
 		}
 	}
-	return chosen, nil
+	return chosen, release, nil
 }
 
 // Address is the loopback address of a port.
 func Address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
-
-// Taken reports whether a program's output says that one of the given ports was in use.
-func Taken(output string, chosen []int) bool {
-	for line := range strings.Lines(output) {
-		if strings.Contains(strings.ToLower(line), "address already in use") &&
-			slices.ContainsFunc(chosen, func(port int) bool { return strings.Contains(line, strconv.Itoa(port)) }) {
-			return true
-		}
-	}
-	return false
-}
 
 func probe(port int) error {
 	listener, err := net.Listen("tcp", Address(port))

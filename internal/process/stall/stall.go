@@ -103,7 +103,7 @@ func (m *Meter) lostBy(pid int, elapsed time.Duration) time.Duration {
 		if t.ran > was.ran {
 			m.followChildren(pid, task.PID)
 		}
-		// The kernel counts a wait only once it is over, and a stop never.
+		// The kernel counts a wait only once it is over, and does not count the time for which a process is stopped.
 		if t.ran == was.ran || task.PID == pid {
 			stat, _ := task.Stat()
 			t.queued = stat.State == "R" && t.ran == was.ran

@@ -97,9 +97,9 @@ func (o *Output) Lines(size int) []Line {
 	return lines
 }
 
-// Epilogue is the end of the output, worded to follow a sentence about the program. It is cut only between lines,
+// DescribeTail returns the end of the output, as text to append to a sentence about the program. It is cut only between lines,
 // because half a secret cannot be recognised and redacted.
-func (o *Output) Epilogue() string {
+func (o *Output) DescribeTail() string {
 	lines := o.Lines(4 * tailBytes)
 	var tail []string
 	for i, size := len(lines)-1, 0; i >= 0 && len(tail) < tailLines && size < tailBytes; i-- {
@@ -111,24 +111,22 @@ func (o *Output) Epilogue() string {
 		return "; it wrote no output"
 	}
 	slices.Reverse(tail)
-	return o.lastFatalLine(tail) + "; its output ends:\n    " + strings.Join(tail, "\n    ")
+	return o.fatalLines(tail) + "; its output ends:\n    " + strings.Join(tail, "\n    ")
 }
 
 // fatalLine matches the line with which a Go program says why it ends. The stack that follows can be far longer than a tail.
 var fatalLine = regexp.MustCompile(`^(panic: |fatal error: |F\d{4} |\{"level":"(fatal|panic)")`)
 
-// lastFatalLine words the cause of a program's end, to follow a sentence, unless there is none or the tail has it.
-func (o *Output) lastFatalLine(tail []string) string {
-	for _, line := range slices.Backward(o.Lines(defaultKeep)) {
-		if !fatalLine.MatchString(line.Text) {
-			continue
+// fatalLines returns the lines that say why a program ended, as text to append to a sentence, unless the tail has them. It takes the
+// last two such lines, because a logger that panics writes the error only in the line before the panic.
+func (o *Output) fatalLines(tail []string) (text string) {
+	fatal := slices.DeleteFunc(o.Lines(defaultKeep), func(line Line) bool { return !fatalLine.MatchString(line.Text) })
+	for _, line := range fatal[max(len(fatal)-2, 0):] {
+		if said := cutLine(line.Text); !slices.Contains(tail, said) {
+			text += "; it said: " + said
 		}
-		if text := cutLine(line.Text); !slices.Contains(tail, text) {
-			return "; it said: " + text
-		}
-		break
 	}
-	return ""
+	return text
 }
 
 func cutLine(text string) string {

@@ -35,7 +35,7 @@ type Command struct {
 	Keep int
 	// Limit is how many bytes the program may write before it is killed; zero means any amount.
 	Limit int
-	// TimerSlack, on Linux, is how late its timers may ring, so that the kernel can serve several at once.
+	// TimerSlack, on Linux, is how late its timers may fire, so that the kernel can serve several at once.
 	TimerSlack time.Duration
 	// Isolation, if set, has Start run it in private namespaces.
 	Isolation *isolate.Spec
@@ -109,8 +109,11 @@ func Start(parent string, command Command) (*Process, error) {
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if command.Isolation == nil {
 		err = supervisor.Start()
-	} else if err = isolate.Unshare(supervisor.SysProcAttr); err == nil {
-		p.link, err = relay.Start(supervisor, command.Isolation.Reach)
+	} else {
+		err = isolate.Unshare(supervisor.SysProcAttr)
+		if err == nil {
+			p.link, err = relay.Start(supervisor, command.Isolation.Reach)
+		}
 	}
 	if err != nil {
 		p.Kill()
@@ -141,8 +144,9 @@ func Prepare(parent string, command Command) (*Process, error) {
 		return nil, err
 	}
 	var source *os.File
-	if p.kill, err = hold(dir, sentry.KillLock); err == nil {
-		p.term, err = hold(dir, sentry.TermLock)
+	p.kill, err = createLocked(dir, sentry.KillLock)
+	if err == nil {
+		p.term, err = createLocked(dir, sentry.TermLock)
 	}
 	if err == nil {
 		source, p.sink, err = os.Pipe()
@@ -155,8 +159,8 @@ func Prepare(parent string, command Command) (*Process, error) {
 	return p, nil
 }
 
-// hold makes a file, which is locked until it is closed.
-func hold(dir, name string) (*os.File, error) {
+// createLocked makes a file, which is locked until it is closed.
+func createLocked(dir, name string) (*os.File, error) {
 	file, err := os.Create(filepath.Join(dir, name))
 	if err == nil {
 		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
@@ -264,5 +268,5 @@ func (p *Process) Stop(grace time.Duration) (obeyed bool) {
 	}
 }
 
-// Obituary says how the program ended, with the end of its output. It waits for the end.
-func (p *Process) Obituary() string { return p.Exit().String() + p.Output.Epilogue() }
+// ExitSummary says how the program ended, with the end of its output. It waits for the end.
+func (p *Process) ExitSummary() string { return p.Exit().String() + p.Output.DescribeTail() }

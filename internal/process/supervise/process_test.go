@@ -37,7 +37,7 @@ func TestReportsHowAProgramEnded(t *testing.T) {
 		"printf 'no newline'":            "exited with status 0; its output ends:\n    no newline",
 	} {
 		p, _ := shell(t, script, 0)
-		NewWithT(t).Expect(p.Obituary()).To(Equal(want))
+		NewWithT(t).Expect(p.ExitSummary()).To(Equal(want))
 		NewWithT(t).Expect(p.Exit().Asked).To(BeFalse())
 	}
 }
@@ -118,7 +118,7 @@ func TestKillsAFlood(t *testing.T) {
 func TestEpilogueIsShortAndNeverCutsAWord(t *testing.T) {
 	p, _ := shell(t, `seq 1000; i=0; while [ $i -lt 600 ]; do printf 'a-secret-word '; i=$((i+1)); done`, 0)
 	<-p.Done()
-	epilogue := p.Output.Epilogue()
+	epilogue := p.Output.DescribeTail()
 	g := NewWithT(t)
 	g.Expect(len(epilogue)).To(BeNumerically("<", 5000))
 	g.Expect(epilogue).To(HaveSuffix("a-secret-word (a long line, cut)"))
@@ -128,5 +128,5 @@ func TestEpilogueIsShortAndNeverCutsAWord(t *testing.T) {
 func TestAnObituaryHasTheCauseThatALongStackFollows(t *testing.T) {
 	p, err := supervise.Start(t.TempDir(), supervise.Command{Args: []string{"sh", "-c", "echo 'panic: write wal: no space left on device'; seq 5000; exit 2"}})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	NewWithT(t).Expect(p.Obituary()).To(And(ContainSubstring("it said: panic: write wal: no space left on device"), HaveSuffix("5000")))
+	NewWithT(t).Expect(p.ExitSummary()).To(And(ContainSubstring("it said: panic: write wal: no space left on device"), HaveSuffix("5000")))
 }

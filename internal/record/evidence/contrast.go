@@ -1,12 +1,13 @@
 package evidence
 
-// Contrast sets a trial beside a clean run.
+// Contrast compares a trial with a clean run.
 type Contrast struct {
-	// Object is the applied one that shows the finding, Fault what was done to the subject, and Said what it told of that.
+	// Object is the applied object that shows the finding. Fault is what was done to the subject, and Said is what the subject reported
+	// about it.
 	Object string   `json:"object,omitempty"`
 	Fault  string   `json:"fault"`
 	Said   []string `json:"said,omitempty"`
-	// Calls are those that went otherwise, and End is how the end state differs.
+	// Calls are the calls that differ between the runs, and End is how the end state differs.
 	Calls Excerpt[CallPair]  `json:"calls,omitzero"`
 	End   Excerpt[Deviation] `json:"end,omitzero"`
 	// Clean and Trial are the changes to Object in each.

@@ -44,7 +44,8 @@ func Raw[T any](record T) json.RawMessage { return printable.JSON(record) }
 func Redact(secrets *secret.Redactor, entries []Entry) []Entry {
 	clean, line := slices.Clone(entries), secrets.Lines()
 	for i, e := range entries {
-		if clean[i].Raw = secrets.JSON(e.Raw); e.Lane == Log {
+		clean[i].Raw = secrets.JSON(e.Raw)
+		if e.Lane == Log {
 			clean[i].Summary = line(e.Summary)
 		} else {
 			clean[i].Summary = secrets.String(e.Summary)
@@ -53,7 +54,8 @@ func Redact(secrets *secret.Redactor, entries []Entry) []Entry {
 	return clean
 }
 
-// Pivot is the moment around which entries matter most: when the fault first hit, or else when it was put in place, or else the end.
+// Pivot returns the moment around which entries matter most. That is when the fault first hit, or else when it was injected, or else
+// the end.
 func Pivot(entries []Entry) (at time.Time) {
 	entries = Sorted(entries)
 	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Injected }); i >= 0 {
@@ -73,7 +75,8 @@ func Sorted(entries []Entry) []Entry {
 	return entries
 }
 
-// Near returns the range of n items, out of a count, around the one at an index. Most of it follows that, as effects do.
+// Near returns a range of n items, out of a count, around an index. Most of the range comes after the index, because effects follow
+// their cause.
 func Near(index, n, count int) (from, to int) {
 	to = min(max(index-n/4, 0)+n, count)
 	return max(to-n, 0), to

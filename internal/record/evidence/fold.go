@@ -10,7 +10,7 @@ type Folded struct {
 	Last time.Time
 }
 
-// Fold joins repeats into their first occurrence. The same thing after another fault is news, and so is each line of a log.
+// Fold joins repeats into their first occurrence. An entry that recurs after another fault is not a repeat, nor is a line of a log.
 // The entries must be in order of time.
 func Fold(entries []Entry) (folded []Folded) {
 	type key struct {

@@ -13,9 +13,9 @@ const (
 	shortSummary = 300 // bytes
 )
 
-// Short returns about a dozen entries that tell the story, in order of time and without Raw. It leaves out the log lane
-// and routine entries, folds repeats into their first occurrence, and keeps every distinct fault. Of too many others it
-// keeps the start and the end, API calls last, and the entry before each gap says how many are missing.
+// Short returns about a dozen of the most important entries, in order of time and without Raw. It leaves out the log lane and
+// routine entries, folds repeats into their first occurrence, and keeps every distinct fault. If there are too many other entries,
+// it keeps the first and the last ones, and prefers anything to API calls. The entry before each gap says how many are missing.
 func Short(entries []Entry) []Entry {
 	story := Fold(slices.DeleteFunc(Sorted(entries), func(e Entry) bool { return e.Routine || e.Lane == Log }))
 	keep := choose(story)

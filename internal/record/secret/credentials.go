@@ -17,7 +17,7 @@ import (
 const (
 	// minSecret is the length below which a value turns up in other text by chance.
 	minSecret = 8
-	// minOpaque is the same for a value whose key says nothing.
+	// minOpaque is that length for a value whose key does not suggest a credential.
 	minOpaque = 12
 	// minURLToken is the same for a segment of a URL's path.
 	minURLToken = 16
@@ -43,7 +43,7 @@ var (
 	netrc      = regexp.MustCompile(`\bmachine\s.*\spassword\s+(\S+)`)
 	scheme     = regexp.MustCompile(`(?i)^(?:bearer|basic)\s+(\S+)$`)
 	anAddress  = regexp.MustCompile(`^\w[\w+.-]*://|^/|^[\w.@-]+\.([a-z]{2,}|\d+)(:\d+)?(/|$)`)
-	// wordy is a name, an id or a date, and no random string.
+	// wordy matches a name, an id or a date, as opposed to a random string.
 	wordy = regexp.MustCompile(`\s|^[^0-9]*$|^[0-9a-f]{8}-[0-9a-f-]{27}$|^([A-Za-z]*[0-9]*([-_.:]|$))+$`)
 )
 
@@ -72,7 +72,7 @@ func (r *Redactor) Learn(object *unstructured.Unstructured) {
 				}
 			}
 			for _, credential := range credentials(key, value, 0) {
-				// A placeholder such as "password" stands in every message about one.
+				// A placeholder such as "password" would match every message about a password.
 				if len(credential) >= minSecret && !strings.Contains(strings.ToLower(object.GetName()+" "+key+" password"), strings.ToLower(credential)) {
 					r.Name(object.GetName()+"/"+key, credential)
 				}
@@ -108,7 +108,7 @@ func credentials(key, value string, depth int) []string {
 	return found
 }
 
-// grantingAddress matches the words of a key, or a URL, which say that knowing the address is enough to use it.
+// grantingAddress matches a key or a URL whose words suggest that the address itself grants access, as that of a webhook does.
 var grantingAddress = regexp.MustCompile(`hook|\bdsn\b`)
 
 // inAddress returns the parts of a URL that are credentials with no label: a token in the user's place, or the end of a webhook's path.

@@ -25,7 +25,8 @@ func (r *Redactor) JSON(raw json.RawMessage) json.RawMessage {
 		return printable.JSON(r.String(string(raw)))
 	}
 	w := walker{redactor: r}
-	if document = w.value(document, false); !w.changed {
+	document = w.value(document, false)
+	if !w.changed {
 		return raw
 	}
 	return printable.JSON(document)

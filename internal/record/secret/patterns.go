@@ -81,7 +81,7 @@ func (p pattern) apply(s string) string {
 	return b.String() + s[done:]
 }
 
-// unlikeProse tells "password: hunter22" from "failed to get token: connection refused".
+// unlikeProse distinguishes "password: hunter22" from "failed to get token: connection refused".
 func unlikeProse(value string) bool {
 	value = strings.TrimRight(value, ".,:;)")
 	return len(value) >= 20 || len(value) >= 6 && strings.ContainsAny(value, "0123456789!@#$%^&*+")

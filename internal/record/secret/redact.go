@@ -1,4 +1,4 @@
-// Package secret is the one finder of secrets: it knows their encodings, says where they stand, and puts marks in their place.
+// Package secret finds secrets in text, also in their usual encodings, reports where they are, and replaces them with placeholders.
 package secret
 
 import (
@@ -33,9 +33,9 @@ type Redactor struct {
 	mu sync.RWMutex
 	// readable has the forms that are words or names, and not random. They are hidden only as whole words, and never in an identifier.
 	readable map[string]bool
-	// names has the name, if any, of each value, and forms that of each of their encodings.
+	// names maps each value to its name, if it has one. forms does the same for each encoding of a value.
 	names, forms map[string]string
-	// words has what short texts have come to since the last value was added.
+	// words caches the redacted form of short texts, until another value is added.
 	words map[string]string
 }
 
@@ -73,7 +73,7 @@ func (r *Redactor) Identifier(s string) string {
 	return redactPatterns(marked)
 }
 
-// word is String for the keys and values of JSON, of which the short ones come again and again.
+// word is String with a cache. It is for the keys and values of JSON, where short texts repeat often.
 func (r *Redactor) word(s string) string {
 	const longest, most = 256, 10_000
 	r.mu.Lock()
@@ -86,7 +86,8 @@ func (r *Redactor) word(s string) string {
 	if known {
 		return clean
 	}
-	if clean = r.String(s); len(s) <= longest {
+	clean = r.String(s)
+	if len(s) <= longest {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		words[s] = clean
@@ -161,7 +162,7 @@ func (r *Redactor) mark(s string, identifier bool) (marked string, places map[st
 	return b.String() + s[done:], places
 }
 
-// isWholeWord reports whether s[start:end] has no letter on either side, where the n of an escape such as \n is none.
+// isWholeWord reports whether s[start:end] has no letter on either side. The n of an escape such as \n does not count as a letter.
 func isWholeWord(s string, start, end int) bool {
 	before, _ := utf8.DecodeLastRuneInString(s[:start])
 	after, _ := utf8.DecodeRuneInString(s[end:])

@@ -9,7 +9,7 @@ import (
 
 // This file learns the credentials that a program is started with. They are hidden, and Find does not report them.
 
-// notSecret matches the values of switches and short numbers, and paths, which a setting such as USE_TOKEN or --tls-key has.
+// notSecret matches booleans, short numbers and paths, which are the values of settings such as USE_TOKEN or --tls-key.
 var notSecret = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|none|null|unknown|enabled|disabled|\d{1,5})$|^\.{0,2}/[\w./-]*$|\$[{(]`)
 
 // Setting learns the credentials in a variable, a flag or a file, by what its name and its structure say.

@@ -10,14 +10,14 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 )
 
-// In what an API carries, a "key" or a "value" is seldom a credential, and some tokens only turn a page.
+// In API traffic, a "key" or a "value" is seldom a credential, and some tokens are only for pagination.
 var (
 	plainlyCredential = regexp.MustCompile(`(passw(or)?d|passphrase|secret|secret id|token|credentials?|(api|private|secret|access) ?key|authorization|cookie|jwt)$`)
 	plainlyNot        = regexp.MustCompile(`\b(page|next|continuation|continue|sync|idempotency|csrf|xsrf)\b`)
 )
 
-// Overhear names the credentials in an HTTP message, which is to or from a service, as SERVICE/KEY. It reports whether there was one.
-func (r *Redactor) Overhear(service string, header http.Header, query url.Values, body []byte) (found bool) {
+// LearnFromHTTP names the credentials in an HTTP message, which is to or from a service, as SERVICE/KEY. It reports whether there was one.
+func (r *Redactor) LearnFromHTTP(service string, header http.Header, query url.Values, body []byte) (found bool) {
 	var visit func(key string, value any)
 	visit = func(key string, value any) {
 		switch value := value.(type) {
@@ -66,7 +66,7 @@ func (r *Redactor) Overhear(service string, header http.Header, query url.Values
 		}
 	}
 	var document any
-	_ = json.Unmarshal(body, &document) // what is no JSON has no keys to go by
+	_ = json.Unmarshal(body, &document) // a body that is not JSON has no keys to check
 	visit("", document)
 	return found
 }

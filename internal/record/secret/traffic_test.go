@@ -33,7 +33,7 @@ func TestCredentialsAreOverheardWhereverHTTPCarriesThem(t *testing.T) {
 		{body: "token " + it},
 	} {
 		g, r := NewWithT(t), &Redactor{}
-		g.Expect(r.Overhear("shop", c.header, c.query, []byte(c.body))).To(Equal(c.secret), "%v", c)
+		g.Expect(r.LearnFromHTTP("shop", c.header, c.query, []byte(c.body))).To(Equal(c.secret), "%v", c)
 		g.Expect(len(r.Find("with "+it)) > 0).To(Equal(c.secret), "%v", c)
 	}
 }

@@ -65,7 +65,8 @@ func init() {
 		syscall.Exit(0)
 	}
 	var exit Exit
-	if order.Args = append(order.Args, os.Args[1:]...); err == nil {
+	order.Args = append(order.Args, os.Args[1:]...)
+	if err == nil {
 		exit, err = supervise(dir, order)
 	}
 	if err != nil {
@@ -110,7 +111,8 @@ func supervise(dir string, order Order) (exit Exit, err error) {
 	if err != nil {
 		return exit, err
 	}
-	// What ends the owner may be sent to us too, just when there is work to do. Any sooner, the program would inherit this.
+	// A signal that ends the owner may reach the supervisor too, just when it must clean up. The signals are ignored only now, because
+	// the program would otherwise inherit that.
 	ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	_ = os.WriteFile(path.Join(dir, PIDFile), []byte(strconv.Itoa(child.Pid)), 0o600)
 
@@ -153,11 +155,12 @@ func start(dir string, order Order) (child *os.Process, output *os.File, err err
 	defer func() { _ = sink.Close() }()
 	attr := &os.ProcAttr{Dir: order.Dir, Env: order.Env, Files: []*os.File{os.Stdin, sink, sink}, Sys: adopt()}
 	if order.Isolation != nil {
-		if attr.Sys.Chroot, err = isolate.Enter(dir, *order.Isolation); err != nil {
+		attr.Sys.Chroot, err = isolate.Enter(dir, *order.Isolation)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	slacken(order.TimerSlack)
+	setTimerSlack(order.TimerSlack)
 	child, err = os.StartProcess(order.Path, order.Args, attr)
 	return child, output, err
 }

@@ -4,4 +4,4 @@ package sentry
 
 import "time"
 
-func slacken(time.Duration) {}
+func setTimerSlack(time.Duration) {}

@@ -1,0 +1,117 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// FalseClaim returns the effects that stayed missing for a whole quiet window after the subject claimed that a phase was complete,
+// and since when they were missing. If it returns a time and no effects, the window has not passed yet. A subject may withdraw a
+// claim that was true when it was made.
+func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []state.Difference, since record.Time) {
+	began, ended := r.Span(phase)
+	if !r.FiredBy(ended) || !Claims(r, phase) {
+		return nil, 0
+	}
+	window := b.Quiet + LagIn(r)
+	var made bool // whether the claim was false when it was made, in which case withdrawing it does not help
+	var looked record.Time
+	all := moments(r, phase, began, ended)
+	for i, m := range all {
+		// While no effect is missing, it is enough to check some of a rapid series of changes.
+		if since == 0 && !m.claim && i+1 < len(all) && all[i+1].at-looked < window/10 {
+			continue
+		}
+		looked = m.at
+		if since > 0 && m.at-since >= window {
+			return unmade, since
+		}
+		if !m.claim && !m.standing && !made {
+			since = 0
+			continue
+		}
+		unmade = b.MissingEffects(r, phase, m.at)
+		if len(unmade) == 0 {
+			since, made = 0, false
+		} else {
+			since, made = cmp.Or(since, m.at), made || m.claim
+		}
+	}
+	if since > 0 && ended-since >= window {
+		return unmade, since
+	}
+	return nil, since
+}
+
+// Claims reports whether the end of a phase counts as the subject's claim of success. A deletion counts only if the subject had a
+// finalizer on an object. An update counts only if the objects that were changed have an observedGeneration.
+func Claims(r *record.Record, phase record.Phase) bool {
+	submit, submitted := r.Step(phase, record.Submit)
+	if !submitted || submit.Obstacle != "" || phase.Like() == record.Create {
+		return submitted && submit.Obstacle == "" && phase == record.Create
+	}
+	before, after := r.Latest(submit.Began), r.Latest(submit.Ended)
+	if phase == record.Delete {
+		return slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return len(before[applied.UID].Object().GetFinalizers()) > 0 })
+	}
+	changed := slices.DeleteFunc(slices.Clone(r.Applied), func(applied record.Ref) bool {
+		return before[applied.UID].Object().GetGeneration() == after[applied.UID].Object().GetGeneration()
+	})
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(applied record.Ref) bool {
+		_, says := before[applied.UID].Observed()
+		return !says
+	})
+}
+
+// moment is a time at which the truth of a claim may have changed.
+type moment struct {
+	at record.Time
+	// claim says that the claim is made just now, and standing that all applied objects are at the end of the phase.
+	claim, standing bool
+}
+
+func moments(r *record.Record, phase record.Phase, began, ended record.Time) (all []moment) {
+	now, ever := map[types.UID]bool{}, map[types.UID]bool{}
+	for _, v := range r.Until(ended) {
+		m := moment{at: v.At}
+		if r.IsApplied(v.UID) {
+			if v.Reached(phase) == now[v.UID] {
+				continue
+			}
+			last := !ever[v.UID] && len(ever) == len(r.Applied)-1
+			delete(now, v.UID)
+			if v.Reached(phase) {
+				now[v.UID], ever[v.UID] = true, true
+				m.claim = last || len(now) == len(r.Applied)
+			}
+		}
+		m.standing = len(now) == len(r.Applied)
+		if v.At >= began {
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+// MissingEffects returns the effects of a phase that are missing at a moment.
+func (b *Baseline) MissingEffects(r *record.Record, phase record.Phase, at record.Time) []state.Difference {
+	var before state.Norm
+	for _, earlier := range record.Phases()[:slices.Index(record.Phases(), phase)] {
+		if norm, has := b.Norms[earlier]; has {
+			before = norm
+		}
+	}
+	unmade := b.Norms[phase].Unmade(b.stateAt(r, at), before)
+	if !r.Fault.Withholds || r.Fault.Phase != phase {
+		return unmade
+	}
+	// What is missing may be optional, and then any field may differ.
+	return slices.DeleteFunc(unmade, func(d state.Difference) bool {
+		return d.Path != "" || phase == record.Create && (d.Want <= 0 || !b.DependsOnMissing(r)) || phase == record.Delete && d.Got <= 0
+	})
+}

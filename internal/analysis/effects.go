@@ -1,0 +1,167 @@
+package analysis
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// changed returns the last version of each object that has changed by a moment. An object that Kubernetes is about to remove counts
+// as gone, so that no verdict depends on the speed of the garbage collector.
+func changed(r *record.Record, at record.Time) map[types.UID]record.Version {
+	latest, ending := r.Latest(at), map[string]bool{}
+	for _, v := range latest {
+		if v.Resource == "namespaces" && v.IsDeleting() {
+			ending[v.Name] = true
+		}
+	}
+	for again := true; again; {
+		again = false
+		for uid, v := range latest {
+			if v.Gone || r.IsApplied(uid) {
+				continue
+			}
+			owners := v.Object().GetOwnerReferences()
+			owned := len(owners) == 0 || slices.ContainsFunc(owners, func(ref metav1.OwnerReference) bool {
+				return !latest[ref.UID].Gone || v.Namespace == "" && latest[ref.UID].Namespace != ""
+			})
+			held := slices.ContainsFunc(v.Object().GetFinalizers(), func(finalizer string) bool { return !record.KubernetesRemoves(finalizer) })
+			if !held && (!owned || ending[v.Namespace] || v.Resource == "namespaces" && ending[v.Name]) {
+				v.Gone, again = true, true
+				latest[uid] = v
+			}
+		}
+	}
+	return latest
+}
+
+// Authorship returns a function that reports whether the subject itself has written an object by a moment. Writes by Kubernetes'
+// controllers and by telltale's simulations of them do not count.
+func Authorship(r *record.Record, at record.Time) func(record.Version) bool {
+	type key struct{ resource, target string }
+	named, anonymous, wholesale := map[key]bool{}, map[key]bool{}, map[string]bool{}
+	for _, request := range r.Requests {
+		switch k := (key{request.Base(), request.Target}); {
+		case !request.Writes(), request.Connects(), request.At > at:
+		case request.Verb == "deletecollection":
+			wholesale[k.resource] = true
+		case request.Anonymous:
+			anonymous[k] = true
+		default:
+			named[k] = true
+		}
+	}
+	return func(v record.Version) bool {
+		return v.Resource == "" || named[key{v.Resource, v.Target()}] || !v.Foreign && (wholesale[v.Resource] || anonymous[key{v.Resource, v.Namespace}])
+	}
+}
+
+// stateAt is what the subject has changed for the applied objects by a moment.
+func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
+	changes, written, wrote, latest := state.State{}, b.written(r), Authorship(r, at), changed(r, at)
+	add := func(v record.Version, n int) {
+		switch {
+		case v.Inferred && !b.Removes[v.Kind]: // it may be a login, or a line in a log
+		case v.Gone, b.Elects(record.Request{Call: record.Call{Resource: v.Resource}, Target: v.Target()}):
+		case r.IsApplied(v.UID):
+			changes.Add(v.Object(), state.Applied, n)
+		case !wrote(latest[v.UID]):
+		case v.Resource == "":
+			changes.Count(state.Fact{Kind: v.Kind, Name: state.MaskIDsAndTimes(v.Name)}, n)
+		case written[v.Resource]:
+			changes.Add(v.Object(), state.WithStatus, n)
+		default:
+			changes.Add(v.Object(), state.Plain, n)
+		}
+	}
+	for _, original := range r.Originals {
+		if _, ok := latest[original.UID]; ok {
+			add(original, -1)
+		}
+	}
+	for _, v := range latest {
+		add(v, 1)
+	}
+	for _, request := range r.Requests {
+		if request.RanCommand() && request.At <= at {
+			changes[state.Fact{Kind: state.Exec, Name: state.MaskIDsAndTimes(request.Target)}] = 1
+		} else if request.Effect && request.At <= at && !b.Own.Has(request) {
+			path, _, _ := strings.Cut(request.Target, "?")
+			changes[state.Fact{Kind: state.Called + request.Service + " " + request.Verb + " " + record.FoldIDs(path), Name: "in the " + string(phaseAt(r, request.At))}] = 1
+		}
+	}
+	maps.DeleteFunc(changes, func(fact state.Fact, _ int) bool { return b.Own.covers(fact) })
+	return changes
+}
+
+func phaseAt(r *record.Record, at record.Time) record.Phase {
+	for _, s := range slices.Backward(r.Steps) {
+		if s.Began <= at {
+			return s.Phase.Like()
+		}
+	}
+	return record.Create
+}
+
+// ListDifferences describes the first few differences.
+func ListDifferences(differences []state.Difference) string {
+	text := match.List(differences[:min(len(differences), 5)], "", state.Difference.String)
+	if more := len(differences) - 5; more > 0 {
+		text += fmt.Sprintf("; and %d more", more)
+	}
+	return text
+}
+
+// ObjectBehind returns an applied object that is behind at a moment, or else the first.
+func ObjectBehind(r *record.Record, phase record.Phase, at record.Time) record.Version {
+	if v, behind := r.Behind(phase, at); behind {
+		return v
+	}
+	return r.Latest(at)[r.AppliedIn(phase)[0].UID]
+}
+
+var oneWord = regexp.MustCompile(`^\pL+$`)
+
+// StatusFingerprint is the same for two objects that are stuck in the same way: it has the status, less its sentences, numbers and names.
+func StatusFingerprint(r *record.Record, phase record.Phase, at record.Time) string {
+	v := ObjectBehind(r, phase, at)
+	text := string(phase) + " " + v.Kind
+	for _, field := range state.Status(v.Object()) {
+		text += " " + field.Path
+		if oneWord.MatchString(field.Value) {
+			text += "=" + field.Value
+		}
+	}
+	return text
+}
+
+// DescribeProgress describes how far the applied objects have got at a moment.
+func DescribeProgress(r *record.Record, phase record.Phase, at record.Time) string {
+	v := ObjectBehind(r, phase, at)
+	text := statusOf(v)
+	if phase == record.Delete {
+		text += ", and the finalizers [" + strings.Join(v.Object().GetFinalizers(), " ") + "]"
+	} else if phase == record.Update {
+		text += fmt.Sprint(", at the generation ", v.Object().GetGeneration())
+	} else if v.WhyNot != "" && r.Clean() {
+		text += ", on which done gives: " + v.WhyNot
+	}
+	return text
+}
+
+func statusOf(v record.Version) string {
+	if status := v.Content["status"]; status != nil {
+		return fmt.Sprintf("%s %s has the status %s", v.Kind, v.Name, printable.Cut(string(printable.JSON(status)), 400))
+	}
+	return fmt.Sprintf("%s %s has no status", v.Kind, v.Name)
+}

@@ -1,0 +1,135 @@
+package analysis
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// EndState is how the state in which a phase ends differs from that of the clean runs. Each list has one group of differences for each kind.
+type EndState struct {
+	// StaleFailure is a failure that the status of the object StaleIn still shows, although it is done.
+	StaleFailure state.Field
+	StaleIn      record.Ref
+	// Differences are from the end state of the clean runs.
+	Differences [][]state.Difference
+	// NotRemade counts the children that the first objects had, and that those which were made again lack.
+	NotRemade []state.Difference
+	// Leftovers are what a deletion with no fault has left behind.
+	Leftovers [][]state.Difference
+}
+
+// AsExpected reports whether nothing differs.
+func (e EndState) AsExpected() bool {
+	return e.StaleFailure.Path == "" && len(e.Differences)+len(e.NotRemade)+len(e.Leftovers) == 0
+}
+
+// EndStateAt compares the state of a phase at a moment.
+func (b *Baseline) EndStateAt(r *record.Record, phase record.Phase, at record.Time) (end EndState) {
+	latest := r.Latest(at)
+	for _, applied := range r.AppliedIn(phase) {
+		v := latest[applied.UID]
+		if stale := b.staleTexts(r, v); v.Done && !v.Gone && len(stale) > 0 {
+			end.StaleFailure, end.StaleIn = stale[0], v.Ref
+			break
+		}
+	}
+	switch {
+	case r.Fault.HitsChild:
+	case phase == record.Remake:
+		end.NotRemade = b.notRemade(r, at)
+	case !r.Clean():
+		end.Differences = b.differences(r, phase, at)
+	case phase == record.Delete:
+		end.Leftovers = byKind(b.leftovers(r, at))
+	}
+	return end
+}
+
+// byKind splits differences, so that a known one in one kind hides no new one in another.
+func byKind(differences []state.Difference) (groups [][]state.Difference) {
+	for _, d := range differences {
+		if i := slices.IndexFunc(groups, func(group []state.Difference) bool { return group[0].Kind == d.Kind }); i >= 0 {
+			groups[i] = append(groups[i], d)
+		} else {
+			groups = append(groups, []state.Difference{d})
+		}
+	}
+	return groups
+}
+
+func (b *Baseline) differences(r *record.Record, phase record.Phase, at record.Time) [][]state.Difference {
+	// An observedGeneration that is out of date in the clean runs is not compared.
+	known := func(d state.Difference) bool {
+		return b.StaleGeneration[d.Kind] && strings.HasSuffix(d.Path, "observedGeneration")
+	}
+	return byKind(slices.DeleteFunc(b.Norms[phase.Like()].Compare(b.stateAt(r, at)), known))
+}
+
+// OnlyEarlierAttempts reports whether all differences are extra objects that the subject has named itself, and that go with their
+// owner. An extra object with a generated name is a duplicate, and after a deletion any object is a leftover.
+func OnlyEarlierAttempts(r *record.Record, phase record.Phase, at record.Time, differences []state.Difference) bool {
+	latest := slices.Collect(maps.Values(r.Latest(at)))
+	return phase != record.Delete && !slices.ContainsFunc(differences, func(d state.Difference) bool {
+		return d.Path != "" || d.Want != 0 || !slices.ContainsFunc(latest, func(v record.Version) bool {
+			o := v.Object()
+			return v.Kind == d.Kind && state.NameOf(o) == d.Name && o.GetGenerateName() == "" && len(o.GetOwnerReferences()) > 0
+		})
+	})
+}
+
+// notRemade returns the children that the first objects had and that the new objects of the same names lack. It compares nothing
+// else, because a subject may reuse what the first objects left behind.
+func (b *Baseline) notRemade(r *record.Record, at record.Time) (all []state.Difference) {
+	_, created := r.Span(record.Create)
+	first, second := map[string]int{}, map[string]int{}
+	for _, child := range b.Children(r, created) {
+		if MayBeLeft(r, child, created) == "" {
+			first[child.Kind]++
+		}
+	}
+	for _, child := range b.Children(r, at) {
+		second[child.Kind]++
+	}
+	for _, kind := range slices.Sorted(maps.Keys(first)) {
+		if second[kind] < first[kind] {
+			all = append(all, state.Difference{Fact: state.Fact{Kind: kind, Name: "*"}, Want: first[kind], Got: second[kind]})
+		}
+	}
+	return all
+}
+
+// Converged reports whether the present state is near enough to that of the clean runs for the next phase to be compared too.
+func (b *Baseline) Converged(r *record.Record, phase record.Phase) bool {
+	return r.Clean() || phase != phase.Like() || !slices.ContainsFunc(b.differences(r, phase, r.End), func(group []state.Difference) bool {
+		return !OnlyEarlierAttempts(r, phase, r.End, group)
+	})
+}
+
+// staleTexts returns the texts in a status that would be stale failures once the object is done. A word such as "failed" is enough
+// if the text was already there before the object was done.
+func (b *Baseline) staleTexts(r *record.Record, v record.Version) []state.Field {
+	e := SignatureOf(r)
+	failures := b.FailuresIn(v, e)
+	return slices.DeleteFunc(state.Status(v.Object()), func(f state.Field) bool {
+		left := func(earlier record.Version) bool {
+			return earlier.UID == v.UID && !earlier.Done && slices.Contains(state.Status(earlier.Object()), f)
+		}
+		shows := slices.Contains(failures, f) || b.isUnusual(f, e) && failureWords.MatchString(spacedWords(f.Value)) && slices.ContainsFunc(r.Versions, left)
+		return !f.Text || !strings.Contains(f.Value, conflictMessage) && (!shows || r.Clean()) || (state.Norm{Ignore: b.Ignore}).Ignores(f.Path)
+	})
+}
+
+// leftovers returns what a clean run made for the applied objects and did not remove. Namespaces do not count, nor does anything
+// that the subject made before the objects were applied.
+func (b *Baseline) leftovers(r *record.Record, at record.Time) []state.Difference {
+	earlier := r.Versions[:max(slices.IndexFunc(r.Versions, func(v record.Version) bool { return r.IsApplied(v.UID) }), 0)]
+	return slices.DeleteFunc(state.Norm{}.Compare(b.stateAt(r, at)), func(d state.Difference) bool {
+		return d.Path != "" || d.Got <= 0 || d.Kind == "Namespace" || slices.ContainsFunc(earlier, func(v record.Version) bool {
+			return v.Kind == d.Kind && state.NameOf(v.Object()) == d.Name
+		})
+	})
+}

@@ -1,0 +1,76 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// OwnWork is what the subject does with no object applied, such as starting up or renewing a heartbeat. It is not attributed to any
+// applied object.
+type OwnWork struct {
+	Requests map[string]bool
+	// Facts are those that it makes true or false. A field that it keeps changing has the value "*".
+	Facts map[state.Fact]bool
+}
+
+func requestKey(request record.Request) string {
+	if request.IsListOrWatch() { // an informer may get its first list from the watch
+		return "follow " + request.Resource
+	}
+	return request.String() + " " + state.MaskNumbers(request.Target)
+}
+
+// Has reports whether a request is part of the work.
+func (w OwnWork) Has(request record.Request) bool {
+	return len(w.Requests) > 0 && w.Requests[requestKey(request)]
+}
+
+func (w OwnWork) covers(fact state.Fact) bool {
+	if len(w.Facts) == 0 {
+		return false
+	}
+	fact.Name = state.MaskNumbers(fact.Name)
+	anyValue := fact
+	anyValue.Value = "*"
+	return w.Facts[fact] || w.Facts[anyValue]
+}
+
+func (b *Baseline) ownWork(idle *record.Record) OwnWork {
+	w := OwnWork{Requests: map[string]bool{}, Facts: map[state.Fact]bool{}}
+	for _, request := range idle.Requests {
+		w.Requests[requestKey(request)] = true
+	}
+	end := b.stateAt(idle, idle.End)
+	// A few samples are enough to show which fields keep changing.
+	for i := 0; i < len(idle.Versions); i += 1 + len(idle.Versions)/50 {
+		for _, s := range []state.State{b.stateAt(idle, idle.Versions[i].At), end} {
+			for fact := range s {
+				if end[fact] == 0 && fact.Path != "" {
+					fact.Value = "*"
+				}
+				fact.Name = state.MaskNumbers(fact.Name)
+				w.Facts[fact] = true
+			}
+		}
+	}
+	return w
+}
+
+// LastWork is when the subject last made a request that is not its own work.
+func (b *Baseline) LastWork(r *record.Record) record.Time {
+	for _, request := range slices.Backward(r.Requests) {
+		if !b.Own.Has(request) {
+			return request.At
+		}
+	}
+	return 0
+}
+
+// Elects reports whether a request is for the Lease with which a deployed subject elects its leader. A subject is meant to exit when
+// it loses that Lease, so no fault is aimed at it.
+func (b *Baseline) Elects(request record.Request) bool {
+	renewal := record.Request{Call: record.Call{Verb: "update", Resource: request.Resource}, Target: request.Target}
+	return b.Deployed && request.OnLease() && b.Own.Has(renewal)
+}

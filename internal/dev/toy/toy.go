@@ -1,0 +1,43 @@
+// Package toy holds small controllers for tests. A test binary becomes one of them by calling Main from its TestMain.
+package toy
+
+import _ "embed" // for CRD
+
+// CRD defines the Widget, the kind that the controllers manage.
+//
+//go:embed crd.yaml
+var CRD []byte
+
+// Main runs the program that args[0] names, and reports whether there is one.
+//
+//	toy FLAW...      makes a ConfigMap for each new Widget
+//	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap
+//	shop ADDRESS     is an HTTP service in which the steward places orders
+//	pod FILE ARG...  is the toy with leader election
+//	hook DIR         is a conversion webhook that makes its own certificate
+func Main(args []string) (ran bool) {
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0] {
+	case "toy":
+		runToy(args[1:])
+	case "steward":
+		runSteward(args[1:])
+	case "shop":
+		runShop(args[1])
+	case "pod":
+		runPod(args[1:])
+	case "hook":
+		runHook(args[1])
+	default:
+		return false
+	}
+	return true
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

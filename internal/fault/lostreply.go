@@ -1,0 +1,9 @@
+package fault
+
+import "time"
+
+// LostReply has one write carried out, and closes the connection in place of the reply.
+var LostReply = &Kind{
+	Name: "lost-reply", sentence: "%[1]s is applied but its reply is lost, once",
+	Cost: time.Second, Fits: writeWithEffect, apiKeys: apiCallKeys, outsideKeys: outsideCallKeys, inject: failOnce(false),
+}

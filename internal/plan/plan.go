@@ -1,0 +1,139 @@
+// Package plan turns the records of a workload's clean runs into the trials of a sweep. Each planner is one file.
+package plan
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/input/scenario"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/rule"
+	"github.com/telltale/telltale/internal/trial"
+	"github.com/telltale/telltale/internal/trial/step"
+)
+
+// planners each add the trials of one kind. Where two trials rank alike, the earlier planner's comes first.
+var planners = []func(*Plan, cleanRuns){
+	calls,
+	dependencies,
+	children,
+	watches,
+	tokens,
+	remakes,
+}
+
+// Plan is the trials that the clean runs come to.
+type Plan struct {
+	// Trials are in order, with the likeliest to find something first.
+	Trials []Trial
+	// Calls counts the distinct calls that have trials, phase by phase.
+	Calls int
+	// Unsteady are the calls that only one of the clean runs made, and that are not tried.
+	Unsteady []string
+
+	// dropped counts the trials that no level has, by the reason.
+	dropped map[string]int
+	// objectSlugs has those that name objects in ids.
+	objectSlugs map[string]bool
+}
+
+// Trial is a trial with what a sweep needs to know of it.
+type Trial struct {
+	trial.Trial
+	// Phase is that of its fault, Target words what that hits, and Effect is its kind.
+	Phase          record.Phase
+	Target, Effect string
+	// Group is the same for the trials that belong into one shard: those of one call and of each of its objects.
+	Group string
+	// Spared, if set, is why the level core leaves it out.
+	Spared string
+
+	// rank is lower for a trial that is likelier to find something.
+	rank int
+}
+
+// New makes the plan.
+func New(clean analysis.CleanRuns, baseline *analysis.Baseline) *Plan {
+	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}}
+	for _, planner := range planners {
+		planner(p, cleanRuns{clean.First, clean.Second, baseline})
+	}
+	slices.SortStableFunc(p.Trials, func(a, b Trial) int { return a.rank - b.rank })
+	return p
+}
+
+// inject returns the step that injects a fault in a phase. what names the call or the object in ids.
+func inject(kind *fault.Kind, spec scenario.Fault, phase record.Phase, what string) *step.Inject {
+	spec.Effect = kind.Name
+	return &step.Inject{Fault: spec, Phase: phase, As: string(phase) + "." + what}
+}
+
+// newTrial returns the trial with these steps, of which f is the one with the fault.
+func newTrial(f *step.Inject, steps step.List) Trial {
+	name := f.As + "." + f.Fault.Effect
+	return Trial{
+		Trial: trial.Trial{Name: name, Sentence: f.Planned(1).Sentence, Steps: steps, Rules: rule.Names(), Cost: f.Kind().Cost},
+		Phase: f.Phase, Target: fault.Target(f.Fault), Effect: f.Fault.Effect, Group: name,
+		rank: 1, // a planner that has few trials tries something else in each
+	}
+}
+
+// add adds a trial. spared is why the level core leaves it out, if it does.
+func (p *Plan) add(f *step.Inject, steps step.List, spared string) {
+	t := newTrial(f, steps)
+	t.Spared = spared
+	p.Trials = append(p.Trials, t)
+}
+
+// unique returns a slug that is not taken, with a checksum of what it stands for if need be.
+func unique(slug, full string, taken map[string]bool) string {
+	if taken[slug] {
+		slug += fmt.Sprintf("-%08x", crc32.ChecksumIEEE([]byte(full)))
+	}
+	taken[slug] = true
+	return slug
+}
+
+// slugOf names an object in ids. name may have a namespace before it.
+func (p *Plan) slugOf(kind, name string) string {
+	return unique(printable.Slug(kind+" "+path.Base(name)), kind+" "+name, p.objectSlugs)
+}
+
+// The reasons for leaving trials out, each of which follows "N trials of".
+const (
+	alikeObjects = "objects that differ from others only in a number or a name"
+	onlyStrict   = "what only the level strict asks for"
+)
+
+// drop counts trials that no level has.
+func (p *Plan) drop(why string, trials int) {
+	if trials > 0 {
+		p.dropped[why] += trials
+	}
+}
+
+// LeftOut says how many trials a level does not run, and why.
+func (p *Plan) LeftOut(strict bool) string {
+	counts := map[string]int{}
+	maps.Copy(counts, p.dropped)
+	for _, t := range p.Trials {
+		if t.Spared != "" && !strict {
+			counts[t.Spared]++
+		}
+	}
+	var parts []string
+	for _, why := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, printable.Count(counts[why], "trial")+" of "+why)
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "left out of the plan: " + strings.Join(parts, "; ")
+}

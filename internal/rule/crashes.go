@@ -1,0 +1,59 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+)
+
+var crashes = Rule{
+	Name: "crashes", Sentence: "the subject does not crash", Standalone: true,
+	check: func(r *record.Record, j *Judge) (found []Violation) {
+		for _, p := range r.Processes {
+			for _, line := range p.Output {
+				if analysis.RecoveredPanic.MatchString(line.Text) && !analysis.Crashed(p) {
+					symptom := state.MaskNumbers(analysis.RecoveredPanic.FindString(line.Text))
+					found = append(found, Violation{
+						Cause: j.placeOf(r, "crashes", symptom, line.At), Symptom: symptom, Proven: true,
+						Want: "no panic or uncaught exception", Got: cmp.Or(p.Program, "it") + " went on after " + printable.Cut(strings.TrimSpace(line.Text), 400),
+					})
+				}
+			}
+			if analysis.Crashed(p) {
+				symptom := cmp.Or(state.MaskNumbers(analysis.UncaughtError(p)), fmt.Sprint("ends by ", p.Exit.Signal, p.Exit.Code))
+				got := cmp.Or(p.Program, "it") + " " + p.Exit.Summary
+				if words := printable.Cut(analysis.UncaughtError(p), 400); !strings.Contains(got, words) {
+					got = words + "; " + got
+				}
+				v := Violation{Cause: r.Fault.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got}
+				v.Proven = !killedFromOutside(p.Exit)
+				if j.givesUpAtStart(r, p) {
+					v.Disputed = "it ends a start that fails with a panic of its own, which names the cause"
+				}
+				found = append(found, v)
+			}
+		}
+		return found
+	},
+}
+
+// killedFromOutside reports whether a person or the kernel's OOM killer may have ended the process.
+func killedFromOutside(e *record.Exit) bool {
+	signal := syscall.Signal(cmp.Or(e.Signal, e.Code-128))
+	return !e.Flooded && (signal == syscall.SIGKILL || signal == syscall.SIGTERM)
+}
+
+// givesUpAtStart reports whether a process called panic with the fault's error before it began any work. Many main functions exit in
+// that way.
+func (j *Judge) givesUpAtStart(r *record.Record, p record.Process) bool {
+	why, panicked := strings.CutPrefix(analysis.UncaughtError(p), "panic: ")
+	atStart := r.Fault.Own || r.Fault.Withholds || slices.ContainsFunc(r.Hits(), j.Own.Has) // a call may serve the objects too
+	return panicked && atStart && analysis.Untouched(r, p.Exit.At) && analysis.SignatureOf(r).Shows(why) && !strings.Contains(why, "runtime error")
+}

@@ -1,0 +1,47 @@
+package rule
+
+import (
+	"fmt"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// wrongEndState is the part of the rule recovers that is about the state in which a phase ends.
+func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation) {
+	phase, end := s.Phase, j.EndStateAt(r, s.Phase, s.Ended)
+	if stale := end.StaleFailure; stale.Path != "" {
+		found = append(found, Violation{
+			Cause: "stale-error", Want: "no failure in the status once it is done", Focus: analysis.Focus{Phase: phase},
+			Got: fmt.Sprintf("%s %s is done, and has %s = %s", end.StaleIn.Kind, end.StaleIn.Name, stale.Path, printable.Cut(stale.Value, 400)),
+		})
+	}
+	for _, d := range end.NotRemade {
+		found = append(found, Violation{
+			Cause: "remade." + printable.Slug(d.Kind), Want: fmt.Sprintf("%d of the kind %s, as the first objects had", d.Want, d.Kind),
+			Got: fmt.Sprintf("%d, and %s", d.Got, analysis.DescribeProgress(r, phase, s.Ended)), Focus: analysis.Focus{Phase: phase, Differences: []state.Difference{d}},
+		})
+	}
+	for _, group := range end.Differences {
+		what := printable.Slug(group[0].Kind + " " + group[0].Path)
+		v := Violation{
+			Cause: string(phase) + "d." + what, Want: "the end state of a clean " + string(phase.Like()), Got: analysis.ListDifferences(group),
+			Focus: analysis.Focus{Phase: phase, Differences: group},
+		}
+		if phase == record.Running {
+			v.Cause, v.Disputed = "restored."+what, "things are not as they were once a given object has gone and come back"
+		} else if analysis.OnlyEarlierAttempts(r, phase, s.Ended, group) {
+			v.Disputed = "it keeps an object more than after a clean run, which goes with its owner"
+		}
+		found = append(found, v)
+	}
+	for _, left := range end.Leftovers {
+		found = append(found, Violation{
+			Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: analysis.ListDifferences(left),
+			Focus: analysis.Focus{Phase: phase, Differences: left},
+		})
+	}
+	return found
+}

@@ -1,0 +1,51 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+var noLeak = Rule{
+	Name: "no-leak", Sentence: "no secret is leaked", Standalone: true,
+	check: func(r *record.Record, _ *Judge) (found []Violation) {
+		leak := func(place, want, where, kind string, sightings ...record.Sighting) {
+			for _, s := range sightings {
+				found = append(found, Violation{
+					Cause: place, Proven: true, Detail: strings.TrimSpace(state.MaskIDsAndTimes(s.Secret) + " " + kind), Want: "no secret in " + want, Got: s.Secret + " is in " + where + ": " + s.Excerpt,
+				})
+			}
+		}
+		// A secret that an object already held when it was given or applied was put there by the user.
+		wrote, brought := analysis.Authorship(r, r.End), map[types.UID][]record.Sighting{}
+		for _, original := range r.Originals {
+			brought[original.UID] = original.Secrets
+		}
+		for _, v := range r.Versions {
+			if _, known := brought[v.UID]; !known && (r.IsApplied(v.UID) || slices.Contains(r.Given, v.Ref)) {
+				brought[v.UID] = v.Secrets
+			}
+			for _, s := range v.Secrets {
+				old := slices.ContainsFunc(brought[v.UID], func(first record.Sighting) bool { return first.Secret == s.Secret })
+				if r.IsApplied(v.UID) && s.Field == "status" {
+					leak("status", "the status", "the status of "+v.String(), "", s)
+				} else if !old && wrote(v) && v.Resource != "secrets" {
+					leak("objects", "an object that is no Secret", "the "+cmp.Or(s.Field, "name")+" of "+v.String(), v.Kind, s)
+				}
+			}
+		}
+		for _, e := range r.Events {
+			leak("events", "an Event", "an Event", "", e.Secrets...)
+		}
+		for _, p := range r.Processes {
+			leak("output", "the subject's output", "the output", "", p.Secrets...)
+		}
+		return found
+	},
+}

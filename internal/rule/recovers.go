@@ -1,0 +1,84 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+var recovers = Rule{
+	Name: "recovers", Sentence: "after a fault the clean run's end state is reached, and deletion leaves nothing",
+	check: func(r *record.Record, j *Judge) (found []Violation) {
+		if last, givenUp := analysis.KeepsExiting(r); givenUp && !analysis.Crashed(last) {
+			return []Violation{{
+				Cause: r.Fault.Place, Symptom: "keeps exiting", Want: "the subject runs again after the fault",
+				Got: fmt.Sprintf("started %d times, %s %s", analysis.MaxStarts, cmp.Or(last.Program, "it"), last.Exit.Summary), Focus: analysis.Focus{Phase: r.Steps[len(r.Steps)-1].Phase},
+			}}
+		}
+		if j.DeletionHangs(r) {
+			found = append(found, Violation{
+				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", j.Recover), Got: analysis.DescribeProgress(r, record.Delete, r.End) + describeLastRefusal(r),
+				Focus: analysis.Focus{Phase: record.Delete},
+			})
+		}
+		for _, s := range r.Steps {
+			earlier := len(found)
+			switch waited := s.Ended - s.Began; {
+			case s.Obstacle != "" && waited >= j.Recover && r.DisturbedBy(s.Ended):
+				found = append(found, Violation{
+					Cause: r.Fault.Place, Symptom: "webhooks refuse " + state.MaskNumbers(s.Obstacle), Focus: analysis.Focus{Phase: s.Phase},
+					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", j.Recover), Got: s.Obstacle,
+				})
+			case j.Overdue(r, s):
+				found = append(found, j.stuck(r, s))
+			case s.Action == record.Resume && waited >= j.Recover && len(j.Unresumed(r)) > 0:
+				lost := strings.Join(j.Unresumed(r), ", ")
+				found = append(found, Violation{
+					Cause: r.Fault.Place, Symptom: "not watching " + lost, Want: fmt.Sprintf("it watches again within %s", j.Recover), Got: "it no longer watches " + lost,
+					Focus: analysis.Focus{Phase: s.Phase},
+				})
+			case s.Action == record.Converge && waited >= j.Linger:
+				found = append(found, wrongEndState(r, j, s)...)
+			}
+			for i := earlier; i < len(found); i++ {
+				found[i].Window = analysis.WindowOf(s.Began, s.Ended)
+			}
+		}
+		return found
+	},
+}
+
+// describeLastRefusal describes the last call that was refused during the deletion, if there is one.
+func describeLastRefusal(r *record.Record) string {
+	began, _ := r.Span(record.Delete)
+	for _, request := range slices.Backward(r.Requests) {
+		if request.At > began && request.Status >= http.StatusBadRequest && request.Status != http.StatusNotFound {
+			return fmt.Sprintf("; the last call that was refused is %s %s, with %d", request.Call, request.Target, request.Status)
+		}
+	}
+	return ""
+}
+
+func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
+	v := Violation{
+		Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, s.Phase, s.Ended), Focus: analysis.Focus{Phase: s.Phase},
+		Want: fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.Recover), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
+	}
+	final := r.Fault.Call.Outside() && (r.Fault.Status == http.StatusForbidden || r.Fault.Status == http.StatusConflict) && s.Phase == r.Fault.Phase
+	if final && len(j.FailuresIn(analysis.ObjectBehind(r, s.Phase, s.Ended), analysis.SignatureOf(r))) > 0 && j.Silence(r, s.Ended).Longest < j.Tell {
+		v.Symptom, v.Disputed = "final "+v.Symptom, "it takes the cloud's refusal as final, and goes on saying so"
+	} else if r.Fault.Withholds && !j.DependsOnMissing(r) {
+		v.Symptom, v.Disputed = "set-up "+v.Symptom, "it does not take up an object that arrives late, and that none of the workload's objects names"
+	} else if r.Fault.Disputed != "" {
+		v.Symptom, v.Disputed = r.Fault.Kind, r.Fault.Disputed
+	} else if j.StillBackingOff(r) {
+		v.Symptom, v.Disputed = "backing off "+v.Symptom, "its back-off has grown past the time for recovering"
+	}
+	return v
+}

@@ -1,0 +1,87 @@
+// Package rule holds the rules that a sweep judges by, one to a file, and groups what breaks them into findings. A rule is a function
+// of a trial's record and of what the clean runs have taught, with no client, clock or goroutine. docs/rules.md describes each.
+package rule
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// Rule is something that every controller should do.
+type Rule struct {
+	// Name begins the ids of its findings.
+	Name     string
+	Sentence string
+	// Standalone says that it needs no clean run to compare with, so that any scenario can read its violations.
+	Standalone bool
+	// check is called once for each fault that has fired, with that as the record's Fault.
+	check func(*record.Record, *Judge) []Violation
+}
+
+func all() []Rule {
+	return []Rule{
+		crashes,
+		tells,
+		noLie,
+		recovers,
+		backsOff,
+		churn,
+		noLeak,
+		permissions,
+		generation,
+		drift,
+		noHarm,
+	}
+}
+
+// Names lists the rules.
+func Names() []string { return names(all()) }
+
+// StandaloneNames lists those that need no clean run.
+func StandaloneNames() []string { return names(standalone()) }
+
+func standalone() []Rule {
+	return slices.DeleteFunc(all(), func(rule Rule) bool { return !rule.Standalone })
+}
+
+func names(rules []Rule) (names []string) {
+	for _, rule := range rules {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+// Violation is a rule broken in one run.
+type Violation struct {
+	Rule Rule
+	// Cause follows the rule's name in the id: the call that went wrong, or what is wrong.
+	Cause string
+	// Symptom, if set, groups violations of a rule that have different ids but look like one bug.
+	Symptom string
+	// Detail tells apart violations that have one id and are not one bug.
+	Detail    string
+	Want, Got string
+	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
+	Disputed string
+	// Proven says that one record is proof enough, as for a crash or a leak. The violation is then a finding even if no replay shows it.
+	Proven bool
+	// Window is the time that the subject had, if the violation is that it did not do something in time.
+	Window analysis.Window
+	// Focus is the part of the record that explains it.
+	Focus analysis.Focus
+	// Circumstance says what the fault did, and FaultView is the index of the record's PerFault view that shows the violation.
+	Circumstance string
+	FaultView    int
+}
+
+// ID is the id of the violation's finding, without the workload's name.
+func (v Violation) ID() string { return v.Rule.Name + "." + v.Cause }
+
+// About says what a violation is about, whichever fault has brought it on.
+func (v Violation) About() string {
+	return strings.TrimSpace(cmp.Or(v.Symptom, v.Cause) + " " + v.Detail)
+}

@@ -1,0 +1,97 @@
+package sweep
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/prometheus/procfs"
+	"k8s.io/utils/ptr"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/input/subjectfile"
+	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/rule"
+	"github.com/telltale/telltale/internal/stage"
+	"github.com/telltale/telltale/internal/timing"
+	"github.com/telltale/telltale/internal/trial"
+)
+
+// Options are the argument and the flags of telltale sweep.
+type Options struct {
+	engine.Common
+	engine.Build
+	Workload, Shard string
+	Focus           []string
+	// Level is core if it is empty.
+	Level stage.Level
+	// Budget, if not zero, is the time after which no more is tried.
+	Budget        time.Duration
+	FailOnPartial bool
+	// Resume goes on with the sweep that is in Out.
+	Resume bool
+}
+
+// DefaultProcs is the number of trials at once unless the user sets it. Trials mostly wait, so it exceeds the number of cores.
+func DefaultProcs() int {
+	var memory procfs.Meminfo // stays empty on systems other than Linux
+	if machine, err := procfs.NewDefaultFS(); err == nil {
+		memory, _ = machine.Meminfo()
+	}
+	free := ptr.Deref(memory.MemAvailableBytes, math.MaxUint64)
+	if limit, err := memlimit.FromCgroup(); err == nil { // in a container, /proc shows the whole machine's memory
+		free = min(free, limit)
+	}
+	return procsFor(runtime.GOMAXPROCS(0), free)
+}
+
+// trialMemory is the memory that one trial needs if the CRDs are large: for a plane, its controller manager and the subject.
+const trialMemory = 1 << 30
+
+func procsFor(cores int, freeMemory uint64) int {
+	return max(min(6*cores, 12, int(min(freeMemory/trialMemory, math.MaxInt32))), 1)
+}
+
+func (o Options) level() stage.Level { return cmp.Or(o.Level, stage.Core) }
+
+// load reads the workload and its subject. Every error is the user's to correct.
+func (o Options) load(suites subjectfile.Catalog) (*workload.File, *subjectfile.File, error) {
+	err := errors.Join(o.Check(), o.level().Check())
+	if o.Budget < 0 {
+		err = errors.Join(err, fmt.Errorf("--budget cannot be negative, as %s is", o.Budget))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := workload.Load(o.Workload, rule.Names())
+	if err != nil {
+		return nil, nil, err
+	}
+	file, apiserver, err := o.Load(suites, &w.Setting, plane.Envtest)
+	if apiserver {
+		return nil, nil, fmt.Errorf("the subject of %s is an apiserver, and a sweep is for controllers", o.Workload)
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("the subject of %s: %w", o.Workload, err)
+	}
+	return w, file, nil
+}
+
+// rerun is the command that runs the sweep in the same way again, without --focus.
+func (o Options) rerun() []string {
+	args := append([]string{engine.Program(), "sweep", o.Workload}, o.Build.RerunFlags()...)
+	args = engine.AppendFlag(args, "--level", string(o.level()), string(stage.Core))
+	return append(args, o.Common.RerunFlags()...)
+}
+
+// terms returns the time limits and the level by which the rules judge the subject.
+func (o Options) terms(w *workload.File, file *subjectfile.File) analysis.Terms {
+	terms := trial.Terms(w, file, timing.Factor(o.Factor))
+	terms.Strict = o.Level == stage.Strict
+	return terms
+}

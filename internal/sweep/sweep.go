@@ -1,0 +1,182 @@
+// Package sweep is telltale sweep and telltale judge. A sweep runs a workload cleanly to learn which calls the
+// controller makes, runs it again for each call and fault, and reports what breaks a rule twice.
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/input/subjectfile"
+	"github.com/telltale/telltale/internal/input/yamlfile"
+	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/plan"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/stage"
+	"github.com/telltale/telltale/internal/subject"
+	"github.com/telltale/telltale/internal/trial"
+)
+
+// sweep is one telltale sweep.
+type sweep struct {
+	*engine.Engine
+	*ledger
+	options Options
+	subject *subjectfile.File
+	// job is what the jobs of all trials have in common.
+	job trial.Job
+	// pending are the runs that have been given to the engine and have not ended.
+	pending map[*stage.Case]*entry
+	// announced has the members of the findings that have been printed, each with the id that it was printed under.
+	announced map[string]string
+	// repeats counts how often each run has been starved.
+	repeats map[string]int
+	// files notices a rebuild of the subject, and abort then ends the sweep.
+	files *subject.Files
+	abort context.CancelFunc
+	// newResults is set once a trial has had a result, or the clean runs have if no trial is to run.
+	newResults bool
+}
+
+// Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
+func Run(ctx context.Context, suites subjectfile.Catalog, o Options, stdout io.Writer) (int, error) {
+	return new(sweep).run(ctx, suites, o, stdout)
+}
+
+// Report is Run for a caller that wants the report. The one in the output folder may be of an earlier sweep.
+func Report(ctx context.Context, suites subjectfile.Catalog, o Options, stdout io.Writer) (*report.Report, error) {
+	s := &sweep{}
+	if _, err := s.run(ctx, suites, o, stdout); err != nil {
+		return nil, err
+	}
+	return s.Report, nil
+}
+
+func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, stdout io.Writer) (int, error) {
+	shard, err := engine.ParseShard(o.Shard)
+	w, file, loadErr := o.load(suites)
+	if err := errors.Join(err, loadErr); err != nil {
+		return report.ExitUsage, err
+	}
+	*s = sweep{options: o, subject: file, job: trial.Job{Workload: w}, repeats: map[string]int{}}
+	s.pending, s.announced = map[*stage.Case]*entry{}, map[string]string{}
+	s.Engine, err = engine.Open(o.Common, report.SweepCommand, plane.Envtest, stdout)
+	if err != nil {
+		return engine.Status(err), err
+	}
+	defer s.Folder.Release()
+	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
+	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun(), Out: o.Out}, "")
+	s.File, _ = filepath.Abs(o.Workload) // it has been read
+	if o.Resume {
+		if err := s.resume(); err != nil {
+			return report.ExitUsage, err
+		}
+	} else if err := s.begin(); err != nil {
+		return report.ExitError, err
+	}
+	mine := shardOf(shard, w, file.Name, o.Focus, s.Terms.Strict)
+	failure := s.provision(ctx)
+	if failure != nil {
+		s.Error(failure.Error())
+	} else {
+		err = s.runAll(ctx, mine)
+	}
+	s.Close(ctx)
+	if err != nil {
+		return report.ExitUsage, errors.Join(err, s.Folder.Discard())
+	}
+	s.Done = w.Done
+	if err := record.Save(s.dir, indexName, &s.index); err != nil {
+		s.Error(err.Error())
+	}
+	s.conclude()
+	return s.Finish(ctx, s.newResults)
+}
+
+func (s *sweep) provision(ctx context.Context) error {
+	if err := engine.Deploy(s.subject, s.note); err != nil {
+		return err
+	}
+	if m := s.subject.Manifest; m != nil {
+		s.fitSample(s.job.Workload, m)
+	}
+	return s.Provision(ctx, []*stage.Case{s.job.Case(s.subject)})
+}
+
+// runAll does the sweep. It returns an error if the focus selects nothing.
+func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
+	whole := engine.NewBudget(ctx)
+	defer whole.Release()
+	s.abort = whole.Release
+	begun, budget := time.Now(), engine.NewBudget(whole)
+	if s.options.Budget > 0 {
+		budget.EndAt(begun.Add(s.options.Budget))
+	}
+	defer budget.Release()
+	ready := true
+	if s.job.Workload.Done == "" {
+		ready = s.probe(budget)
+	}
+	if ready && !s.learnt() {
+		ready = s.runClean(budget)
+	}
+	if !ready {
+		return nil
+	}
+	if s.judge.BlockedByRBAC() {
+		s.newResults = true
+		s.Console.Result(s.cleanResult())
+		s.summarize()
+		return nil
+	}
+	trials, err := s.choose(mine)
+	if err != nil {
+		return err
+	}
+	s.Console.Result(s.cleanResult())
+	s.Console.Progress(fmt.Sprintf("the plan: %s on %s; %d to run here%s",
+		printable.Count(len(s.plan.Trials), "trial"), printable.Count(s.plan.Calls, "call"), len(trials), byPhase(trials)))
+	if left := s.plan.LeftOut(s.Terms.Strict); left != "" {
+		s.Console.Progress(left)
+	}
+	s.files.IgnoreWritten()
+	s.newResults = len(trials) == 0
+	s.runTrials(whole, budget, begun, trials)
+	s.summarize()
+	return nil
+}
+
+// choose returns the trials that the focus, the level and the shard leave.
+func (s *sweep) choose(mine func(plan.Trial) bool) (trials []plan.Trial, err error) {
+	focus := s.options.Focus
+	focused := func(name string) func(glob string) bool {
+		return func(glob string) bool { return match.Glob(glob, name) || match.Glob(glob, s.id(name)) }
+	}
+	names := []string{trial.CleanName}
+	unmatched := slices.DeleteFunc(slices.Clone(focus), focused(trial.CleanName))
+	for _, t := range s.plan.Trials {
+		names, unmatched = append(names, t.Name), slices.DeleteFunc(unmatched, focused(t.Name))
+		inLevel := s.Terms.Strict || t.Spared == ""
+		chosen := slices.ContainsFunc(focus, focused(t.Name)) || len(focus) == 0 && inLevel
+		switch {
+		case s.hasRun(t.Name):
+		case chosen && mine(t):
+			trials = append(trials, t)
+		case !chosen && inLevel:
+			s.Report.NotRun = append(s.Report.NotRun, s.id(t.Name))
+		}
+	}
+	if len(unmatched) > 0 {
+		return nil, fmt.Errorf("--focus matches nothing in the plan: %s", yamlfile.Unknown("trial", unmatched[0], names))
+	}
+	return trials, nil
+}

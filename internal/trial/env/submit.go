@@ -1,0 +1,115 @@
+package env
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telltale/telltale/internal/input/install"
+	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/subject"
+)
+
+// This file takes the workload's objects through the phases. Each method does as much as it can, and may be called again after an error.
+
+// InBackground deletes as kubectl does.
+const InBackground = client.PropagationPolicy(metav1.DeletePropagationBackground)
+
+// errAlwaysDone is for a workload whose done is of no use.
+var errAlwaysDone = errors.New("done holds as soon as the objects are created, so it says nothing about the subject")
+
+// IsObstacle reports whether an error in writing objects may be the doing of the subject's webhooks, and so may pass. Once a
+// fault has fired, that goes for any refusal.
+func (e *Env) IsObstacle(err error) bool {
+	return e.Subject.File.Manifest != nil && !errors.Is(err, errAlwaysDone) && (!e.Objects.Admitted || plane.WebhookFailed(err) || e.Disturbed())
+}
+
+// TurnedDown reports whether admission or validation has refused a change.
+func TurnedDown(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+}
+
+// AwaitAdmission returns nil once the subject's webhooks have answered, and the apiserver calls them.
+func (o *Objects) AwaitAdmission(ctx context.Context) (err error) {
+	if m := o.session.Subject.File.Manifest; m != nil && !o.Admitted {
+		if err = subject.WebhooksAnswer(ctx, o.session.Plane, m); err == nil {
+			err = o.session.Plane.AwaitWebhooks(ctx)
+		}
+	}
+	o.Admitted = err == nil
+	return err
+}
+
+// GiveRest creates the given objects that had to wait for the subject's webhooks.
+func (o *Objects) GiveRest(ctx context.Context) error {
+	if err := o.AwaitAdmission(ctx); err != nil {
+		return err
+	}
+	for _, given := range o.Given {
+		if !o.created[given.Unstructured] && given != o.absent {
+			if err := o.create(ctx, given); err != nil {
+				return fmt.Errorf("creating %s: %w", given.GetName(), err)
+			}
+		}
+	}
+	return nil
+}
+
+// Apply creates the applied objects, after the given ones.
+func (o *Objects) Apply(ctx context.Context) error {
+	if err := o.GiveRest(ctx); err != nil {
+		return err
+	}
+	return o.apply(ctx, o.Applied)
+}
+
+// Remake creates the applied objects a second time.
+func (o *Objects) Remake(ctx context.Context) error {
+	for _, old := range o.Applied[len(o.Remade):] {
+		o.Remade = append(o.Remade, o.fromFile(old))
+	}
+	return o.apply(ctx, o.Remade)
+}
+
+func (o *Objects) apply(ctx context.Context, objects []Object) error {
+	for _, next := range objects {
+		if !o.created[next.Unstructured] {
+			if err := o.session.Client.Create(ctx, next.Unstructured); err != nil {
+				return fmt.Errorf("creating %s: %w", next.GetName(), err)
+			}
+		}
+		o.created[next.Unstructured] = true
+	}
+	if !slices.ContainsFunc(objects, func(applied Object) bool { holds, _, _ := o.Done.Holds(applied.Unstructured); return !holds }) {
+		return errAlwaysDone
+	}
+	return nil
+}
+
+// Update makes the workload's updates.
+func (o *Objects) Update(ctx context.Context) error {
+	for ; len(o.updates) > 0; o.updates = o.updates[1:] {
+		next := o.updates[0]
+		if err := o.session.Client.Patch(ctx, next.to.DeepCopy(), client.MergeFrom(next.from)); err != nil {
+			return fmt.Errorf("updating %s: %w", next.to.GetName(), err)
+		}
+		o.files[install.ID(next.to)] = next.to
+	}
+	return nil
+}
+
+// Delete deletes the applied objects, the last one first.
+func (o *Objects) Delete(ctx context.Context) error {
+	for ; o.undeleted > 0; o.undeleted-- {
+		last := o.Applied[o.undeleted-1]
+		if err := o.session.Client.Delete(ctx, last.DeepCopy(), InBackground); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s: %w", last.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package env
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/timing"
+)
+
+// This file has the one way in which a step waits.
+
+// The errors with which a trial ends before its last step. Rules then judge the record as it is.
+var (
+	// ErrStop says that the later steps would show nothing.
+	ErrStop = errors.New("the later steps would show nothing")
+	// ErrSubjectGone says that the subject has crashed, or keeps exiting, and is not started again.
+	ErrSubjectGone = errors.New("the subject has crashed, or keeps exiting")
+)
+
+// Most waits are short, so the record is looked at often at first. In a long wait, looking costs more than it could save.
+const (
+	eagerFor      = time.Second
+	eagerInterval = 3 * timing.Poll
+	laterInterval = 12 * timing.Poll
+)
+
+// Await reports whether a condition on the record came true within the limit. Meanwhile it collects garbage and restarts the subject.
+func (e *Env) Await(ctx context.Context, limit time.Duration, condition func(*record.Record) bool) (bool, error) {
+	return e.Retry(ctx, limit, func() (bool, error) { return condition(e.Record), nil })
+}
+
+// Pause waits for the whole of a time.
+func (e *Env) Pause(ctx context.Context, d time.Duration) error {
+	_, err := e.Await(ctx, d, func(*record.Record) bool { return false })
+	return err
+}
+
+// Retry is Await for something that may also act, or fail. Record is up to date each time that try is called.
+func (e *Env) Retry(ctx context.Context, limit time.Duration, try func() (bool, error)) (bool, error) {
+	attempt := func() (bool, error) {
+		if err := e.Maintain(ctx); err != nil {
+			return false, err
+		}
+		return try()
+	}
+	eager := min(limit, eagerFor)
+	met, err := timing.WaitOn(ctx, e.Clock, eagerInterval, eager, attempt)
+	if !met && err == nil && eager < limit {
+		met, err = timing.WaitOn(ctx, e.Clock, laterInterval, limit-eager, attempt)
+	}
+	if met || err != nil {
+		return met, err
+	}
+	if err := e.Recorder.catchUp(ctx); err != nil { // so that nothing is missing only because a watch is late
+		return false, err
+	}
+	return attempt()
+}
+
+// Maintain does what a cluster does between two looks at the record, and then looks.
+func (e *Env) Maintain(ctx context.Context) error {
+	if err := e.Servers.Check(); err != nil {
+		return err
+	}
+	if e.collector != nil {
+		if err := e.collector.work(ctx); err != nil {
+			return fmt.Errorf("standing in for the garbage collector: %w", err)
+		}
+	}
+	if err := e.Look(ctx); err != nil {
+		return err
+	}
+	if err := e.Restarter.restartEnded(ctx); err != nil {
+		return err
+	}
+	if analysis.GoneForGood(e.Record) {
+		return ErrSubjectGone
+	}
+	return nil
+}
+
+// Expect is Await for what must happen if all is well. A clean run gives up sooner once a permission has been denied.
+func (e *Env) Expect(ctx context.Context, limit time.Duration, condition func(*record.Record) bool) (met bool, err error) {
+	_, err = e.Await(ctx, limit, func(r *record.Record) bool {
+		met = condition(r)
+		if met || !r.Clean() || !e.Judged {
+			return met
+		}
+		denied := e.DeniedAt()
+		return denied > 0 && r.End-denied >= e.Baseline.Tell
+	})
+	return met && err == nil, err
+}

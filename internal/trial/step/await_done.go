@@ -1,0 +1,33 @@
+package step
+
+import (
+	"context"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/trial/env"
+)
+
+// Done is reached when the applied objects are at the end of the present phase: done, up to date or gone.
+var Done = &Milestone{Name: "done", action: record.Reach, wait: func(ctx context.Context, e *env.Env) error {
+	if met, err := e.Expect(ctx, e.Baseline.Recover, func(*record.Record) bool { return phaseHasEnded(e) }); met || err != nil {
+		return err
+	}
+	return phaseDidNotEnd(e)
+}}
+
+// phaseHasEnded reports whether the objects are as far in the present phase as they will get.
+func phaseHasEnded(e *env.Env) bool {
+	r := e.Record
+	return r.Reached(e.Phase, r.End) || e.Phase == record.Update && e.Baseline.LeftBehind(r, r.End)
+}
+
+// phaseDidNotEnd ends the trial. With no fault at work that is an error and no verdict, since the workload's done may be wrong. A
+// deletion that does not end is left to the rules.
+func phaseDidNotEnd(e *env.Env) error {
+	if e.Disturbed() || e.Phase == record.Delete && e.DeniedAt() == 0 {
+		return env.ErrStop
+	}
+	return e.Stuck("with no fault at work, the workload was not %s within %s: %s",
+		e.Phase.Goal(), e.Baseline.Recover, analysis.DescribeProgress(e.Record, e.Phase, e.Record.End))
+}

@@ -1,0 +1,110 @@
+// Package trial runs trials. A sweep's trial, a scenario's requirement and a pinned finding are each one: a list of steps, with any
+// number of faults, and the rules by which its record is judged.
+package trial
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/input/subjectfile"
+	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/stage"
+	"github.com/telltale/telltale/internal/timing"
+	"github.com/telltale/telltale/internal/trial/step"
+)
+
+// Trial is a list of steps with a name.
+type Trial struct {
+	// Name follows the name of the workload or the scenario, and a slash, in the id.
+	Name     string
+	Sentence string
+	Steps    step.List
+	// Rules are those that its record must not break. With none, only its own steps can fail it.
+	Rules []string `json:",omitempty"`
+	// Usual is what the subject says with no fault too, for a trial that has no clean runs to learn that from.
+	Usual []string `json:",omitempty"`
+	// Cost is about how long it takes if all is well.
+	Cost time.Duration
+}
+
+// Clean reports whether it has no fault.
+func (t Trial) Clean() bool { return len(t.Steps.Faults()) == 0 }
+
+// Job is all that a worker needs to run a trial.
+type Job struct {
+	Trial Trial
+	// Workload has the setting and, as Apply, the objects that the subject is to act on.
+	Workload *workload.File
+	// Baseline has only the terms until the clean runs have ended.
+	Baseline *analysis.Baseline
+	// DigestKey makes the digests of Secrets' values the same in all records that are compared, and useless without it. It is not saved.
+	DigestKey string
+
+	// Out and Record are, in a sweep, the output folder and the name under which the record is saved there. The sweep judges it later.
+	Out, Record string
+	// Scenario is set in their place for a scenario's requirement, which gets its verdict at once.
+	Scenario *ScenarioJob `json:",omitempty"`
+
+	// Clock is real time unless it is set.
+	Clock timing.Clock `json:"-"`
+}
+
+// Case returns the job as a case for a Stage.
+func (j Job) Case(file *subjectfile.File) *stage.Case {
+	c := j.newCase(file)
+	// The definition is made only when its turn comes. A plan would otherwise hold the workload and the baseline once for each trial.
+	c.Definition = func() (json.RawMessage, error) { return json.Marshal(j) }
+	if j.Scenario != nil {
+		j.asRequirement(c)
+		return c
+	}
+	c.Level, c.Plane.Pooled = report.SweepLevel, true
+	c.Run = func(s *stage.Session) error {
+		ran, err := j.Run(s)
+		if err != nil {
+			return err
+		}
+		return record.Save(j.Out, j.Record, ran.Record)
+	}
+	return c
+}
+
+// newCase returns what the cases of all jobs have in common.
+func (j Job) newCase(file *subjectfile.File) *stage.Case {
+	return &stage.Case{
+		Suite: j.Workload.Name, Name: j.Trial.Name, Sentence: j.Trial.Sentence, Subject: file, Cost: j.Trial.Cost, IsPublic: j.isPublic,
+		Plane: stage.PlaneOptions{Network: true, Controllers: j.Workload.Controllers()},
+	}
+}
+
+// Build makes a case again, in a worker, from its Definition.
+func Build(definition json.RawMessage, file *subjectfile.File) (*stage.Case, error) {
+	var j Job
+	if err := json.Unmarshal(definition, &j); err != nil {
+		return nil, err
+	}
+	return j.Case(file), nil
+}
+
+// isPublic reports whether a value is a word that the rules read, or a part of the name or the kind of one of the workload's objects.
+func (j Job) isPublic(value string) bool {
+	return analysis.IsKeyword(value) || value == metav1.NamespaceDefault ||
+		slices.ContainsFunc(slices.Concat(j.Workload.Given, j.Workload.Apply), func(o *unstructured.Unstructured) bool {
+			return strings.Contains(o.GetName(), value) || strings.Contains(o.GetNamespace(), value) || strings.EqualFold(o.GetKind(), value)
+		})
+}
+
+// Terms are what the subject of a workload is held to at the level core.
+func Terms(w *workload.File, file *subjectfile.File, factor timing.Factor) analysis.Terms {
+	terms := analysis.NewTerms(factor, w.Tell, w.Recover)
+	terms.Ignore, terms.Deployed, terms.Services = w.Ignore, file.Deployed(), w.Services.Names()
+	return terms
+}
