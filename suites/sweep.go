@@ -47,7 +47,7 @@ func (o Options) sweep(ctx context.Context, dir string, progress io.Writer) ([]r
 	if o.Subject+o.Scenario != "" {
 		return nil, errors.New("telltale: Options.Workload names its own subject, and goes with neither Subject nor Scenario")
 	}
-	options := sweep.Options{Workload: o.Workload, Focus: o.Focus, Level: o.level(), Build: engine.Build{Binary: o.Binary, Install: o.Install}}
+	options := sweep.Options{Workload: o.Workload, Focus: o.Focus, Level: o.level(), ProcsIsDefault: true, Build: engine.Build{Binary: o.Binary, Install: o.Install}}
 	options.Common = engine.Common{Source: o.source(), Procs: sweep.DefaultProcs(), Factor: cmp.Or(o.TimeoutFactor, 1), Out: cmp.Or(o.Out, dir), Unannotated: true}
 	r, err := sweep.Report(ctx, conformance.Catalog(catalog.Suites()), options, progress)
 	if err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -50,6 +49,7 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 	complete(command, "level", string(stage.Core), string(stage.Strict))
 	flags.DurationVar(&o.Budget, "budget", 0, "stop after this `time`, with the verdict partial if trials are left")
 	flags.BoolVar(&o.Resume, "resume", false, "go on with the sweep in --out, which was interrupted, killed or out of budget")
+	flags.BoolVar(&o.RealTime, "real-time", false, "wait in real time, and skip none of the subject's idle time")
 	flags.StringVar(&o.Shard, "shard", "", "run part `I/N` of the trials; telltale merge joins the parts")
 	flags.BoolVar(&o.FailOnPartial, "fail-on-partial", false, "exit with 1 if the verdict is partial")
 	flags.StringVar(&o.Defect, "defect", "", "run a reference with the deliberate bug of this `name`")
@@ -100,5 +100,6 @@ func sweepFlags(command *cobra.Command, o *sweep.Options) {
 	commonFlags(command, &o.Common, 1)
 	o.Procs = sweep.DefaultProcs()
 	procs := command.Flags().Lookup("procs")
-	procs.DefValue, procs.Usage = fmt.Sprint(o.Procs), "run up to `N` trials at once, each on a plane of its own"
+	procs.DefValue, procs.Usage = "0", "run up to `N` trials at once, each on a plane of its own; by default as many as the cores and the memory allow"
+	command.PreRun = func(*cobra.Command, []string) { o.ProcsIsDefault = !procs.Changed }
 }

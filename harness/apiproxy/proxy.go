@@ -15,6 +15,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,6 +37,8 @@ type Proxy struct {
 	cancelCalls context.CancelFunc
 	busy        sync.WaitGroup
 	recorder    proxy.Recorder[Call, Fault]
+	// owed counts the calls that have no answer yet, and the events of watches that a Delay holds.
+	owed atomic.Int64
 
 	mu     sync.Mutex
 	closed bool
@@ -98,6 +101,9 @@ func (p *Proxy) RESTConfig() (config *rest.Config) {
 	return config
 }
 
+// Activity returns how many calls the client has made, and whether it is still owed an answer to one, or an event that is delayed.
+func (p *Proxy) Activity() (calls int, busy bool) { return p.recorder.Begun(), p.owed.Load() > 0 }
+
 func (p *Proxy) locked(f func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -115,6 +121,9 @@ func (p *Proxy) Close() {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.owed.Add(1)
+	answered := sync.OnceFunc(func() { p.owed.Add(-1) })
+	defer answered()
 	bearer, known := p.authenticate(r)
 	if !known {
 		statusReply(apierrors.NewUnauthorized("the API proxy takes only the token of its RESTConfig")).Serve(w, r, proxy.Upstream{})
@@ -169,6 +178,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			served := response.StatusCode <= http.StatusOK && effect.interrupt == nil
 			if call.Route.Verb == "watch" && served {
 				p.relayWatch(r.Context(), &stream{call, amend, make(chan *proxy.Entry[Fault], 1)}, response)
+				answered()
 			}
 			if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
 				p.locked(func() { delete(p.expired, call.collection()) })

@@ -58,7 +58,7 @@ func (p *Proxy) relayWatch(ctx context.Context, s *stream, response *http.Respon
 		}
 	})
 	p.busy.Go(func() {
-		fault := deliver(ctx, s, pieces, writer)
+		fault := p.deliver(ctx, s, pieces, writer)
 		if fault != nil {
 			select {
 			case <-fault.Lifted():
@@ -75,7 +75,7 @@ func (p *Proxy) relayWatch(ctx context.Context, s *stream, response *http.Respon
 }
 
 // deliver passes the pieces on until they end, or until a fault silences the watch.
-func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer) *proxy.Entry[Fault] {
+func (p *Proxy) deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer) *proxy.Entry[Fault] {
 	for {
 		select {
 		case fault := <-s.endedBy:
@@ -86,11 +86,13 @@ func deliver(ctx context.Context, s *stream, pieces <-chan *piece, to io.Writer)
 			} else if !more {
 				return nil
 			}
+			p.owed.Add(1)
 			select {
 			case <-time.After(time.Until(next.due)):
 			case <-next.lifted:
 			case <-ctx.Done():
 			}
+			p.owed.Add(-1)
 			_, _ = to.Write(next.data) // fails only when the call is over, and so ctx ends
 		}
 	}

@@ -113,7 +113,7 @@ func (c collection[T]) update(s *Server, r *request, it T) reply {
 			return *refusal
 		}
 	}
-	changed.attributes().touch()
+	changed.attributes().touch(s.now())
 	s.items[slices.Index(s.items, item(it))] = changed
 	return c.show(s, r, changed)
 }

@@ -21,7 +21,7 @@ func keystoneEndpoints() []endpoint {
 // authenticated lets through any valid token, scoped or not.
 func authenticated(next handler) handler {
 	return func(s *Server, r *request) reply {
-		if !r.token.valid() {
+		if !r.token.valid(s.now()) {
 			return r.refusal(http.StatusUnauthorized)
 		}
 		return next(s, r)
@@ -69,7 +69,7 @@ func (s *Server) revokeToken(r *request) reply {
 
 func (s *Server) withSubjectToken(r *request, action string, do func(*token) reply) reply {
 	switch t := s.tokens[r.Header.Get("X-Subject-Token")]; {
-	case !t.valid():
+	case !t.valid(s.now()):
 		return keystoneError(http.StatusNotFound, "Failed to validate token")
 	case t.user != r.token.user:
 		return keystoneRefusal(http.StatusForbidden, action)

@@ -107,7 +107,7 @@ func (s *Server) store(owner *Project, kind Kind, it item) {
 	m.TenantID = m.ProjectID
 	if n, ok := it.(neutronItem); ok {
 		*n.attributes() = standard{}
-		n.attributes().touch()
+		n.attributes().touch(s.now())
 	}
 	s.items = append(s.items, it)
 }

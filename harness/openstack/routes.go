@@ -130,7 +130,7 @@ func matchPath(pattern, path string) (id string, ok bool) {
 // scoped does the work of keystonemiddleware: it lets through only a valid token for a project.
 func scoped(next handler) handler {
 	return func(s *Server, r *request) reply {
-		if !r.token.valid() || r.project == nil {
+		if !r.token.valid(s.now()) || r.project == nil {
 			return r.refusal(http.StatusUnauthorized)
 		}
 		return next(s, r)

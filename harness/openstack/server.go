@@ -39,10 +39,13 @@ type Options struct {
 	// LockoutAttempts locks a user for good after this many wrong passwords in a row, as Keystone's
 	// lockout_failure_attempts does. Zero never locks.
 	LockoutAttempts int
+	// Clock, if set, gives the time of timestamps, and by which tokens expire. The calls are recorded in real time.
+	Clock interface{ Now() time.Time }
 }
 
 // Server is a running fake cloud on a loopback port.
 type Server struct {
+	now      func() time.Time
 	http     *httptest.Server
 	url      string
 	lockout  int
@@ -68,6 +71,10 @@ func Start(opts Options) (*Server, error) {
 		return nil, fmt.Errorf("starting the fake OpenStack: %w", err)
 	}
 	s := &Server{lockout: opts.LockoutAttempts, routes: endpoints(), tokens: map[string]*token{}, secrets: map[string]bool{}}
+	s.now = time.Now
+	if opts.Clock != nil {
+		s.now = opts.Clock.Now
+	}
 	s.http = &httptest.Server{Listener: listener, Config: &http.Server{
 		Handler:     http.HandlerFunc(s.serve),
 		ReadTimeout: readTimeout,

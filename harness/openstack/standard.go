@@ -20,8 +20,8 @@ type standard struct {
 func (a *standard) attributes() *standard { return a }
 
 // touch notes that a resource has been made or changed.
-func (a *standard) touch() {
-	a.Updated = time.Now().UTC().Truncate(time.Second)
+func (a *standard) touch(now time.Time) {
+	a.Updated = now.UTC().Truncate(time.Second)
 	if a.Revision == 0 {
 		a.Created = a.Updated
 	}
@@ -42,12 +42,12 @@ func (a *standard) tagged(query url.Values) bool {
 		(!query.Has("not-tags") || !all("not-tags")) && (!query.Has("not-tags-any") || !some("not-tags-any"))
 }
 
-func (c collection[T]) replaceTags(_ *Server, r *request, it T) reply {
+func (c collection[T]) replaceTags(s *Server, r *request, it T) reply {
 	var body struct{ Tags *[]string }
 	if json.Unmarshal(r.body, &body) != nil || body.Tags == nil {
 		return *invalidInput("Invalid tags body")
 	}
 	it.attributes().Tags = slices.Compact(slices.Sorted(slices.Values(*body.Tags)))
-	it.attributes().touch()
+	it.attributes().touch(s.now())
 	return wrapped(http.StatusOK, "tags", nonNil(it.attributes().Tags))
 }

@@ -24,13 +24,13 @@ type token struct {
 	ended      bool // revoked, or expired by a fault
 }
 
-func (t *token) valid() bool {
-	return t != nil && !t.ended && time.Since(t.issued) < tokenLifetime && !t.user.disabled &&
+func (t *token) valid(now time.Time) bool {
+	return t != nil && !t.ended && now.Sub(t.issued) < tokenLifetime && !t.user.disabled &&
 		(t.project == nil || !t.project.disabled) && (t.credential == nil || !t.credential.deleted)
 }
 
 func (s *Server) issue(t *token) reply {
-	t.issued, t.auditID = time.Now(), rand.Text()[:22]
+	t.issued, t.auditID = s.now(), rand.Text()[:22]
 	value := "gAAAAA" + rand.Text() + rand.Text()
 	s.tokens[value] = t
 	s.keepSecret(value)

@@ -58,11 +58,11 @@ func addSubports(s *Server, r *request, t *trunk) reply {
 		return *refusal
 	}
 	t.Subports = append(t.Subports, more...)
-	t.touch()
+	t.touch(s.now())
 	return encoded(http.StatusOK, t)
 }
 
-func removeSubports(_ *Server, r *request, t *trunk) reply {
+func removeSubports(s *Server, r *request, t *trunk) reply {
 	gone, _ := unwrap[[]subport](r, "sub_ports")
 	for _, sub := range gone {
 		if !t.has(sub.PortID) {
@@ -70,6 +70,6 @@ func removeSubports(_ *Server, r *request, t *trunk) reply {
 		}
 	}
 	t.Subports = slices.DeleteFunc(t.Subports, func(sub subport) bool { return (&trunk{Subports: gone}).has(sub.PortID) })
-	t.touch()
+	t.touch(s.now())
 	return encoded(http.StatusOK, t)
 }

@@ -20,6 +20,13 @@ type Terms struct {
 	// Tell is how long the subject has to report a lasting fault. Recover is how long the objects have to be done, or gone, after a
 	// fault.
 	Tell, Recover time.Duration
+	// SkipsTime has the idle time of a subject in Go skipped.
+	SkipsTime bool `json:",omitempty"`
+	// RecoverSkipping takes the place of Recover where time skips, and RecoverRetrying in real time for a subject that may still
+	// retry. Both are zero if the workload says how long the subject has.
+	RecoverSkipping, RecoverRetrying time.Duration `json:",omitempty"`
+	// TellRetrying takes the place of Tell for a subject that keeps making the failed call. It too is zero if the workload has a time.
+	TellRetrying time.Duration `json:",omitempty"`
 	// Quiet is how long an effect may come after the claim, and Linger how long the end state may take after that.
 	Quiet, Linger time.Duration
 	// Hold is how long a refusal lasts at least, and how long a subject at rest is watched.

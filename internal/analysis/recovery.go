@@ -2,8 +2,13 @@ package analysis
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"time"
 
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -61,4 +66,49 @@ func VersionAtDeletion(r *record.Record, resource string) string {
 		}
 	}
 	return version
+}
+
+// These are the subject's own times, so the timeout factor leaves them alone.
+const (
+	// LongestBackOff is well past controller-runtime's longest pause of 1,000 s, and a resync every ten minutes.
+	LongestBackOff = 20 * time.Minute
+	// MostPatientRetry is a little past the five minutes after which kube-rs's template retries. kopf retries after one.
+	MostPatientRetry = 320 * time.Second
+	// MostPatientClient is a little past the 170 s for which kube-rs repeats a 429 before it returns the error. kopf repeats a 403 for 54 s.
+	MostPatientClient = 185 * time.Second
+)
+
+// MayRetry reports whether a subject that has not reached the end of a phase shows that it has not given up: it has made a call for
+// the objects since the fault was lifted, or says that it is failing.
+func (b *Baseline) MayRetry(r *record.Record, phase record.Phase) bool {
+	return r.Fault.Lifted > 0 && b.LastWork(r) > r.Fault.Lifted+b.Linger || len(b.FailuresIn(ObjectBehind(r, phase, r.End), SignatureOf(r))) > 0
+}
+
+// SaysStopped reports whether an object says that the subject will not try again: by kstatus's condition Stalled, or by a condition
+// whose type or reason calls the failure terminal.
+func SaysStopped(v record.Version) bool {
+	return slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
+		m := conditionPath.FindStringSubmatch(f.Path)
+		if m == nil {
+			return false
+		}
+		holds := m[3] == "status" && f.Value == "True"
+		return holds && (m[2] == string(status.ConditionStalled) || terminal.MatchString(spacedWords(m[2]))) || m[3] == "reason" && terminal.MatchString(spacedWords(f.Value))
+	})
+}
+
+var terminal = regexp.MustCompile(`\bterminal\b`)
+
+// GivenFor is how long the subject was given in a step that has waited in vain for it to recover.
+func (t Terms) GivenFor(s record.Step) time.Duration {
+	return max(t.Recover, (s.Ended - s.Began).Truncate(time.Minute))
+}
+
+// EarnedBackOff is the longest pause that doubling can have reached under a fault which was held for longer than usual, or else zero.
+func (t Terms) EarnedBackOff(r *record.Record) time.Duration {
+	lasted := r.Fault.Lasted()
+	if !r.Fault.Prolonged && (t.TellRetrying == 0 || lasted < t.Tell+3*t.Hold) {
+		return 0
+	}
+	return min(2*lasted, LongestBackOff)
 }

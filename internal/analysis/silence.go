@@ -178,3 +178,19 @@ func (b *Baseline) hasStatus(kind string) bool {
 	}
 	return false
 }
+
+// leastRetries is how often a call must have been made for a subject to count as retrying it.
+const leastRetries = 3
+
+// RetriesInSilence reports whether the subject has been silent for too long, but has been making the failed call again and again. Its
+// client library may be doing that, and may yet return the error.
+func (b *Baseline) RetriesInSilence(r *record.Record) bool {
+	s := b.Silence(r, r.End)
+	return b.TellRetrying > 0 && s.ongoing && s.Longest >= b.Tell && s.Tellings == 0 && len(r.Hits()) >= leastRetries && !r.Fault.Own && !b.BlocksReporting(r)
+}
+
+// ToldAfterRetrying reports whether a silence that was too long has ended, with the fault told, within the time that client libraries retry.
+func (b *Baseline) ToldAfterRetrying(r *record.Record, s Silence) bool {
+	retries := slices.DeleteFunc(r.Hits(), func(hit record.Request) bool { return hit.At > s.Ended })
+	return s.told && s.Tellings <= 1 && s.Longest < b.TellRetrying && len(retries) >= leastRetries
+}

@@ -54,6 +54,7 @@ func Kinds() []*Kind {
 		Failing,
 		Delayed,
 		Throttled,
+		Outage,
 		Missing,
 		Deleted,
 		Changed,
@@ -64,6 +65,7 @@ func Kinds() []*Kind {
 		HeldCache,
 		APIToken,
 		CloudToken,
+		Hour,
 	}
 }
 

@@ -35,7 +35,9 @@ func calls(p *Plan, c cleanRuns) {
 		for _, kind := range fitting(s, c) {
 			f := inject(kind, s.spec, s.phase, s.call+s.object)
 			var afterFiring step.List
-			if kind.Lasting {
+			if kind.Prolonged {
+				afterFiring = step.List{step.OutageOver.Step(), step.LiftAll()}
+			} else if kind.Lasting {
 				afterFiring = holdAndLift()
 			}
 			t := newTrial(f, c.wholeLife(f, afterFiring))
@@ -77,10 +79,11 @@ func callFaults() []*fault.Kind {
 	return slices.DeleteFunc(fault.Kinds(), func(kind *fault.Kind) bool { return kind.Fits == nil })
 }
 
-// fitting lists those that are tried at a site.
+// fitting lists those that are tried at a site. A server that is down is so for all objects. The subject's own work gets no outage,
+// since it is right to exit if it cannot start, and Kubernetes then restarts it for as long as it takes.
 func fitting(s site, c cleanRuns) []*fault.Kind {
 	return slices.DeleteFunc(callFaults(), func(kind *fault.Kind) bool {
-		return !kind.Fits(s.spec.Call(), c.Services) || s.lastingOnly && !kind.Lasting
+		return !kind.Fits(s.spec.Call(), c.Services) || s.lastingOnly && !kind.Lasting || kind.Prolonged && (s.object != "" || s.spec.Own)
 	})
 }
 

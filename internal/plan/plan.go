@@ -27,6 +27,7 @@ var planners = []func(*Plan, cleanRuns){
 	watches,
 	tokens,
 	remakes,
+	hour,
 }
 
 // Plan is the trials that the clean runs come to.

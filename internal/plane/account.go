@@ -54,7 +54,11 @@ func (t *Tracker) newAccount(ctx context.Context, name string, rules []rbacv1.Po
 
 // Login returns the account of a ServiceAccount that exists.
 func (p *Plane) Login(ctx context.Context, namespace, name string) (*Account, error) {
-	token, err := p.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	request := &authenticationv1.TokenRequest{}
+	if p.Kind == Envtest { // where a trial may skip more than the usual hour
+		request.Spec.ExpirationSeconds = new(int64(MaxSkipped.Seconds()))
+	}
+	token, err := p.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (p *Plane) startControllerManager(ctx context.Context, o Options, dir, cert
 		return err
 	}
 	p.own(binaries.ControllerManager, process)
-	p.controllers = true
+	p.controllers, p.controllerManager = true, process
 	if err := timing.Until(ctx, func() error { return p.defaultAccount(ctx) }); err != nil {
 		return err
 	}

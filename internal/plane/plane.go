@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,23 +79,28 @@ type Plane struct {
 	// FirstHold is the hold that Options.HoldFromStart asked for.
 	FirstHold *etcdproxy.Hold
 
-	store       *etcdproxy.Store
-	timing      timing.Factor
-	controllers bool
-	watched     bool                        // by the watchdog
-	stored      map[schema.GroupKind]string // see Stored
-	life        context.Context             // ends, with a Death as its cause, when a process does
-	end         context.CancelCauseFunc
-	watchers    sync.WaitGroup
-	undo        []func() error
-	stopped     sync.Once
-	stopErr     error
+	// Clock is the time of the plane and of all that runs on it. It is real time until Skip is called.
+	Clock *timing.SkippingClock
+
+	controllerManager *supervise.Process // nil unless envtest has started it
+	shifted           shifted
+	store             *etcdproxy.Store
+	timing            timing.Factor
+	controllers       bool
+	watched           bool                        // by the watchdog
+	stored            map[schema.GroupKind]string // see Stored
+	life              context.Context             // ends, with a Death as its cause, when a process does
+	end               context.CancelCauseFunc
+	watchers          sync.WaitGroup
+	undo              []func() error
+	stopped           sync.Once
+	stopErr           error
 }
 
 var errStopped = errors.New("the plane has been stopped")
 
 func newPlane(kind Kind, factor timing.Factor) *Plane {
-	p := &Plane{Kind: kind, timing: factor, stored: map[schema.GroupKind]string{}}
+	p := &Plane{Kind: kind, Clock: &timing.SkippingClock{}, timing: factor, stored: map[schema.GroupKind]string{}}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
 }
@@ -275,4 +281,9 @@ func proxyFor(config *rest.Config) string {
 		}
 	}
 	return ""
+}
+
+// Processes returns those of the plane's programs that envtest has started here.
+func (p *Plane) Processes() []*supervise.Process {
+	return slices.DeleteFunc([]*supervise.Process{p.APIServer, p.Etcd, p.controllerManager}, func(process *supervise.Process) bool { return process == nil })
 }

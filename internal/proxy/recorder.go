@@ -50,6 +50,13 @@ func (r *Recorder[C, F]) Calls() []C {
 	return slices.Clone(r.calls)
 }
 
+// Begun counts the calls so far.
+func (r *Recorder[C, F]) Begun() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.calls)
+}
+
 // Routes returns the distinct routes of the calls, in the order of first use.
 func Routes[C any, R comparable](calls []C, routeOf func(C) R) (routes []R) {
 	for _, call := range calls {

@@ -45,6 +45,8 @@ type Site struct {
 type Traits struct {
 	// Lasting says that it stands in the subject's way until it is lifted.
 	Lasting bool `json:",omitempty"`
+	// Prolonged says that it lasts for so long that a subject may stop trying.
+	Prolonged bool `json:",omitempty"`
 	// Withholds says that it takes a given object away.
 	Withholds bool `json:",omitempty"`
 	// HitsChild says that it deletes or changes an object that the subject has made.
@@ -125,4 +127,12 @@ func (r *Record) StepForFault(action Action) (Step, bool) {
 		return Step{}, false
 	}
 	return r.Steps[i], true
+}
+
+// Lasted is how long the fault was at work, once it has been lifted.
+func (f Fault) Lasted() time.Duration {
+	if f.Fired == 0 || f.Lifted == 0 {
+		return 0
+	}
+	return f.Lifted - f.Fired
 }

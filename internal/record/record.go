@@ -40,9 +40,11 @@ type Record struct {
 	Versions  []Version
 	Events    []Event
 	Processes []Process
-	// Retries come after End. If the subject may have been backing off, it is restarted with the fault in place again, and these are the
-	// times at which the fault hit the new process.
-	Retries []Time `json:",omitempty"`
+	// Memory is how many bytes the plane's programs and the subject held at the end.
+	Memory uint64 `json:",omitempty"`
+	// SkipsTime says that the subject's idle time was skipped. WhyRealTime is why it could not be, if the terms allowed that.
+	SkipsTime   bool   `json:",omitempty"`
+	WhyRealTime string `json:",omitempty"`
 	// Stalls are the times in which the machine did not let the subject, or what it calls, run. They may overlap.
 	Stalls []Period `json:",omitempty"`
 }
@@ -192,6 +194,8 @@ type Step struct {
 	Phase        Phase
 	Action       Action
 	Began, Ended Time
+	// Skipped is how much of that time was skipped.
+	Skipped time.Duration `json:",omitempty"`
 	// Obstacle is why a Submit has not been accepted.
 	Obstacle string `json:",omitempty"`
 }

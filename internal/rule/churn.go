@@ -48,7 +48,7 @@ var churn = Rule{
 			}
 			flag(what, w.String(), w.times, maxWrites, "writes to an object that is done", fmt.Sprintf("times %s %s, while %s was done", w.Call, w.Target, w.owner))
 		}
-		return found
+		return append(found, timerViolations(r, j)...)
 	},
 }
 

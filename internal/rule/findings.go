@@ -153,3 +153,18 @@ func Replays(findings []*Finding, runs []*Run, pending []Run) (replays []Run) {
 	}
 	return replays
 }
+
+// ExcuseLate removes from runs each violation that a replay of the same trial, which waited longer, has shown to be only late.
+func ExcuseLate(runs []*Run) {
+	late := map[[2]string]bool{}
+	for _, run := range runs {
+		for _, v := range run.Waived {
+			late[[2]string{run.Trial, v.ID()}] = late[[2]string{run.Trial, v.ID()}] || v.OnlyLate && run.Replay > 0
+		}
+	}
+	for _, run := range runs {
+		if run.Replay == 0 {
+			run.Violations = slices.DeleteFunc(run.Violations, func(v Violation) bool { return v.MayBeOnlyLate && late[[2]string{run.Trial, v.ID()}] })
+		}
+	}
+}

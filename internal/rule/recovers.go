@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/analysis/state"
@@ -33,14 +34,16 @@ var recovers = Rule{
 			case s.Obstacle != "" && waited >= j.Recover && r.DisturbedBy(s.Ended):
 				found = append(found, Violation{
 					Cause: r.Fault.Place, Symptom: "webhooks refuse " + state.MaskNumbers(s.Obstacle), Focus: analysis.Focus{Phase: s.Phase},
-					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", j.Recover), Got: s.Obstacle,
+					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", j.GivenFor(s)), Got: s.Obstacle,
 				})
 			case j.Overdue(r, s):
 				found = append(found, j.stuck(r, s))
+			case s.Action == record.Reach && r.DisturbedBy(s.Ended) && r.Reached(s.Phase, s.Ended) && j.tookLong(r, s):
+				found = append(found, j.slow(r, s, s.Phase.Goal()))
 			case s.Action == record.Resume && waited >= j.Recover && len(j.Unresumed(r)) > 0:
 				lost := strings.Join(j.Unresumed(r), ", ")
 				found = append(found, Violation{
-					Cause: r.Fault.Place, Symptom: "not watching " + lost, Want: fmt.Sprintf("it watches again within %s", j.Recover), Got: "it no longer watches " + lost,
+					Cause: r.Fault.Place, Symptom: "not watching " + lost, Want: fmt.Sprintf("it watches again within %s", j.GivenFor(s)), Got: "it no longer watches " + lost,
 					Focus: analysis.Focus{Phase: s.Phase},
 				})
 			case s.Action == record.Converge && waited >= j.Linger:
@@ -68,7 +71,8 @@ func describeLastRefusal(r *record.Record) string {
 func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, s.Phase, s.Ended), Focus: analysis.Focus{Phase: s.Phase},
-		Want: fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.Recover), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
+		MayBeOnlyLate: !r.SkipsTime && s.Ended-s.Began < j.RecoverRetrying,
+		Want:          fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
 	}
 	final := r.Fault.Call.Outside() && (r.Fault.Status == http.StatusForbidden || r.Fault.Status == http.StatusConflict) && s.Phase == r.Fault.Phase
 	if final && len(j.FailuresIn(analysis.ObjectBehind(r, s.Phase, s.Ended), analysis.SignatureOf(r))) > 0 && j.Silence(r, s.Ended).Longest < j.Tell {
@@ -77,8 +81,23 @@ func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 		v.Symptom, v.Disputed = "set-up "+v.Symptom, "it does not take up an object that arrives late, and that none of the workload's objects names"
 	} else if r.Fault.Disputed != "" {
 		v.Symptom, v.Disputed = r.Fault.Kind, r.Fault.Disputed
-	} else if j.StillBackingOff(r) {
-		v.Symptom, v.Disputed = "backing off "+v.Symptom, "its back-off has grown past the time for recovering"
+	} else if r.Fault.Prolonged && analysis.SaysStopped(analysis.ObjectBehind(r, s.Phase, s.Ended)) {
+		v.Symptom, v.Disputed = "stopped "+v.Symptom, "it stops trying during a long outage, and says that it has"
 	}
 	return v
+}
+
+// tookLong reports whether a step has waited for longer than a subject is commonly given. A back-off that a long fault has earned does not count.
+func (j *Judge) tookLong(r *record.Record, s record.Step) bool {
+	return j.RecoverSkipping > 0 && s.Ended-s.Began > max(j.Recover, j.EarnedBackOff(r)) && r.FiredBy(s.Ended)
+}
+
+// slow is the violation of a subject that has recovered, but late. goal words what it was to achieve.
+func (j *Judge) slow(r *record.Record, s record.Step, goal string) Violation {
+	waited := s.Ended - s.Began
+	return Violation{
+		Cause: r.Fault.Place, Symptom: "slow", OnlyLate: true, Focus: analysis.Focus{Phase: s.Phase},
+		Want: fmt.Sprintf("%s within %s of the fault's end", goal, j.Recover), Got: "only after " + waited.Round(time.Second).String(),
+		Disputed: fmt.Sprintf("it recovers only after about %.0f min", waited.Minutes()),
+	}
 }

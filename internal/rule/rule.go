@@ -67,6 +67,9 @@ type Violation struct {
 	Want, Got string
 	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
 	Disputed string
+	// OnlyLate says that the subject has done what the rule asks, but after the usual time.
+	// MayBeOnlyLate says that it might have, had the run waited longer.
+	OnlyLate, MayBeOnlyLate bool
 	// Proven says that one record is proof enough, as for a crash or a leak. The violation is then a finding even if no replay shows it.
 	Proven bool
 	// Window is the time that the subject had, if the violation is that it did not do something in time.

@@ -22,9 +22,9 @@ var tells = Rule{
 		}
 		v := Violation{
 			Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, r.Fault.Phase, s.Ended), Focus: analysis.Focus{Phase: r.Fault.Phase, Decided: hold.Ended},
-			Window: analysis.WindowOf(s.Ended-s.Longest, s.Ended),
-			Want:   fmt.Sprintf("within %s, a failure in the status or a Warning Event", j.Tell),
-			Got:    fmt.Sprintf("for %s no Warning, and %s", analysis.Brief(s.Longest), analysis.DescribeProgress(r, r.Fault.Phase, s.Ended)),
+			Window: analysis.WindowOf(s.Ended-s.Longest, s.Ended), MayBeOnlyLate: !r.SkipsTime && s.Tellings == 0,
+			Want: fmt.Sprintf("within %s, a failure in the status or a Warning Event", j.Tell),
+			Got:  fmt.Sprintf("for %s no Warning, and %s", analysis.Brief(s.Longest), analysis.DescribeProgress(r, r.Fault.Phase, s.Ended)),
 		}
 		missing := r.Fault.Withholds
 		if missing {
@@ -40,8 +40,8 @@ var tells = Rule{
 			v.Symptom, v.Disputed = "start", "it never begins, or a part of it never does, and says nothing, while a call of its start-up fails"
 		} else if missing && j.SaidElsewhere(r, s.Ended) {
 			v.Symptom, v.Disputed = "elsewhere "+v.Symptom, "only a child says what is missing"
-		} else if s.Longest < j.Tell+j.Retrying(r, hold.Ended) {
-			v.Symptom, v.Disputed = "retries "+v.Symptom, "it tells only once its client library may have run out of retries"
+		} else if s.Longest < j.Tell+j.Retrying(r, hold.Ended) || j.ToldAfterRetrying(r, s) {
+			v.Symptom, v.Disputed, v.OnlyLate = "retries "+v.Symptom, "it tells only once its client library may have run out of retries", true
 		}
 		return []Violation{v}
 	},

@@ -170,7 +170,11 @@ func (st *Stage) perform(run context.Context, c *Case, redactor *secret.Redactor
 	if err := errors.Join(cleanUpErr, scratch.RemoveAll(st.workDir)); err != nil {
 		addError(result, fmt.Errorf("cleaning up: %w", err))
 	}
-	st.store(c, evidence.Redact(redactor, append(entries, s.output(begun, evidence.Pivot(entries))...)), result)
+	entries = append(entries, s.output(begun, evidence.Pivot(entries))...)
+	for i := range entries { // so that the timeline is in the subject's time
+		entries[i].Time = s.Plane.Clock.At(entries[i].Time)
+	}
+	st.store(c, evidence.Redact(redactor, entries), result)
 	result.Seconds = time.Since(begun).Round(time.Millisecond).Seconds()
 }
 

@@ -50,9 +50,6 @@ func (s *Session) evidence(since time.Time) []evidence.Entry {
 	for _, other := range s.others {
 		entries = append(append(entries, other.evidence(since)...), other.output(since, evidence.Pivot(entries))...)
 	}
-	for i, e := range entries {
-		entries[i].Routine = e.Routine || !s.concluded.IsZero() && e.Time.After(s.concluded)
-	}
 	return entries
 }
 
@@ -85,7 +82,7 @@ func (s *Session) requests(log audit.Entries) (entries []evidence.Entry) {
 		echoed := request.Resource == "events" || request.Subresource == "status"
 		quiet := request.Code < 400 && (read || echoed) && (subjects || request.Verb != "watch")
 		entries = append(entries, evidence.Entry{
-			Time: entry.StageTimestamp.Time, Lane: evidence.API, Summary: summary, Raw: evidence.Raw(entry),
+			Time: s.Plane.Clock.Wall(entry.StageTimestamp.Time), Lane: evidence.API, Summary: summary, Raw: evidence.Raw(entry),
 			Routine: latest[entry.AuditID] != entry.Stage || quiet || harness && !subjects,
 		})
 	}

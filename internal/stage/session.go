@@ -51,8 +51,8 @@ type Session struct {
 	sources   []func() []evidence.Entry
 	deferred  []func(context.Context) error
 	others    []*Session // on second planes
-	// recording is when Record was called, and concluded when Conclude was.
-	recording, concluded time.Time
+	// recording is when Record was called.
+	recording time.Time
 
 	mu     sync.Mutex
 	logged []evidence.Entry
@@ -71,9 +71,6 @@ func (s *Session) Logf(format string, args ...any) {
 	defer s.mu.Unlock()
 	s.logged = append(s.logged, evidence.Entry{Time: time.Now(), Lane: evidence.Fault, Summary: fmt.Sprintf(format, args...)})
 }
-
-// Conclude makes all that happens from now on routine, so that a short timeline ends here.
-func (s *Session) Conclude() { s.concluded = time.Now() }
 
 // Collect adds a source of evidence, which is asked when the case has ended.
 func (s *Session) Collect(source func() []evidence.Entry) { s.sources = append(s.sources, source) }

@@ -129,7 +129,7 @@ func (st *Stage) ready(ctx context.Context, c *Case) (err error) {
 		st.workDir = filepath.Join(st.dir.Path, "requirement")
 	}
 	apiServerSubject := st.apiServerSubjectOf(c)
-	if st.plane != nil && st.apiServerSubject == apiServerSubject {
+	if st.plane != nil && st.apiServerSubject == apiServerSubject && st.plane.Clock.Ahead() < plane.MaxSkipped {
 		return nil
 	}
 	if err := st.dropPlane(); err != nil {

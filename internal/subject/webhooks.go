@@ -89,7 +89,7 @@ func handshake(ctx context.Context, p *plane.Plane, config admissionv1.WebhookCl
 	if err != nil {
 		return err
 	}
-	secure := tls.Client(conn, &tls.Config{RootCAs: roots, ServerName: ref.Name + "." + ref.Namespace + ".svc"})
+	secure := tls.Client(conn, &tls.Config{Time: p.Clock.Now, RootCAs: roots, ServerName: ref.Name + "." + ref.Namespace + ".svc"})
 	defer func() { _ = secure.Close() }()
 	return secure.HandshakeContext(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/rule"
 )
 
 // This file is telltale judge.
@@ -30,6 +31,7 @@ func reopen(dir string) (*ledger, error) {
 			return nil, err
 		}
 	}
+	rule.ExcuseLate(l.runs())
 	return l, nil
 }
 

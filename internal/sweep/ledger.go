@@ -109,6 +109,7 @@ func (l *ledger) loadAndJudge(e *entry) error {
 func (l *ledger) enter(e *entry) {
 	i, _ := l.find(e)
 	l.Entries = slices.Insert(l.Entries, i, e)
+	rule.ExcuseLate(l.runs())
 }
 
 func (l *ledger) find(e *entry) (place int, found bool) {

@@ -4,13 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"runtime"
 	"time"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/prometheus/procfs"
-	"k8s.io/utils/ptr"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/engine"
@@ -36,26 +30,10 @@ type Options struct {
 	FailOnPartial bool
 	// Resume goes on with the sweep that is in Out.
 	Resume bool
-}
-
-// DefaultProcs is the number of trials at once unless the user sets it. Trials mostly wait, so it exceeds the number of cores.
-func DefaultProcs() int {
-	var memory procfs.Meminfo // stays empty on systems other than Linux
-	if machine, err := procfs.NewDefaultFS(); err == nil {
-		memory, _ = machine.Meminfo()
-	}
-	free := ptr.Deref(memory.MemAvailableBytes, math.MaxUint64)
-	if limit, err := memlimit.FromCgroup(); err == nil { // in a container, /proc shows the whole machine's memory
-		free = min(free, limit)
-	}
-	return procsFor(runtime.GOMAXPROCS(0), free)
-}
-
-// trialMemory is the memory that one trial needs if the CRDs are large: for a plane, its controller manager and the subject.
-const trialMemory = 1 << 30
-
-func procsFor(cores int, freeMemory uint64) int {
-	return max(min(6*cores, 12, int(min(freeMemory/trialMemory, math.MaxInt32))), 1)
+	// RealTime skips no idle time.
+	RealTime bool
+	// ProcsIsDefault lets the sweep choose Procs again once it knows the subject.
+	ProcsIsDefault bool
 }
 
 func (o Options) level() stage.Level { return cmp.Or(o.Level, stage.Core) }
@@ -86,6 +64,9 @@ func (o Options) load(suites subjectfile.Catalog) (*workload.File, *subjectfile.
 func (o Options) rerun() []string {
 	args := append([]string{engine.Program(), "sweep", o.Workload}, o.Build.RerunFlags()...)
 	args = engine.AppendFlag(args, "--level", string(o.level()), string(stage.Core))
+	if o.RealTime {
+		args = append(args, "--real-time")
+	}
 	return append(args, o.Common.RerunFlags()...)
 }
 

@@ -32,11 +32,15 @@ type origin struct {
 type settings struct {
 	Telltale, Kubernetes, Level, Shard string
 	Factor                             float64
+	RealTime                           bool
 }
 
 func (s settings) String() string {
 	flags := engine.AppendFlag([]string{"telltale", s.Telltale, "--level", s.Level}, "--kubernetes", s.Kubernetes, "")
 	flags = engine.AppendFlag(flags, "--timeout-factor", fmt.Sprint(s.Factor), "1")
+	if s.RealTime {
+		flags = append(flags, "--real-time")
+	}
 	return strings.Join(engine.AppendFlag(flags, "--shard", s.Shard, ""), " ")
 }
 
@@ -64,7 +68,7 @@ func (s *sweep) identify(salt string) (origin, error) {
 	s.job.DigestKey = digest("key", program, content)
 	return origin{
 		Salt: salt, Subject: digest("subject", program), Workload: digest("workload", content),
-		Settings: settings{Telltale: engine.Version(), Kubernetes: o.Source.Version, Level: string(o.level()), Shard: o.Shard, Factor: o.Factor},
+		Settings: settings{Telltale: engine.Version(), Kubernetes: o.Source.Version, Level: string(o.level()), Shard: o.Shard, Factor: o.Factor, RealTime: o.RealTime},
 	}, nil
 }
 

@@ -33,6 +33,7 @@ func (s *sweep) jobs(runs ...rule.Run) (jobs []engine.Job) {
 	for _, run := range runs {
 		e, job := &entry{Run: rule.Run{Trial: run.Trial, Clean: run.Clean, Replay: run.Replay}}, s.job
 		job.Baseline, job.Trial, job.Record = s.judge.Baseline, s.trialNamed(run.Trial), e.name()
+		job.Patient = run.Replay > 0
 		c := job.Case(s.subject)
 		c.Evidence, s.pending[c] = path.Join(report.EvidenceDir, s.id(e.name())), e
 		// The first two clean runs share a plane, as trials do, so that whatever one run leaves behind shows as a difference.
@@ -63,6 +64,9 @@ func (s *sweep) round(ctx context.Context, jobs []engine.Job, each func(*entry))
 		}
 		// The remaining clean runs mostly wait, so the planes for the trials are started now. With --focus, few planes may be needed.
 		if e.Clean && e.Replay == 0 && !e.isError() && len(s.options.Focus) == 0 {
+			if r := s.clean[e.Trial]; r != nil {
+				s.adaptTo(r)
+			}
 			s.Warm(c)
 		}
 		each(e)

@@ -1,5 +1,5 @@
 // Package sweep is telltale sweep and telltale judge. A sweep runs a workload cleanly to learn which calls the
-// controller makes, runs it again for each call and fault, and reports what breaks a rule twice.
+// controller makes, runs it again for each call and fault, and reports what breaks a rule.
 package sweep
 
 import (
@@ -44,6 +44,8 @@ type sweep struct {
 	abort context.CancelFunc
 	// newResults is set once a trial has had a result, or the clean runs have if no trial is to run.
 	newResults bool
+	// freeAtStart is the memory that was available before any plane was started.
+	freeAtStart uint64
 }
 
 // Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
@@ -66,7 +68,7 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	if err := errors.Join(err, loadErr); err != nil {
 		return report.ExitUsage, err
 	}
-	*s = sweep{options: o, subject: file, job: trial.Job{Workload: w}, repeats: map[string]int{}}
+	*s = sweep{options: o, subject: file, job: trial.Job{Workload: w}, repeats: map[string]int{}, freeAtStart: freeMemory()}
 	s.pending, s.announced = map[*stage.Case]*entry{}, map[string]string{}
 	s.Engine, err = engine.Open(o.Common, report.SweepCommand, plane.Envtest, stdout)
 	if err != nil {
@@ -117,6 +119,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	whole := engine.NewBudget(ctx)
 	defer whole.Release()
 	s.abort = whole.Release
+	s.allowSkipping(ctx)
 	begun, budget := time.Now(), engine.NewBudget(whole)
 	if s.options.Budget > 0 {
 		budget.EndAt(begun.Add(s.options.Budget))
@@ -132,6 +135,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	if !ready {
 		return nil
 	}
+	s.adaptTo(s.clean[trial.FirstClean])
 	if s.judge.BlockedByRBAC() {
 		s.newResults = true
 		s.Console.Result(s.cleanResult())

@@ -37,7 +37,7 @@ const stepPatience = 10 * time.Second
 
 func (j Job) asRequirement(c *stage.Case) {
 	sc := j.Scenario
-	c.Level, c.Needs, c.Patience = stage.Core, j.needs(), sc.Patience+time.Duration(len(j.Trial.Steps))*stepPatience
+	c.Level, c.Needs, c.Patience = stage.Core, j.needs(), c.Patience+sc.Patience+time.Duration(len(j.Trial.Steps))*stepPatience
 	c.Plane.APIServer, c.Plane.Network = sc.APIServer, !sc.APIServer
 	if len(j.Trial.Rules) > 0 {
 		j.judgeByRules(c)

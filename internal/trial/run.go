@@ -13,7 +13,6 @@ import (
 	"github.com/telltale/telltale/internal/process/stall"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/stage"
-	"github.com/telltale/telltale/internal/timing"
 	"github.com/telltale/telltale/internal/trial/env"
 	"github.com/telltale/telltale/internal/trial/step"
 )
@@ -37,7 +36,7 @@ func (j Job) Run(s *stage.Session) (Ran, error) {
 	ran, err := (&runner{Env: e, trial: j.Trial}).run(s.Ctx)
 	stalls := e.Recorder.Periods(meter.Stop())
 	if err == nil {
-		ran.Record.Stalls = stalls
+		ran.Record.Stalls, ran.Record.Memory = stalls, memoryOf(s)
 		return ran, nil
 	}
 	end := e.Recorder.At(time.Now())
@@ -51,8 +50,8 @@ func (j Job) Run(s *stage.Session) (Ran, error) {
 // setUp makes all that is there before the first step.
 func (j Job) setUp(s *stage.Session) (*env.Env, error) {
 	setup := env.Setup{
-		Name: j.Trial.Name, Workload: j.Workload, Baseline: j.Baseline, Judged: len(j.Trial.Rules) > 0, DigestKey: j.DigestKey,
-		Clock: cmp.Or[timing.Clock](j.Clock, timing.WallClock{}),
+		Name: j.Trial.Name, Workload: j.Workload, Baseline: j.Baseline, Judged: len(j.Trial.Rules) > 0, DigestKey: j.DigestKey, Patient: j.Patient,
+		Clock: j.Clock,
 	}
 	for _, inject := range j.Trial.Steps.Faults() {
 		setup.Faults = append(setup.Faults, inject.Planned(s.Timing))
@@ -132,10 +131,11 @@ func (r *runner) run(ctx context.Context) (ran Ran, err error) {
 		return ran, err
 	}
 	ran.Unfired = r.unfired("")
-	if r.Judged && !r.trial.Clean() {
-		ran.Record.Retries, err = r.measureRetries(ctx, ran.Record)
+	if why := r.WhyRealTime(); why != nil {
+		ran.Record.WhyRealTime = why.Error()
 	}
-	return ran, err
+	ran.Record.SkipsTime = r.SkipsTime()
+	return ran, nil
 }
 
 // perform runs one step, and starts the subject first if the step is the first that needs it.

@@ -3,7 +3,9 @@
 package trial
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/stage"
@@ -50,6 +53,8 @@ type Job struct {
 
 	// Out and Record are, in a sweep, the output folder and the name under which the record is saved there. The sweep judges it later.
 	Out, Record string
+	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does. Where time skips, each run does that.
+	Patient bool `json:",omitempty"`
 	// Scenario is set in their place for a scenario's requirement, which gets its verdict at once.
 	Scenario *ScenarioJob `json:",omitempty"`
 
@@ -81,7 +86,7 @@ func (j Job) Case(file *subjectfile.File) *stage.Case {
 func (j Job) newCase(file *subjectfile.File) *stage.Case {
 	return &stage.Case{
 		Suite: j.Workload.Name, Name: j.Trial.Name, Sentence: j.Trial.Sentence, Subject: file, Cost: j.Trial.Cost, IsPublic: j.isPublic,
-		Plane: stage.PlaneOptions{Network: true, Controllers: j.Workload.Controllers()},
+		Patience: j.patience(), Plane: stage.PlaneOptions{Network: true, Controllers: j.Workload.Controllers()},
 	}
 }
 
@@ -106,5 +111,27 @@ func (j Job) isPublic(value string) bool {
 func Terms(w *workload.File, file *subjectfile.File, factor timing.Factor) analysis.Terms {
 	terms := analysis.NewTerms(factor, w.Tell, w.Recover)
 	terms.Ignore, terms.Deployed, terms.Services = w.Ignore, file.Deployed(), w.Services.Names()
+	if w.Within.Tell == "" {
+		terms.TellRetrying = analysis.MostPatientClient
+	}
+	if w.Within.Recover == "" {
+		terms.RecoverSkipping, terms.RecoverRetrying = analysis.LongestBackOff, analysis.MostPatientRetry
+	}
 	return terms
+}
+
+// patience is how much real time the waits of a trial with rules may take, before the timeout factor.
+func (j Job) patience() time.Duration {
+	if len(j.Trial.Rules) == 0 {
+		return 0
+	}
+	return 2*(j.Workload.Tell+j.Workload.Recover) + analysis.MostPatientClient + analysis.MostPatientRetry
+}
+
+// WhyRealTime says why the trials of a workload cannot skip time on this machine, whatever the subject is. It returns nil if they may.
+func WhyRealTime(ctx context.Context, w *workload.File) error {
+	if len(w.Services) > 0 {
+		return errors.New("the workload has services, whose clocks stay real")
+	}
+	return timeshift.Check(ctx)
 }

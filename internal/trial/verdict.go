@@ -1,11 +1,14 @@
 package trial
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/rule"
 	"github.com/telltale/telltale/internal/stage"
@@ -15,13 +18,16 @@ import (
 
 // judgeByRules has a case make the clean runs first, and then judge its own record against them.
 func (j Job) judgeByRules(c *stage.Case) {
-	records := map[string]*record.Record{}
+	records, terms := map[string]*record.Record{}, j.Baseline.Terms
+	maySkip := sync.OnceValue(func() bool { return WhyRealTime(context.Background(), j.Workload) == nil })
 	for _, t := range CleanRuns(Phases(j.Workload), j.Baseline.Terms) {
 		clean := j
 		clean.Trial = t
 		first := clean.newCase(c.Subject)
 		first.Needs, first.Patience = c.Needs, c.Patience
 		first.Run = func(s *stage.Session) error {
+			terms.SkipsTime = s.Plane.Kind == plane.Envtest && maySkip()
+			clean.Baseline = &analysis.Baseline{Terms: terms}
 			ran, err := clean.Run(s)
 			if err == nil && j.Baseline.Starved(ran.Record) {
 				return stage.ErrStarved
@@ -33,8 +39,8 @@ func (j Job) judgeByRules(c *stage.Case) {
 	}
 	c.Run = func(s *stage.Session) error {
 		clean, _ := CleanRecords(records)
-		judge, judged := rule.NewJudge(j.Baseline.Terms, clean), j
-		judged.Baseline = judge.Baseline
+		judge, judged := rule.NewJudge(terms, clean), j
+		judged.Baseline, judged.Patient = judge.Baseline, true
 		ran, err := judged.Run(s)
 		if err != nil {
 			return err

@@ -73,8 +73,8 @@ func (all Pods) Answer(name string, command []string) Exec {
 
 func (r Reader) pods() error {
 	for i, p := range r.Pods {
-		if after, err := time.ParseDuration(cmp.Or(p.After, "0s")); p.After != Never && (err != nil || after < 0 || after > maxTell) {
-			return r.Errorf(at("pods", fmt.Sprint(i), "after"), "after must be %s or a time of up to %.0fs, such as 2s, not %q", Never, maxTell.Seconds(), p.After)
+		if after, err := time.ParseDuration(cmp.Or(p.After, "0s")); p.After != Never && (err != nil || after < 0 || after > maxWithin) {
+			return r.Errorf(at("pods", fmt.Sprint(i), "after"), "after must be %s or a time of up to %.0fh, such as 2s, not %q", Never, maxWithin.Hours(), p.After)
 		}
 		codes := []int{ptr.Deref(p.ExitCode, 0)}
 		for _, e := range p.Exec {

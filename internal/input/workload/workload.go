@@ -23,8 +23,8 @@ const (
 	DefaultTell = 15 * time.Second
 	// DefaultRecover leaves room for a back-off that has grown throughout DefaultTell.
 	DefaultRecover = time.Minute
-	maxTell        = time.Minute
-	maxRecover     = 90 * time.Second
+	// maxWithin is the longest time that a file may give.
+	maxWithin = 2 * time.Hour
 )
 
 // File is a workload file, with what it refers to read in. docs/sweep.md describes its keys.
@@ -90,8 +90,8 @@ const Kind = "Workload"
 func (f *File) ReadTrialKeys(setting Reader, rules []string) error {
 	r := reader{f, setting}
 	err := errors.Join(r.objects(), r.accepted(rules),
-		r.duration("tell", f.Within.Tell, DefaultTell, maxTell, &f.Tell),
-		r.duration("recover", f.Within.Recover, DefaultRecover, maxRecover, &f.Recover))
+		r.duration("tell", f.Within.Tell, DefaultTell, &f.Tell),
+		r.duration("recover", f.Within.Recover, DefaultRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
 		err = errors.Join(err, r.Errorf(at("ignore", fmt.Sprint(i)), "an item of ignore must be the path of a field, such as status.retries"))
 	}
@@ -146,10 +146,10 @@ func (r reader) objects() (err error) {
 	return err
 }
 
-func (r reader) duration(key, text string, usual, limit time.Duration, into *time.Duration) (err error) {
+func (r reader) duration(key, text string, usual time.Duration, into *time.Duration) (err error) {
 	*into, err = time.ParseDuration(cmp.Or(text, usual.String()))
-	if err != nil || *into < time.Second || *into > limit {
-		return r.Errorf(at("within", key), "%s must be a time from 1s to %.0fs, such as 20s, not %q", key, limit.Seconds(), text)
+	if err != nil || *into < time.Second || *into > maxWithin {
+		return r.Errorf(at("within", key), "%s must be a time from 1s to %.0fh, such as 20s, not %q", key, maxWithin.Hours(), text)
 	}
 	return nil
 }

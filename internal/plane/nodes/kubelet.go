@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telltale/telltale/internal/timing"
 )
 
 // Kubelet stands in for the kubelet of one node: it makes the node's pods Running and Ready, and removes those that are
@@ -19,6 +21,7 @@ type Kubelet struct {
 	client client.WithWatch
 	node   string
 	ending Ending
+	clock  timing.Clock
 
 	mu      sync.Mutex
 	cancel  context.CancelFunc // nil while it is paused or stopped
@@ -28,13 +31,13 @@ type Kubelet struct {
 
 // StartKubelet starts a stand-in for the named node, which need not exist. Call Stop afterwards.
 func StartKubelet(c client.WithWatch, node string) *Kubelet {
-	return StartKubeletWithContainers(c, node, nil)
+	return StartKubeletWithContainers(c, node, timing.WallClock{}, nil)
 }
 
 // StartKubeletWithContainers is StartKubelet, but also reports container statuses and addresses, and terminates pods as ending says.
 // With a nil ending it does neither.
-func StartKubeletWithContainers(c client.WithWatch, node string, ending Ending) *Kubelet {
-	k := &Kubelet{client: c, node: node, ending: ending}
+func StartKubeletWithContainers(c client.WithWatch, node string, clock timing.Clock, ending Ending) *Kubelet {
+	k := &Kubelet{client: c, node: node, clock: clock, ending: ending}
 	k.Resume()
 	return k
 }
@@ -90,14 +93,14 @@ func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	over := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	switch {
 	case pod.DeletionTimestamp != nil && k.ending != nil && !over && pod.Status.StartTime != nil: // a Job waits for the pod's final phase
-		setTerminatedStatus(pod, 128+int(syscall.SIGTERM))
+		setTerminatedStatus(pod, metav1.NewTime(k.clock.Now()), 128+int(syscall.SIGTERM))
 		return k.client.Status().Update(ctx, pod)
 	case pod.DeletionTimestamp != nil:
 		return k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 	case podReady(pod) || over || k.ending != nil && pod.Status.StartTime != nil:
 		return nil
 	}
-	now := metav1.Now()
+	now := metav1.NewTime(k.clock.Now())
 	pod.Status.Phase, pod.Status.StartTime, pod.Status.Conditions = corev1.PodRunning, &now, nil
 	for _, condition := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})

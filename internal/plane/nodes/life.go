@@ -32,11 +32,11 @@ func setStartedStatus(pod *corev1.Pod) {
 	}
 	pod.Status.HostIP, pod.Status.PodIP = Address, podAddress
 	pod.Status.ContainerStatuses = statuses(pod.Spec.Containers, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}})
-	pod.Status.InitContainerStatuses = statuses(pod.Spec.InitContainers, terminated(now, 0))
+	pod.Status.InitContainerStatuses = statuses(pod.Spec.InitContainers, terminated(now, now, 0))
 }
 
-func terminated(started metav1.Time, exitCode int) corev1.ContainerState {
-	state := &corev1.ContainerStateTerminated{ExitCode: int32(exitCode), Reason: "Completed", StartedAt: started, FinishedAt: metav1.Now()}
+func terminated(started, finished metav1.Time, exitCode int) corev1.ContainerState {
+	state := &corev1.ContainerStateTerminated{ExitCode: int32(exitCode), Reason: "Completed", StartedAt: started, FinishedAt: finished}
 	if exitCode != 0 {
 		state.Reason = "Error"
 	}
@@ -44,7 +44,7 @@ func terminated(started metav1.Time, exitCode int) corev1.ContainerState {
 }
 
 // setTerminatedStatus ends a pod's containers. Those that a kubelet would start again are left in their back-off.
-func setTerminatedStatus(pod *corev1.Pod, exitCode int) {
+func setTerminatedStatus(pod *corev1.Pod, now metav1.Time, exitCode int) {
 	again := pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && exitCode != 0
 	if pod.DeletionTimestamp != nil || !again {
 		again, pod.Status.Phase = false, corev1.PodSucceeded
@@ -54,7 +54,7 @@ func setTerminatedStatus(pod *corev1.Pod, exitCode int) {
 	}
 	for i := range pod.Status.ContainerStatuses {
 		c := &pod.Status.ContainerStatuses[i]
-		c.Ready, c.Started, c.State = false, new(false), terminated(*pod.Status.StartTime, exitCode)
+		c.Ready, c.Started, c.State = false, new(false), terminated(*pod.Status.StartTime, now, exitCode)
 		if again {
 			c.RestartCount, c.LastTerminationState = c.RestartCount+1, c.State
 			c.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
@@ -62,24 +62,22 @@ func setTerminatedStatus(pod *corev1.Pod, exitCode int) {
 	}
 	for i := range pod.Status.Conditions {
 		if c := &pod.Status.Conditions[i]; c.Type == corev1.PodReady || c.Type == corev1.ContainersReady {
-			c.Status, c.LastTransitionTime = corev1.ConditionFalse, metav1.Now()
+			c.Status, c.LastTransitionTime = corev1.ConditionFalse, now
 		}
 	}
 }
 
 // end ends a pod that has just started, when its time has come. It tries until that has worked, since a webhook may be down.
 func (k *Kubelet) end(ctx context.Context, started *corev1.Pod, after time.Duration, exitCode int) {
-	select {
-	case <-ctx.Done():
+	if err := k.clock.Sleep(ctx, after); err != nil {
 		return
-	case <-time.After(after):
 	}
 	_ = timing.Until(ctx, func() error {
 		var pod corev1.Pod
 		if err := k.client.Get(ctx, client.ObjectKeyFromObject(started), &pod); err != nil || pod.UID != started.UID || !podReady(&pod) {
 			return client.IgnoreNotFound(err)
 		}
-		setTerminatedStatus(&pod, exitCode)
+		setTerminatedStatus(&pod, metav1.NewTime(k.clock.Now()), exitCode)
 		return k.client.Status().Update(ctx, &pod)
 	})
 }

@@ -46,7 +46,7 @@ func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 		return u
 	}
 
-	defer nodes.StartKubeletWithContainers(p.Client, "n", func(pod *corev1.Pod) (bool, time.Duration, int) {
+	defer nodes.StartKubeletWithContainers(p.Client, "n", p.Clock, func(pod *corev1.Pod) (bool, time.Duration, int) {
 		return pod.Name != "runs", 0, map[string]int{"fails": 1, "loops": 1}[pod.Name]
 	}).Stop()
 	g.Expect(p.Client.Create(ctx, &corev1.Node{

@@ -30,7 +30,7 @@ type Cloud struct {
 }
 
 func (s *Servers) startCloud() error {
-	server, err := openstack.Start(openstack.Options{})
+	server, err := openstack.Start(openstack.Options{Clock: s.session.Plane.Clock})
 	if err != nil {
 		return fmt.Errorf("preparing the cloud: %w", err)
 	}

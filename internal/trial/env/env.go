@@ -3,6 +3,7 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,7 +26,10 @@ type Setup struct {
 	Baseline *analysis.Baseline
 	// Judged says that rules will judge the record. A subject that crashes or gets nowhere then only ends the trial.
 	Judged bool
-	Clock  timing.Clock
+	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does. Where time skips, each run does that.
+	Patient bool
+	// Clock, if set, takes the place of the plane's. Otherwise idle time is skipped, if the terms allow that and the subject is in Go.
+	Clock timing.Clock
 	// Faults are all that the steps inject, in order.
 	Faults []*Fault
 	// Withheld, if set, is a given object that is missing from the start.
@@ -53,6 +57,10 @@ type Env struct {
 	// Record is the record as it was at the last look. Its Fault is the one that was injected last.
 	Record *record.Record
 
+	// realTime is set during InRealTime.
+	realTime bool
+	// skipper is nil if the trial is not to skip time.
+	skipper *skipper
 	// collector is nil where the real one runs, and on a cluster that is not ours.
 	collector *collector
 	// latest are the faults that have been injected since the last time at which none was in place.
@@ -82,6 +90,13 @@ func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err 
 	if e.Objects, err = giveObjects(ctx, session, setup, e.Servers.Variables); err != nil {
 		return nil, err
 	}
+	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
+		if e.skipper, err = newSkipper(e); err != nil {
+			return nil, err
+		}
+		e.Clock = e.skipper
+	}
+	e.Clock = cmp.Or[timing.Clock](e.Clock, session.Plane.Clock)
 	e.Restarter = &Restarter{env: e, restarted: map[*subject.Program]bool{}}
 	if e.Recorder, err = startRecorder(ctx, e); err != nil {
 		return nil, err
@@ -100,6 +115,9 @@ func (e *Env) Begin(ctx context.Context, action record.Action) error {
 
 // Look brings Record up to the present, which so far is the end of the step.
 func (e *Env) Look(ctx context.Context) error {
+	if e.skipper != nil {
+		e.skipper.seen = e.skipper.activity()
+	}
 	now, err := e.Recorder.snapshot(ctx)
 	if err == nil {
 		e.Record = e.aboutLatestFault(now)
@@ -134,3 +152,14 @@ func (e *Env) aboutLatestFault(r *record.Record) *record.Record {
 	}
 	return r.About(0)
 }
+
+// WhyRealTime says why the subject's clock cannot be moved, in a trial that is to skip time.
+func (e *Env) WhyRealTime() error {
+	if e.skipper == nil {
+		return nil
+	}
+	return e.skipper.subject.whyRealTime()
+}
+
+// SkipsTime reports whether idle time is being skipped.
+func (e *Env) SkipsTime() bool { return e.skipper != nil && e.WhyRealTime() == nil }

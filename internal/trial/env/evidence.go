@@ -3,8 +3,11 @@ package env
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"time"
 
+	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/record/evidence"
 )
 
@@ -68,6 +71,12 @@ func (r *Recorder) evidence() (entries []evidence.Entry) {
 	for _, f := range r.faults {
 		if !f.firedAt.IsZero() {
 			entries = append(entries, evidence.Entry{Time: f.firedAt, Lane: evidence.Fault, Summary: "the fault fires", Injected: true})
+		}
+	}
+	for _, s := range r.steps {
+		if s.Skipped >= 2*time.Second {
+			summary := fmt.Sprintf("%s of the last %s was idle, and was skipped", analysis.Brief(s.Skipped), analysis.Brief(s.Ended-s.Began))
+			entries = append(entries, evidence.Entry{Time: r.session.Plane.Clock.Wall(r.zero.Add(s.Ended)), Lane: evidence.Fault, Summary: summary})
 		}
 	}
 	return entries

@@ -59,12 +59,6 @@ func (e *Env) NextFault() *Fault {
 	return f
 }
 
-// AddFault adds one to those that the steps were to inject.
-func (e *Env) AddFault(f *Fault) {
-	e.Faults = append(slices.DeleteFunc(slices.Clone(e.Faults), func(f *Fault) bool { return f.Injected == 0 }), f)
-	e.Recorder.faults = e.Faults
-}
-
 // ActiveFaults returns those that are in place.
 func (e *Env) ActiveFaults() []*Fault {
 	return slices.DeleteFunc(slices.Clone(e.latest), func(f *Fault) bool { return f.Lifted > 0 })

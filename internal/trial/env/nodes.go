@@ -47,7 +47,7 @@ func standInForNodes(ctx context.Context, s *stage.Session, w *workload.File, gi
 		}
 	}
 	for _, name := range names {
-		kubelet := nodes.StartKubeletWithContainers(s.Plane.Client, name, ending)
+		kubelet := nodes.StartKubeletWithContainers(s.Plane.Client, name, s.Plane.Clock, ending)
 		s.Defer(func(context.Context) error { kubelet.Stop(); return nil })
 	}
 	if len(names) == 0 || s.Plane.Kind != plane.Envtest { // any other has a scheduler, and pods that are not ours

@@ -86,7 +86,8 @@ func (r *Recorder) At(wall time.Time) record.Time { return max(r.clock.At(wall).
 // Periods turns stalls into times of the record.
 func (r *Recorder) Periods(stalls []stall.Stall) (periods []record.Period) {
 	for _, s := range stalls {
-		periods = append(periods, record.Period{From: r.At(s.From), To: r.At(s.To)})
+		end := r.At(s.To) // what was skipped meanwhile was not lost
+		periods = append(periods, record.Period{From: max(end-s.To.Sub(s.From), 1), To: end})
 	}
 	return periods
 }
@@ -98,6 +99,9 @@ func (r *Recorder) begin(step record.Step) {
 	step.Ended = step.Began
 	r.steps = append(r.steps, step)
 }
+
+// noteSkip adds to the time that the present step has skipped.
+func (r *Recorder) noteSkip(d time.Duration) { r.steps[len(r.steps)-1].Skipped += d }
 
 // SetObstacle notes why the present step has not been accepted, or with nil that it has.
 func (r *Recorder) SetObstacle(obstacle error) {

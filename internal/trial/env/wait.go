@@ -47,10 +47,13 @@ func (e *Env) Retry(ctx context.Context, limit time.Duration, try func() (bool, 
 		}
 		return try()
 	}
-	eager := min(limit, eagerFor)
+	if e.skipper != nil {
+		e.skipper.waitBegan, e.skipper.waitEnds = e.Clock.Now(), e.Clock.Now().Add(limit)
+	}
+	begun, eager := e.Clock.Now(), min(limit, eagerFor)
 	met, err := timing.WaitOn(ctx, e.Clock, eagerInterval, eager, attempt)
 	if !met && err == nil && eager < limit {
-		met, err = timing.WaitOn(ctx, e.Clock, laterInterval, limit-eager, attempt)
+		met, err = timing.WaitOn(ctx, e.Clock, laterInterval, limit-e.Clock.Now().Sub(begun), attempt)
 	}
 	if met || err != nil {
 		return met, err
@@ -87,11 +90,51 @@ func (e *Env) Maintain(ctx context.Context) error {
 func (e *Env) Expect(ctx context.Context, limit time.Duration, condition func(*record.Record) bool) (met bool, err error) {
 	_, err = e.Await(ctx, limit, func(r *record.Record) bool {
 		met = condition(r)
-		if met || !r.Clean() || !e.Judged {
-			return met
-		}
-		denied := e.DeniedAt()
-		return denied > 0 && r.End-denied >= e.Baseline.Tell
+		return met || e.StuckOnPermission()
 	})
 	return met && err == nil, err
+}
+
+// StuckOnPermission reports whether a clean run has waited long enough since the subject was denied a permission.
+func (e *Env) StuckOnPermission() bool {
+	if !e.Record.Clean() || !e.Judged {
+		return false
+	}
+	denied := e.DeniedAt()
+	return denied > 0 && e.Record.End-denied >= e.Baseline.Tell
+}
+
+// AwaitLong waits for a time of the subject's that is too long to wait for in real time. It gives up sooner once it has taken
+// realLimit of real time, as it does for a subject that is never idle, or whose clock cannot be moved.
+func (e *Env) AwaitLong(ctx context.Context, limit, realLimit time.Duration, condition func(*record.Record) bool) (met bool, err error) {
+	if !e.SkipsTime() {
+		return e.Await(ctx, min(limit, realLimit), condition)
+	}
+	begun := time.Now()
+	_, err = e.Await(ctx, limit, func(r *record.Record) bool {
+		met = condition(r)
+		return met || time.Since(begun) >= realLimit
+	})
+	return met && err == nil, err
+}
+
+// AwaitRecovery waits for as long as the subject is given to do something after a fault.
+func (e *Env) AwaitRecovery(ctx context.Context, condition func(*record.Record) bool) (bool, error) {
+	b := e.Baseline
+	usual := max(b.Recover, b.EarnedBackOff(e.Record))
+	if e.SkipsTime() {
+		return e.AwaitLong(ctx, max(usual, b.RecoverSkipping), b.Recover, condition)
+	}
+	met, err := e.Await(ctx, usual, condition)
+	if met || err != nil || !e.Patient || b.RecoverRetrying <= usual || !e.Disturbed() || !b.MayRetry(e.Record, e.Phase) {
+		return met, err
+	}
+	return e.Await(ctx, b.RecoverRetrying-usual, condition)
+}
+
+// InRealTime has no time skipped until the function that it returns is called. It is for waiting on something that goes by real time,
+// such as a command or the apiserver's own set-up.
+func (e *Env) InRealTime() (end func()) {
+	e.realTime = true
+	return func() { e.realTime = false }
 }

@@ -10,15 +10,15 @@ import (
 
 // CleanState is reached when all is as at the end of this phase in the clean runs or, in one of those, when what is left has gone.
 var CleanState = &Milestone{Name: "clean-state", action: record.Converge, wait: func(ctx context.Context, e *env.Env) error {
-	b, limit := e.Baseline, e.Baseline.Linger
+	b, limit, realLimit := e.Baseline, e.Baseline.Linger, e.Baseline.Linger
 	if !e.Record.Clean() && e.Phase != record.Running && !analysis.Claims(e.Record, e.Phase) {
-		limit = b.Recover // with no finalizer, nothing says when the clean-up has ended
+		limit, realLimit = max(b.Recover, b.RecoverSkipping), b.Recover // with no finalizer, nothing says when the clean-up has ended
 	}
 	if err := awaitTrueClaim(ctx, e); err != nil {
 		return err
 	}
 	var lastCompared record.Time
-	_, err := e.Await(ctx, limit, func(r *record.Record) bool {
+	_, err := e.AwaitLong(ctx, limit, realLimit, func(r *record.Record) bool {
 		if r.End-lastCompared < b.Quiet/10 { // a state takes long to work out
 			return false
 		}

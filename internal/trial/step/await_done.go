@@ -10,7 +10,7 @@ import (
 
 // Done is reached when the applied objects are at the end of the present phase: done, up to date or gone.
 var Done = &Milestone{Name: "done", action: record.Reach, wait: func(ctx context.Context, e *env.Env) error {
-	if met, err := e.Expect(ctx, e.Baseline.Recover, func(*record.Record) bool { return phaseHasEnded(e) }); met || err != nil {
+	if _, err := e.AwaitRecovery(ctx, func(*record.Record) bool { return phaseHasEnded(e) || e.StuckOnPermission() }); err != nil || phaseHasEnded(e) {
 		return err
 	}
 	return phaseDidNotEnd(e)
@@ -29,5 +29,5 @@ func phaseDidNotEnd(e *env.Env) error {
 		return env.ErrStop
 	}
 	return e.Stuck("with no fault at work, the workload was not %s within %s: %s",
-		e.Phase.Goal(), e.Baseline.Recover, analysis.DescribeProgress(e.Record, e.Phase, e.Record.End))
+		e.Phase.Goal(), e.Baseline.GivenFor(e.Record.Steps[len(e.Record.Steps)-1]), analysis.DescribeProgress(e.Record, e.Phase, e.Record.End))
 }

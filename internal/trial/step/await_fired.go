@@ -10,7 +10,7 @@ import (
 // Fired is reached when the fault has hit. The trial stops once the subject has come to rest without making the call.
 var Fired = &Milestone{Name: "fired", action: "fire", needsFault: true, wait: func(ctx context.Context, e *env.Env) error {
 	b, fired := e.Baseline, func(r *record.Record) bool { return r.Fault.Fired > 0 }
-	met, err := e.Await(ctx, b.Recover, func(r *record.Record) bool { return fired(r) || phaseHasEnded(e) })
+	met, err := e.AwaitRecovery(ctx, func(r *record.Record) bool { return fired(r) || phaseHasEnded(e) })
 	if err != nil {
 		return err
 	}

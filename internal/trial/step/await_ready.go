@@ -13,11 +13,14 @@ var Ready = &Milestone{Name: "ready", action: "admit", wait: awaitReady}
 
 // awaitReady never stops the trial, since a later step that writes sees to a subject which is still not ready.
 func awaitReady(ctx context.Context, e *env.Env) error {
-	if _, err := e.Await(ctx, e.Timing.Answer(), func(*record.Record) bool { return e.Objects.AwaitAdmission(ctx) == nil }); err != nil {
+	resume := e.InRealTime()
+	_, err := e.Await(ctx, e.Timing.Answer(), func(*record.Record) bool { return e.Objects.AwaitAdmission(ctx) == nil })
+	resume()
+	if err != nil {
 		return err
 	}
 	quiet := e.Baseline.Quiet
-	_, err := e.Await(ctx, 2*quiet, func(r *record.Record) bool {
+	_, err = e.Await(ctx, 2*quiet, func(r *record.Record) bool {
 		open := slices.ContainsFunc(r.Requests, func(request record.Request) bool { return request.Verb == "watch" && request.Succeeded() })
 		return open && !slices.ContainsFunc(r.Requests, func(request record.Request) bool { return request.IsListOrWatch() && r.End-request.At < quiet/3 })
 	})

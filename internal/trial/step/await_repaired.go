@@ -12,7 +12,7 @@ import (
 var Repaired = &Milestone{Name: "repaired", action: record.Mend, wait: func(ctx context.Context, e *env.Env) error {
 	b, lastWell := e.Baseline, e.Record.End
 	var repaired bool
-	_, err := e.Await(ctx, b.Recover, func(r *record.Record) bool {
+	_, err := e.AwaitRecovery(ctx, func(r *record.Record) bool {
 		if b.AllWell(r, r.End) {
 			lastWell = r.End
 		}

@@ -9,5 +9,5 @@ import (
 
 // Watching is reached when the subject has resumed each watch that the fault has ended.
 var Watching = &Milestone{Name: "watching", action: record.Resume, wait: func(ctx context.Context, e *env.Env) error {
-	return stopUnless(e.Await(ctx, e.Baseline.Recover, func(r *record.Record) bool { return len(e.Baseline.Unresumed(r)) == 0 }))
+	return stopUnless(e.AwaitRecovery(ctx, func(r *record.Record) bool { return len(e.Baseline.Unresumed(r)) == 0 }))
 }}

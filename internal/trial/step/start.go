@@ -27,6 +27,7 @@ func StartSubject(ctx context.Context, e *env.Env) error {
 	if err := e.Begin(ctx, record.Start); err != nil {
 		return err
 	}
+	defer e.InRealTime()()
 	if err := e.Restarter.Start(); err != nil {
 		return err
 	}

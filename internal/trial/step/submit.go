@@ -107,10 +107,12 @@ func (s *submission) push(ctx context.Context) error {
 	if s.try(ctx) {
 		return s.err
 	}
+	resume := e.InRealTime()
 	_, err := e.Expect(ctx, e.Timing.Answer(), func(r *record.Record) bool {
 		// What is missing from the start has fired before the subject is up.
 		return s.try(ctx) || e.Disturbed() && (!r.Fault.Withholds || e.Objects.Admitted)
 	})
+	resume()
 	switch {
 	case err != nil || s.obstacle == nil:
 		return cmp.Or(err, s.err)
@@ -133,6 +135,6 @@ func (s *submission) pushUnderFault(ctx context.Context) error {
 			return err
 		}
 	}
-	over, err := e.Await(ctx, e.Baseline.Recover, try)
+	over, err := e.AwaitRecovery(ctx, try)
 	return cmp.Or(s.err, stopUnless(over, err))
 }

@@ -109,7 +109,7 @@ func (v view) Audit() (all []condition.AuditEntry) {
 		v.err = fmt.Errorf("reading the audit log: %w", err)
 	}
 	for _, e := range entries.Requests() {
-		request, at := audit.RequestOf(e), v.env.Recorder.At(e.RequestReceivedTimestamp.Time)
+		request, at := audit.RequestOf(e), v.env.Recorder.At(v.env.Plane.Clock.Wall(e.RequestReceivedTimestamp.Time))
 		bySubject := slices.ContainsFunc(v.env.Subject.Programs, func(p *subject.Program) bool { return p.User != "" && p.User == request.User })
 		if at > v.moment.At || !bySubject && e.UserAgent != watchUserAgent {
 			continue

@@ -1,0 +1,109 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// This file finds what a subject's timers do to objects that are done.
+
+// TimerEffect is something that a subject keeps doing while nothing else happens.
+type TimerEffect struct {
+	// Object is the last one that it was done to, and Times how often it was done to that or, if they pile up, how many more there are.
+	Object record.Ref
+	Times  int
+}
+
+// TimerEffects are those of a time at rest.
+type TimerEffects struct {
+	// Rolled are children whose pods are replaced, and PiledUp the kinds of which there are ever more.
+	Rolled, PiledUp []TimerEffect
+	// Others are objects that the subject has not made, and Statuses its applied objects.
+	Others, Statuses []TimerEffect
+}
+
+const (
+	// leastRepeats tells what a timer does from something that the subject does late, but once.
+	leastRepeats = 2
+	// leastGrowth is how many more objects of a kind there must be. Half as many must come in the second half of the time.
+	leastGrowth = 4
+)
+
+// TimerEffectsIn returns those of a step.
+func (b *Baseline) TimerEffectsIn(r *record.Record, rest record.Step) (all TimerEffects) {
+	last, bySubject := r.Latest(rest.Began), Authorship(r, rest.Ended)
+	existed := map[types.UID]bool{}
+	for _, original := range r.Originals {
+		existed[original.UID] = true
+		if _, changed := last[original.UID]; !changed {
+			last[original.UID] = original
+		}
+	}
+	rolled, others, statuses := map[record.Ref]int{}, map[record.Ref]int{}, map[record.Ref]int{}
+	for _, v := range r.Until(rest.Ended)[len(r.Until(rest.Began)):] {
+		before, known := last[v.UID]
+		last[v.UID] = v
+		differs := func(pointer string) bool {
+			return known && !reflect.DeepEqual(FieldOf(before.Content, pointer), FieldOf(v.Content, pointer))
+		}
+		name := v.Ref
+		name.UID = "" // so that an object which is made again counts as the same
+		switch {
+		case !bySubject(v) || (record.Call{Resource: v.Resource}).OnLease() || b.Own.covers(state.Fact{Kind: v.Kind, Name: state.NameOf(v.Object())}):
+		case r.IsApplied(v.UID):
+			if differs("/status") {
+				statuses[name]++
+			}
+		case existed[v.UID]:
+			if !b.Own.Has(record.Request{Call: record.Call{Verb: "update", Resource: v.Resource}, Target: v.Target()}) &&
+				slices.ContainsFunc([]string{"/spec", "/data", "/metadata/labels", "/metadata/annotations"}, differs) {
+				others[name]++
+			}
+		case differs("/spec/template") || v.Gone && runsPods(v) && MayBeLeft(r, v, v.At) == "":
+			rolled[name]++
+		}
+	}
+	return TimerEffects{Rolled: repeated(rolled), PiledUp: b.piledUp(r, rest), Others: repeated(others), Statuses: repeated(statuses)}
+}
+
+func runsPods(v record.Version) bool {
+	return FieldOf(v.Content, "/spec/containers") != nil || FieldOf(v.Content, "/spec/template/spec/containers") != nil
+}
+
+func repeated(counts map[record.Ref]int) (effects []TimerEffect) {
+	for object, times := range counts {
+		if times >= leastRepeats {
+			effects = append(effects, TimerEffect{object, times})
+		}
+	}
+	slices.SortFunc(effects, func(a, b TimerEffect) int { return cmp.Compare(a.Object.String(), b.Object.String()) })
+	return effects
+}
+
+// piledUp returns the kinds of children whose number is still growing in the second half of a step. A history that is kept to a
+// limit has stopped growing by then, unless it fills very slowly.
+func (b *Baseline) piledUp(r *record.Record, rest record.Step) (effects []TimerEffect) {
+	countAt := func(at record.Time) (counts map[string]int, latest map[string]record.Ref) {
+		counts, latest = map[string]int{}, map[string]record.Ref{}
+		for _, child := range b.Children(r, at) {
+			counts[child.Kind], latest[child.Kind] = counts[child.Kind]+1, child.Ref
+		}
+		return counts, latest
+	}
+	first, _ := countAt(rest.Began)
+	middle, _ := countAt((rest.Began + rest.Ended) / 2)
+	end, latest := countAt(rest.Ended)
+	for _, kind := range slices.Sorted(maps.Keys(end)) {
+		if end[kind]-first[kind] >= leastGrowth && end[kind]-middle[kind] >= leastGrowth/2 {
+			effects = append(effects, TimerEffect{latest[kind], end[kind] - first[kind]})
+		}
+	}
+	return effects
+}

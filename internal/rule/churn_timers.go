@@ -1,0 +1,43 @@
+package rule
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// This file is the part of the rule churn that is about a long time at rest.
+
+// timerViolations returns what the subject's timers must not do to objects that are done.
+func timerViolations(r *record.Record, j *Judge) (found []Violation) {
+	rest, rested := r.Step(record.Running, record.Rest)
+	if !rested {
+		return nil
+	}
+	effects, took := j.TimerEffectsIn(r, rest), (rest.Ended - rest.Began).Round(time.Minute)
+	flag := func(what string, all []analysis.TimerEffect, want, got string) {
+		for _, e := range all {
+			found = append(found, Violation{
+				Cause: what + "." + printable.Slug(e.Object.Kind), Want: "while the objects are done, " + want,
+				Got: fmt.Sprintf("in %s, "+got, took, e.Object, e.Times), Focus: analysis.Focus{Phase: record.Running},
+			})
+		}
+	}
+	flag("rolled", effects.Rolled, "no pods are replaced", "the pods of %s were replaced %d times")
+	flag("piles-up", effects.PiledUp, "no objects pile up", "objects such as %s became %d more")
+	flag("others", effects.Others, "the objects of others are left alone", "%s was changed %d times")
+	return found
+}
+
+// timerNotes remarks on a status that is written on a timer, which does no harm.
+func timerNotes(r *record.Record, j *Judge) (notes []string) {
+	if rest, rested := r.Step(record.Running, record.Rest); rested {
+		for _, e := range j.TimerEffectsIn(r, rest).Statuses {
+			notes = append(notes, fmt.Sprintf("the status of %s was written %d times in %s at rest", e.Object, e.Times, (rest.Ended-rest.Began).Round(time.Minute)))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,37 @@
+package sweep
+
+import (
+	"context"
+	"slices"
+
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/trial"
+)
+
+// This file decides whether a sweep skips idle time.
+
+// allowSkipping has the trials skip idle time, unless the user, the workload or the machine rules that out.
+func (s *sweep) allowSkipping(ctx context.Context) {
+	if s.options.RealTime {
+		return
+	}
+	why := trial.WhyRealTime(ctx, s.job.Workload)
+	s.Terms.SkipsTime, s.judge.SkipsTime = why == nil, why == nil
+	if why != nil && ctx.Err() == nil {
+		s.noteRealTime(why.Error())
+	}
+}
+
+// adaptTo follows a run with no fault, which shows whether the subject's own clock can be moved, and what a trial takes.
+func (s *sweep) adaptTo(r *record.Record) {
+	if r.WhyRealTime != "" {
+		s.noteRealTime("the subject's clock cannot be moved: " + r.WhyRealTime)
+	}
+	s.fitProcs(r)
+}
+
+func (s *sweep) noteRealTime(why string) {
+	if text := "the sweep runs in real time, since " + why; !slices.Contains(s.Notes, text) {
+		s.note(text)
+	}
+}
