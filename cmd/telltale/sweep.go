@@ -23,7 +23,7 @@ func newSweepCommand() *cobra.Command {
 		Short: "Find the silent failures of any controller",
 		Long: `Sweep runs a workload with no fault, to learn which calls the controller makes, and then once for each call and
 fault. The controller must not crash, lie, churn or leak a secret, and must tell, recover and back off. A finding is
-confirmed by a replay.
+confirmed by a replay, unless its record is proof enough. On Linux, the idle time of a controller in Go is skipped.
 
 Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 bad flag or file, or nothing selected;
 3 a clean run did not work, the machine or a plane left a trial without a result, or the budget had room for no trial;

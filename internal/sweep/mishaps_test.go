@@ -34,16 +34,19 @@ func TestASubjectThatIsStarvedMakesNoFinding(t *testing.T) {
 }
 
 func TestASubjectThatBacksOffIsToldFromOneThatHasGivenUp(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux skips time")
+	}
 	for flaws, finding := range map[string]bool{"hurried": false, "hurried, quits": true} {
 		t.Run(flaws, func(t *testing.T) {
-			o := toyOptions(t, flaws, "within: {recover: 6s}", failingCreate)
+			o := toyOptions(t, flaws, "", failingCreate)
 			if finding {
-				timeline := last(expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "recovers.create.create-configmaps": report.Failed})).Timeline
-				NewWithT(t).Expect(timeline[len(timeline)-1].Summary).To(HavePrefix("the trial is over"))
+				r := expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "recovers.create.create-configmaps": report.Failed})
+				NewWithT(t).Expect(last(r).Want).To(ContainSubstring("within 20m0s"))
 				return
 			}
 			r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed, failingCreate: report.Passed})
-			NewWithT(t).Expect(r.Results[0].Notes).To(ContainElement(ContainSubstring("its back-off has grown")))
+			NewWithT(t).Expect(r.Results[0].Notes).To(ContainElement(ContainSubstring("it recovers only after")))
 		})
 	}
 }

@@ -57,8 +57,6 @@ type Env struct {
 	// Record is the record as it was at the last look. Its Fault is the one that was injected last.
 	Record *record.Record
 
-	// realTime is set during InRealTime.
-	realTime bool
 	// skipper is nil if the trial is not to skip time.
 	skipper *skipper
 	// collector is nil where the real one runs, and on a cluster that is not ours.

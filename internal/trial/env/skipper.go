@@ -32,6 +32,8 @@ type skipper struct {
 	seen activity
 	// waitBegan and waitEnds bound the present wait.
 	waitBegan, waitEnds time.Time
+	// mostAhead is how far the clock may get ahead of real time for now.
+	mostAhead time.Duration
 }
 
 // activity counts what has happened. busy says that the subject is owed an answer or an event.
@@ -41,7 +43,7 @@ type activity struct {
 }
 
 func newSkipper(e *Env) (*skipper, error) {
-	s := &skipper{SkippingClock: e.Plane.Clock, env: e, subject: newSubjectClock(e.Session)}
+	s := &skipper{SkippingClock: e.Plane.Clock, env: e, mostAhead: timing.Forever, subject: newSubjectClock(e.Session)}
 	for _, p := range e.Servers.proxies {
 		if err := s.subject.adoptAtFirstCall(p); err != nil {
 			return nil, err
@@ -52,7 +54,7 @@ func newSkipper(e *Env) (*skipper, error) {
 
 func (s *skipper) activity() activity {
 	e := s.env
-	now := activity{count: len(e.Recorder.journal.read())}
+	now := activity{count: e.Recorder.journal.length()}
 	for _, p := range e.Servers.proxies {
 		calls, busy := p.Activity()
 		now.count, now.busy = now.count+calls, now.busy || busy
@@ -72,7 +74,7 @@ func (s *skipper) activity() activity {
 // not past the end of the present wait. Otherwise it returns after the duration in real time.
 func (s *skipper) Sleep(ctx context.Context, d time.Duration) error {
 	e := s.env
-	if e.realTime || s.subject.whyRealTime() != nil {
+	if s.Ahead() >= s.mostAhead || s.subject.whyRealTime() != nil {
 		return s.SkippingClock.Sleep(ctx, d)
 	}
 	planePIDs, err := e.Plane.PrepareToSkip()
@@ -85,12 +87,12 @@ func (s *skipper) Sleep(ctx context.Context, d time.Duration) error {
 		pids, isIdle := s.idle(planePIDs, deadline)
 		switch now := s.Now(); {
 		case !isIdle && time.Now().Before(deadline):
-			time.Sleep(time.Millisecond)
-		case !isIdle || s.activity() != s.seen || !now.Before(nextLook) || !now.Before(s.waitEnds):
+			awaitLull(append(pids, planePIDs...), deadline)
+		case !isIdle || s.activity() != s.seen || !now.Before(nextLook) || !now.Before(s.waitEnds) || s.Ahead() >= s.mostAhead:
 			return nil
 		default:
 			grown := max(shortestSkip, now.Sub(quietSince)/skipsPerQuiet, min(now.Sub(s.waitBegan)/skipsPerWait, longestExactSkip))
-			if err := s.skip(pids, grown, s.waitEnds.Sub(now)); err != nil {
+			if err := s.skip(pids, grown, min(s.waitEnds.Sub(now), s.mostAhead-s.Ahead())); err != nil {
 				return err
 			}
 			deadline = time.Now().Add(d)
@@ -119,6 +121,18 @@ func (s *skipper) lastChange() (at record.Time) {
 
 // planeIdleWork is the processor time that the plane's own timers may take while it is found to be idle, besides a share of the time.
 const planeIdleWork = 300 * time.Microsecond
+
+// awaitLull returns once processes have used hardly any processor time for a millisecond, or at a deadline. That costs far less
+// than to look at each of their threads.
+func awaitLull(pids []int, deadline time.Time) {
+	for {
+		used := idle.ProcessorTime(pids...)
+		time.Sleep(time.Millisecond)
+		if idle.ProcessorTime(pids...)-used < planeIdleWork || time.Now().After(deadline) {
+			return
+		}
+	}
+}
 
 // idle reports whether nothing can happen but a timer, and returns the subject's processes. Sleeping threads alone do not show that,
 // since a call or an event may be on its way through this process. So all others must sleep both before and after this one has

@@ -132,9 +132,12 @@ func (e *Env) AwaitRecovery(ctx context.Context, condition func(*record.Record) 
 	return e.Await(ctx, b.RecoverRetrying-usual, condition)
 }
 
-// InRealTime has no time skipped until the function that it returns is called. It is for waiting on something that goes by real time,
-// such as a command or the apiserver's own set-up.
-func (e *Env) InRealTime() (end func()) {
-	e.realTime = true
-	return func() { e.realTime = false }
+// SkipAtMost has no more than a duration skipped until the function that it returns is called. It is for a wait on something that may go by
+// real time, such as a command or the apiserver's own set-up, which must not run out at once.
+func (e *Env) SkipAtMost(d time.Duration) (end func()) {
+	if e.skipper == nil {
+		return func() {}
+	}
+	e.skipper.mostAhead = e.skipper.Ahead() + d
+	return func() { e.skipper.mostAhead = timing.Forever }
 }

@@ -18,6 +18,7 @@ import (
 var cloudKinds = []openstack.Kind{
 	openstack.KindNetwork, openstack.KindSubnet, openstack.KindRouter, openstack.KindPort,
 	openstack.KindSecurityGroup, openstack.KindSecurityGroupRule, openstack.KindKeyPair, openstack.KindShareNetwork,
+	"floatingip", "subnetpool", "trunk",
 }
 
 // CloudDelete deletes resources in the fake OpenStack, as another user of the project would.

@@ -93,7 +93,7 @@ func (s *Command) Run(ctx context.Context, e *env.Env) error {
 		return fmt.Errorf("starting %s: %w", s.Line, err)
 	}
 	defer process.Kill()
-	defer e.InRealTime()()
+	defer e.SkipAtMost(0)()
 	limit := e.Timing.Scale(s.Within.Or(usualCommandTime))
 	ended, err := e.Await(ctx, limit, func(*record.Record) bool { return process.Ended() })
 	want := fmt.Sprintf("within %s, %s exits with status %d", limit, s.Line, s.ExitCode)

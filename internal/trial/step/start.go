@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/record"
@@ -11,6 +12,10 @@ import (
 )
 
 // This file starts the subject. The runner does that before the first step that needs it.
+
+// startUpSkip is how much may be skipped in each wait for a subject to become ready. That covers the pauses between its own polls, and
+// leaves most of the time for what the apiserver does in real time.
+const startUpSkip = 4 * time.Second
 
 // NeedsSubject reports whether the subject must have been started before a step. Only a fault can come earlier.
 func NeedsSubject(s Step) bool {
@@ -27,7 +32,7 @@ func StartSubject(ctx context.Context, e *env.Env) error {
 	if err := e.Begin(ctx, record.Start); err != nil {
 		return err
 	}
-	defer e.InRealTime()()
+	defer e.SkipAtMost(startUpSkip)()
 	if err := e.Restarter.Start(); err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func (s *submission) push(ctx context.Context) error {
 	if s.try(ctx) {
 		return s.err
 	}
-	resume := e.InRealTime()
+	resume := e.SkipAtMost(startUpSkip)
 	_, err := e.Expect(ctx, e.Timing.Answer(), func(r *record.Record) bool {
 		// What is missing from the start has fired before the subject is up.
 		return s.try(ctx) || e.Disturbed() && (!r.Fault.Withholds || e.Objects.Admitted)
