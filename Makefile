@@ -101,8 +101,8 @@ docs: ## Write docs/requirements.md from the suites, and schemas/ from the Go ty
 	go test ./internal/dev/schemas -run TestTheSchemasAreCurrent -update
 	go test ./internal/command/listing -run TestTheReferencePageIsCurrent -update
 
-bench: ## Measure each speed and memory figure beside its baseline (takes OPERATORS)
-	go test -run '^$$' -bench . -benchtime 1x -timeout 6h ./internal/dev/bench -operators "$(abspath $(OPERATORS))"
+bench: ## Measure each speed and memory figure beside its baseline (takes OPERATORS, RELEASE, BENCH)
+	go test -run '^$$' -bench "$(or $(BENCH),.)" -benchtime 1x -timeout 6h ./internal/dev/bench -operators "$(abspath $(OPERATORS))" -release "$(abspath $(RELEASE))"
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/command/rejections
 
 soak: ## With every core busy, run the strict level and four sweeps 20 times each; run that level 4 times at once (takes OUT, ARGS)

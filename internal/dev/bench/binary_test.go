@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/procfs"
 
 	"github.com/telltale/telltale/internal/dev/testbed"
 )
@@ -31,14 +31,19 @@ func (c binary) in(tmp string, args ...string) *exec.Cmd {
 	return process
 }
 
-// peakMemory samples memory while a run goes on.
+// peakMemory samples the memory of telltale's own processes while a run goes on.
 func (c binary) peakMemory(b *testing.B, tmp string, every time.Duration, run func()) int {
+	return peakOf(b, every, func() int { return c.memory(b, tmp) }, run)
+}
+
+// peakOf samples a figure while a run goes on.
+func peakOf(b *testing.B, every time.Duration, sample func() int, run func()) int {
 	ctx, done := context.WithCancel(b.Context())
 	result := make(chan int, 1)
 	go func() {
 		peak := 0
 		for ; ctx.Err() == nil; time.Sleep(every) {
-			peak = max(peak, c.memory(b, tmp))
+			peak = max(peak, sample())
 		}
 		result <- peak
 	}()
@@ -55,11 +60,16 @@ func (c binary) memory(b *testing.B, tmp string) (total int) {
 		if exe, _ := os.Readlink(proc + "/exe"); exe != string(c) || bytes.Contains(args, []byte("\x00reference\x00")) {
 			continue
 		}
-		rollup, _ := os.ReadFile(proc + "/smaps_rollup")
-		if _, rest, ok := bytes.Cut(rollup, []byte("\nPss:")); ok {
-			kilobytes, _ := strconv.Atoi(string(bytes.Fields(rest)[0]))
-			total += kilobytes << 10
-		}
+		total += proportionalSetSize(process.PID)
 	}
 	return total
+}
+
+func proportionalSetSize(pid int) int {
+	process, err := procfs.NewProc(pid)
+	if err != nil { // it has ended
+		return 0
+	}
+	rollup, _ := process.ProcSMapsRollup()
+	return int(rollup.Pss)
 }

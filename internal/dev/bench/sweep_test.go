@@ -16,6 +16,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/telltale/telltale/internal/process/idle"
 	"github.com/telltale/telltale/internal/report"
 )
 
@@ -30,8 +31,11 @@ type sweeps struct {
 	units         []time.Duration
 	took, finding time.Duration
 	// worked is the processor time of telltale and of all that it has started.
-	worked       time.Duration
-	trials, peak int
+	worked time.Duration
+	// peak is the memory of telltale's own processes, and peakOfAll includes planes and subjects.
+	peak, peakOfAll int
+	// trials are the names of those that have run.
+	trials []string
 }
 
 // measureUnit is for before and after the sweeps, which are too long to take turns with it.
@@ -48,13 +52,19 @@ func (s *sweeps) run(out string, args ...string) int {
 	stdout, err := process.StdoutPipe()
 	g.Expect(err).NotTo(HaveOccurred())
 	process.Stderr = os.Stderr
-	s.peak = max(s.peak, s.command.peakMemory(s.B, tmp, 3*time.Second, func() {
-		started := time.Now()
-		g.Expect(process.Start()).To(Succeed())
+	started := time.Now()
+	g.Expect(process.Start()).To(Succeed())
+	memoryOfAll := func() (total int) {
+		s.peak = max(s.peak, s.command.memory(s.B, tmp))
+		for _, pid := range idle.Tree(process.Process.Pid) {
+			total += proportionalSetSize(pid)
+		}
+		return total
+	}
+	s.peakOfAll = max(s.peakOfAll, peakOf(s.B, 10*time.Second, memoryOfAll, func() {
 		for lines := bufio.NewScanner(stdout); lines.Scan(); {
 			if strings.HasPrefix(lines.Text(), "FAIL ") {
 				s.finding = cmp.Or(s.finding, time.Since(started))
-				s.Log(lines.Text())
 			}
 		}
 		_ = process.Wait() // the report has the status
@@ -64,11 +74,12 @@ func (s *sweeps) run(out string, args ...string) int {
 	r, err := report.Read(out)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(r.ExitStatus).To(BeElementOf(0, report.ExitFailed), "%v", r.Errors)
-	s.trials += len(slices.DeleteFunc(r.Plan, func(t report.Trial) bool {
-		return !slices.ContainsFunc(r.Results, func(result report.Result) bool {
-			return result.ID == t.ID || slices.Contains(result.Trials, path.Base(t.ID))
-		})
-	}))
+	for _, t := range r.Plan {
+		name := path.Base(t.ID)
+		if slices.ContainsFunc(r.Results, func(result report.Result) bool { return result.ID == t.ID || slices.Contains(result.Trials, name) }) {
+			s.trials = append(s.trials, name)
+		}
+	}
 	return r.ExitStatus
 }
 
@@ -83,9 +94,10 @@ func measureSweeps(b *testing.B, command binary, do func(*sweeps)) {
 	b.ReportMetric(unit, "envtest-s")
 	b.ReportMetric(s.took.Seconds()/unit, "x-envtest")
 	reportFloor(b, s.worked, median(s.units))
-	b.ReportMetric(float64(s.trials), "trials")
-	b.ReportMetric(float64(s.trials)*unit/s.took.Seconds(), "trials/envtest")
+	b.ReportMetric(float64(len(s.trials)), "trials")
+	b.ReportMetric(float64(len(s.trials))*unit/s.took.Seconds(), "trials/envtest")
 	b.ReportMetric(float64(s.peak)/1e6, "peak-MB")
+	b.ReportMetric(float64(s.peakOfAll)/1e6, "peak-of-all-MB")
 	if s.finding > 0 {
 		b.ReportMetric(s.finding.Seconds()/unit, "first-finding-x-envtest")
 	}
@@ -104,10 +116,7 @@ func BenchmarkSweep(b *testing.B) {
 
 // BenchmarkTenfoldSweep sweeps the example operator with one object, and with ten, for which it makes ten times the calls.
 func BenchmarkTenfoldSweep(b *testing.B) {
-	const example = "../../../examples/operator/"
-	g, command, manager := NewWithT(b), build(b), b.TempDir()+"/manager"
-	output, err := exec.Command("go", "build", "-o", manager, example+"cmd").CombinedOutput()
-	g.Expect(err).NotTo(HaveOccurred(), string(output))
+	g, command, manager := NewWithT(b), build(b), buildExample(b)
 	sample, err := os.ReadFile(example + "config/samples/website.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	measure := func(objects int) *sweeps {
@@ -117,15 +126,13 @@ func BenchmarkTenfoldSweep(b *testing.B) {
 			websites = append(websites, strings.Replace(string(sample), "name: hello", fmt.Sprint("name: hello-", i), 1))
 		}
 		g.Expect(os.WriteFile(dir+"/websites.yaml", []byte(strings.Join(websites, "---\n")), 0o600)).To(Succeed())
-		output, err := command.in(dir, "init", "--install", example+"config/rendered.yaml", "--binary", manager, "--apply", dir+"/websites.yaml", "--dir", dir+"/init").CombinedOutput()
-		g.Expect(err).NotTo(HaveOccurred(), string(output))
-		g.Expect(s.run(dir+"/out", dir+"/init/workload.yaml")).To(BeZero())
-		b.Logf("%d objects: %d trials in %s, with %s of processor time and %d MB", objects, s.trials, s.took.Round(time.Second), s.worked.Round(time.Second), s.peak/1e6)
+		g.Expect(s.run(dir+"/out", command.initExample(b, manager, dir+"/websites.yaml"))).To(BeZero())
+		b.Logf("%d objects: %d trials in %s, with %s of processor time and %d MB", objects, len(s.trials), s.took.Round(time.Second), s.worked.Round(time.Second), s.peak/1e6)
 		return s
 	}
 	small, large := measure(1), measure(10)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(large.trials)/float64(small.trials), "x-trials")
+	b.ReportMetric(float64(len(large.trials))/float64(len(small.trials)), "x-trials")
 	b.ReportMetric(large.took.Seconds()/small.took.Seconds(), "x-time")
 	b.ReportMetric(float64(large.peak)/float64(small.peak), "x-memory")
 }
@@ -146,4 +153,21 @@ func BenchmarkOperators(b *testing.B) {
 			})
 		})
 	}
+}
+
+const example = "../../../examples/operator/"
+
+func buildExample(b *testing.B) (manager string) {
+	manager = b.TempDir() + "/manager"
+	output, err := exec.Command("go", "build", "-o", manager, example+"cmd").CombinedOutput()
+	NewWithT(b).Expect(err).NotTo(HaveOccurred(), string(output))
+	return manager
+}
+
+// initExample writes a workload for the example operator, and returns its path.
+func (c binary) initExample(b *testing.B, manager, sample string) string {
+	dir := b.TempDir()
+	output, err := c.in(dir, "init", "--install", example+"config/rendered.yaml", "--binary", manager, "--apply", sample, "--dir", dir+"/init").CombinedOutput()
+	NewWithT(b).Expect(err).NotTo(HaveOccurred(), string(output))
+	return dir + "/init/workload.yaml"
 }
