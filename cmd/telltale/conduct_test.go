@@ -40,7 +40,8 @@ func misbehave(conduct string) {
 		if event.Type != watch.Added {
 			continue
 		}
-		if seen++; seen > 1 && conduct == "crash" {
+		seen++
+		if seen > 1 && conduct == "crash" {
 			panic("nil map")
 		} else if seen > 1 {
 			time.Sleep(time.Hour)

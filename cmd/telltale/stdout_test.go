@@ -31,7 +31,8 @@ func TestAStandardOutputThatIsClosedOrFullLosesNothing(t *testing.T) {
 		s.process = exec.CommandContext(t.Context(), command, "run", "--focus=infra-errors/bad-password")
 		s.process.Dir, s.process.Stdout, s.process.Env = s.dir, writer, append(os.Environ(), "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+summary)
 		s.Expect([]error{s.process.Start(), writer.Close()}).To(HaveEach(Succeed()))
-		if s.Eventually(summary, testbed.Patience).Should(BeARegularFile()); !closed {
+		s.Eventually(summary, testbed.Patience).Should(BeARegularFile())
+		if !closed {
 			s.Expect(io.ReadAll(reader)).To(ContainSubstring("PASS infra-errors/bad-password"))
 		}
 		s.Expect(s.process.Wait()).To(Succeed())

@@ -77,7 +77,8 @@ func (s *Subject) start() error {
 	answered := false
 	err := scene.WithCanary(s.canary, func(touched func() (bool, error)) (err error) {
 		if s.Own() {
-			if process, err = s.Launch(s.Program); err != nil {
+			process, err = s.Launch(s.Program)
+			if err != nil {
 				return err
 			}
 		}

@@ -28,7 +28,8 @@ func TestAProgramThatExitsAtOnceIsOneErrorWithItsStatusAndOutput(t *testing.T) {
 			starts := filepath.Join(t.TempDir(), "starts")
 			script := testbed.Script(t, starts+".sh", "echo >> "+starts+"; echo 'unknown flag: --wrong' >&2; exit 42")
 			o, tmp := stock(t)
-			if o.NoProxy = noProxy; name == binaries.Etcd {
+			o.NoProxy = noProxy
+			if name == binaries.Etcd {
 				o.Etcd = script
 			} else {
 				o.APIServer.Args = []string{script}

@@ -79,7 +79,8 @@ func (v viewer) focused() any { return v.eval(`document.activeElement.closest("[
 func (v viewer) tabTo(selector string) {
 	v.t.Helper()
 	for range 100 {
-		if v.press("Tab"); v.eval(`document.activeElement.matches("`+selector+`")`) == true {
+		v.press("Tab")
+		if v.eval(`document.activeElement.matches("`+selector+`")`) == true {
 			return
 		}
 	}

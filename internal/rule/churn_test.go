@@ -17,7 +17,8 @@ func TestChurn(t *testing.T) {
 	rewrites := func(ref record.Ref, changes bool) func(float64) beat {
 		return func(at float64) beat {
 			return func(r *record.Record) {
-				if request(at, record.Call{Verb: "update", Resource: ref.Resource}, ref.Target(), 200)(r); changes {
+				request(at, record.Call{Verb: "update", Resource: ref.Resource}, ref.Target(), 200)(r)
+				if changes {
 					object(at+0.01, ref, "ownerReferences: [{uid: w}]", "")(r)
 				}
 			}

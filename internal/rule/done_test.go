@@ -37,7 +37,8 @@ func TestDoneFollowsConventionsOrElseWhatTheRunsSettleOn(t *testing.T) {
 		g, r := NewWithT(t), endingWith(status)
 		choice, ok := analysis.ChooseDone(r, r)
 		g.Expect(choice.Done).To(Equal(want), status)
-		if g.Expect(ok).To(Equal(want != ""), status); ok {
+		g.Expect(ok).To(Equal(want != ""), status)
+		if ok {
 			condition, err := workload.Compile(choice.Done)
 			g.Expect(err).NotTo(HaveOccurred())
 			atFirst, _, _ := condition.Holds(r.Versions[0].Object())

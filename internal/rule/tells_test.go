@@ -75,7 +75,8 @@ func TestTellingIsJudgedByEvidence(t *testing.T) {
 		`conditions: [{type: Ready, status: "False", message: waiting for a node}]`: false,
 	} {
 		c := table[status]
-		if c.story = refused.with(wholeHold, widget(2, status)); !tells {
+		c.story = refused.with(wholeHold, widget(2, status))
+		if !tells {
 			c.want = silent
 		}
 		table[status] = c

@@ -93,7 +93,8 @@ func (st *Stage) check(ctx context.Context, c *Case, redactor *secret.Redactor) 
 	// A stock plane's slow start is the machine's doing, and says nothing about the next.
 	for attempt := 1; attempt < planeAttempts && (plane.Slow(err) || c.mayRepeat(err)) && st.apiServerSubject == nil && st.Cluster == nil && ctx.Err() == nil; attempt++ {
 		result.Notes = []string{"a plane did not start in time, and another took its place"}
-		if err = st.dropPlane(); err == nil {
+		err = st.dropPlane()
+		if err == nil {
 			err = st.ready(ctx, c)
 		}
 	}

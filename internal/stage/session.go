@@ -107,11 +107,13 @@ func (s *Session) history(object client.Object, allowGaps bool) (*history.Histor
 func (s *Session) Record() (err error) {
 	s.recording = time.Now()
 	if s.Plane.Has(plane.AuditLog) {
-		if s.Log, err = audit.Tail(s.Plane.AuditPath); err != nil {
+		s.Log, err = audit.Tail(s.Plane.AuditPath)
+		if err != nil {
 			return fmt.Errorf("following the audit log: %w", err)
 		}
 	}
-	if s.Events, err = events.Record(s.Ctx, s.Plane.Config); err != nil {
+	s.Events, err = events.Record(s.Ctx, s.Plane.Config)
+	if err != nil {
 		return fmt.Errorf("following Events: %w", err)
 	}
 	return nil

@@ -123,7 +123,8 @@ func (st *Stage) options(c *Case) (plane.Options, error) {
 // ready sees to it that the Stage has the plane that a case needs.
 func (st *Stage) ready(ctx context.Context, c *Case) (err error) {
 	if st.dir == nil {
-		if st.dir, err = scratch.New(); err != nil {
+		st.dir, err = scratch.New()
+		if err != nil {
 			return err
 		}
 		st.workDir = filepath.Join(st.dir.Path, "requirement")

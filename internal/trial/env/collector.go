@@ -57,7 +57,8 @@ func (c *collector) work(ctx context.Context) (err error) {
 			err = errors.Join(err, c.journal.follow(ctx, mapping.Resource.GroupResource().String()))
 		}
 	}
-	if err = errors.Join(err, c.journal.catchUp(ctx)); err != nil {
+	err = errors.Join(err, c.journal.catchUp(ctx))
+	if err != nil {
 		return err
 	}
 	c.cluster.Objects = c.journal.present()

@@ -82,21 +82,25 @@ type Script struct {
 // New makes all that is there before the subject starts.
 func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err error) {
 	e = &Env{Session: session, Setup: setup, Phase: record.Create, Script: Script{Kept: scenario.Kept{}}}
-	if e.Servers, err = startServers(ctx, session, setup.Workload); err != nil {
+	e.Servers, err = startServers(ctx, session, setup.Workload)
+	if err != nil {
 		return nil, err
 	}
-	if e.Objects, err = giveObjects(ctx, session, setup, e.Servers.Variables); err != nil {
+	e.Objects, err = giveObjects(ctx, session, setup, e.Servers.Variables)
+	if err != nil {
 		return nil, err
 	}
 	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
-		if e.skipper, err = newSkipper(e); err != nil {
+		e.skipper, err = newSkipper(e)
+		if err != nil {
 			return nil, err
 		}
 		e.Clock = e.skipper
 	}
 	e.Clock = cmp.Or[timing.Clock](e.Clock, session.Plane.Clock)
 	e.Restarter = &Restarter{env: e, restarted: map[*subject.Program]bool{}}
-	if e.Recorder, err = startRecorder(ctx, e); err != nil {
+	e.Recorder, err = startRecorder(ctx, e)
+	if err != nil {
 		return nil, err
 	}
 	if !session.Plane.Has(plane.Controllers) && session.Plane.Has(plane.Disposable) {

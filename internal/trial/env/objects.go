@@ -69,7 +69,8 @@ func giveObjects(ctx context.Context, s *stage.Session, setup Setup, variables w
 		return nil, err
 	}
 	if setup.Withheld != "" {
-		if o.absent, err = o.FindGiven(setup.Withheld); err != nil {
+		o.absent, err = o.FindGiven(setup.Withheld)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +118,8 @@ func readObjects(ctx context.Context, s *stage.Session, w *workload.File, variab
 		if err != nil {
 			return nil, err
 		}
-		if o.Given, err = createNamespaces(ctx, s, append(shipped, o.Given...), o.Applied); err != nil {
+		o.Given, err = createNamespaces(ctx, s, append(shipped, o.Given...), o.Applied)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -115,7 +115,8 @@ func (s *Servers) SeesCalls() bool { return len(s.proxies) > 0 }
 // CommandConfig returns an administrator's config for the command of a step. What the command creates is removed with the rest.
 func (s *Servers) CommandConfig() (_ *rest.Config, err error) {
 	if s.commands == nil {
-		if s.commands, err = s.startAPIProxy(s.session.Plane.Config); err != nil {
+		s.commands, err = s.startAPIProxy(s.session.Plane.Config)
+		if err != nil {
 			return nil, err
 		}
 		s.session.Secrets.Add(s.commands.RESTConfig().BearerToken)

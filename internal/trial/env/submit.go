@@ -37,7 +37,8 @@ func TurnedDown(err error) bool {
 // AwaitAdmission returns nil once the subject's webhooks have answered, and the apiserver calls them.
 func (o *Objects) AwaitAdmission(ctx context.Context) (err error) {
 	if m := o.session.Subject.File.Manifest; m != nil && !o.Admitted {
-		if err = subject.WebhooksAnswer(ctx, o.session.Plane, m); err == nil {
+		err = subject.WebhooksAnswer(ctx, o.session.Plane, m)
+		if err == nil {
 			err = o.session.Plane.AwaitWebhooks(ctx)
 		}
 	}
