@@ -32,12 +32,18 @@ func timerViolations(r *record.Record, j *Judge) (found []Violation) {
 	return found
 }
 
-// timerNotes remarks on a status that is written on a timer, which does no harm.
+// timerNotes remarks on a status that is written on a timer, which does no harm, and on an hour that was cut short.
 func timerNotes(r *record.Record, j *Judge) (notes []string) {
-	if rest, rested := r.Step(record.Running, record.Rest); rested {
-		for _, e := range j.TimerEffectsIn(r, rest).Statuses {
-			notes = append(notes, fmt.Sprintf("the status of %s was written %d times in %s at rest", e.Object, e.Times, (rest.Ended-rest.Began).Round(time.Minute)))
-		}
+	rest, rested := r.Step(record.Running, record.Rest)
+	if !rested {
+		return nil
+	}
+	took := (rest.Ended - rest.Began).Round(time.Minute)
+	for _, e := range j.TimerEffectsIn(r, rest).Statuses {
+		notes = append(notes, fmt.Sprintf("the status of %s was written %d times in %s at rest", e.Object, e.Times, took))
+	}
+	if took < time.Hour && !analysis.GoneForGood(r) {
+		notes = append(notes, fmt.Sprintf("the subject was watched for only %s at rest, since it is seldom idle", took))
 	}
 	return notes
 }

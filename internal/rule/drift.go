@@ -20,7 +20,7 @@ var drift = Rule{
 		v := Violation{
 			Cause: r.Fault.Place, Symptom: r.Fault.Kind + " " + r.Fault.Victim.Kind, Want: fmt.Sprintf("within %s, %s is put back, or the status tells", j.GivenFor(mend), r.Fault.Victim),
 			Got: fmt.Sprintf("it is not, and %s", analysis.DescribeProgress(r, record.Running, mend.Ended)), Focus: analysis.Focus{Phase: record.Running},
-			Window: analysis.WindowOf(mend.Began, mend.Ended),
+			Window: analysis.WindowOf(mend.Began, mend.Ended), MayBeOnlyLate: j.wasImpatient(mend),
 		}
 		if r.Fault.Field != "" {
 			v.Cause, v.Disputed = v.Cause+".changed", "it leaves a change to a child in place"

@@ -23,8 +23,9 @@ var recovers = Rule{
 			}}
 		}
 		if j.DeletionHangs(r) {
+			wait, _ := r.Step(record.Delete, record.Reach)
 			found = append(found, Violation{
-				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", j.Recover), Got: analysis.DescribeProgress(r, record.Delete, r.End) + describeLastRefusal(r),
+				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", j.GivenFor(wait)), Got: analysis.DescribeProgress(r, record.Delete, r.End) + describeLastRefusal(r),
 				Focus: analysis.Focus{Phase: record.Delete},
 			})
 		}
@@ -46,11 +47,15 @@ var recovers = Rule{
 					Cause: r.Fault.Place, Symptom: "not watching " + lost, Want: fmt.Sprintf("it watches again within %s", j.GivenFor(s)), Got: "it no longer watches " + lost,
 					Focus: analysis.Focus{Phase: s.Phase},
 				})
+			case s.Action == record.Resume && j.tookLong(r, s):
+				found = append(found, j.slow(r, s, "it watches again"))
+			case s.Action == record.Submit && j.tookLong(r, s):
+				found = append(found, j.slow(r, s, "its webhooks let the objects through"))
 			case s.Action == record.Converge && waited >= j.Linger:
 				found = append(found, wrongEndState(r, j, s)...)
 			}
 			for i := earlier; i < len(found); i++ {
-				found[i].Window = analysis.WindowOf(s.Began, s.Ended)
+				found[i].Window, found[i].MayBeOnlyLate = analysis.WindowOf(s.Began, s.Ended), s.Action != record.Converge && j.wasImpatient(s)
 			}
 		}
 		return found
@@ -71,8 +76,7 @@ func describeLastRefusal(r *record.Record) string {
 func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, s.Phase, s.Ended), Focus: analysis.Focus{Phase: s.Phase},
-		MayBeOnlyLate: !r.SkipsTime && s.Ended-s.Began < j.RecoverRetrying,
-		Want:          fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
+		Want: fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
 	}
 	final := r.Fault.Call.Outside() && (r.Fault.Status == http.StatusForbidden || r.Fault.Status == http.StatusConflict) && s.Phase == r.Fault.Phase
 	if final && len(j.FailuresIn(analysis.ObjectBehind(r, s.Phase, s.Ended), analysis.SignatureOf(r))) > 0 && j.Silence(r, s.Ended).Longest < j.Tell {
@@ -101,3 +105,6 @@ func (j *Judge) slow(r *record.Record, s record.Step, goal string) Violation {
 		Disputed: fmt.Sprintf("it recovers only after about %.0f min", waited.Minutes()),
 	}
 }
+
+// wasImpatient reports whether a step has waited for less time than the most patient of the usual frameworks takes to retry.
+func (j *Judge) wasImpatient(s record.Step) bool { return s.Ended-s.Began < j.RecoverRetrying }

@@ -172,8 +172,9 @@ func (st *Stage) perform(run context.Context, c *Case, redactor *secret.Redactor
 		addError(result, fmt.Errorf("cleaning up: %w", err))
 	}
 	entries = append(entries, s.output(begun, evidence.Pivot(entries))...)
-	for i := range entries { // so that the timeline is in the subject's time
-		entries[i].Time = s.Plane.Clock.At(entries[i].Time)
+	skippedBefore := s.Plane.Clock.At(begun).Sub(begun)
+	for i := range entries { // so that the timeline begins at the real time, and goes on in the subject's
+		entries[i].Time = s.Plane.Clock.At(entries[i].Time).Add(-skippedBefore)
 	}
 	st.store(c, evidence.Redact(redactor, entries), result)
 	result.Seconds = time.Since(begun).Round(time.Millisecond).Seconds()

@@ -15,7 +15,7 @@ import (
 const withLogin = "given: [login.yaml]\n"
 
 func TestASoundControllerGetsOverEachDisturbance(t *testing.T) {
-	want, focus := map[string]report.Outcome{"clean": report.Passed}, []string{"*.missing", "running.*", "create.watches.*", "delete.watches.expired", "remake.*"}
+	want, focus := map[string]report.Outcome{"clean": report.Passed}, []string{"*.missing", "running.*.deleted", "create.watches.*", "delete.watches.expired", "remake.*"}
 	for _, name := range []string{
 		"create.secret-login.missing", "running.secret-login.missing", "delete.secret-login.missing", "running.configmap-w.deleted",
 		"create.watches.broken", "create.watches.expired", "create.watches.initializing", "delete.watches.expired",

@@ -23,7 +23,7 @@ type requestLine struct {
 	Service string `json:"service,omitempty"`
 	Method  string `json:"method"`
 	Path    string `json:"path"`
-	Object  string `json:"Object,omitempty"`
+	Object  string `json:"object,omitempty"`
 }
 
 type reply struct {

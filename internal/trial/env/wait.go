@@ -118,18 +118,19 @@ func (e *Env) AwaitLong(ctx context.Context, limit, realLimit time.Duration, con
 	return met && err == nil, err
 }
 
-// AwaitRecovery waits for as long as the subject is given to do something after a fault.
+// AwaitRecovery waits for as long as the subject is given to do something after a fault: the usual time or the back-off that the fault
+// has earned, and then longer if time skips or, in a patient run, if the subject may still retry.
 func (e *Env) AwaitRecovery(ctx context.Context, condition func(*record.Record) bool) (bool, error) {
-	b := e.Baseline
-	usual := max(b.Recover, b.EarnedBackOff(e.Record))
-	if e.SkipsTime() {
-		return e.AwaitLong(ctx, max(usual, b.RecoverSkipping), b.Recover, condition)
+	b, begun := e.Baseline, e.Clock.Now()
+	left := func(total time.Duration) time.Duration { return total - e.Clock.Now().Sub(begun) }
+	met, err := e.AwaitLong(ctx, max(b.Recover, b.EarnedBackOff(e.Record)), max(b.Recover, analysis.MostPatientRetry), condition)
+	if !met && err == nil && e.SkipsTime() && left(b.RecoverSkipping) > 0 {
+		met, err = e.AwaitLong(ctx, left(b.RecoverSkipping), b.Recover, condition)
 	}
-	met, err := e.Await(ctx, usual, condition)
-	if met || err != nil || !e.Patient || b.RecoverRetrying <= usual || !e.Disturbed() || !b.MayRetry(e.Record, e.Phase) {
-		return met, err
+	if !met && err == nil && e.Patient && left(b.RecoverRetrying) > 0 && e.Disturbed() && b.MayRetry(e.Record, e.Phase) {
+		return e.Await(ctx, left(b.RecoverRetrying), condition)
 	}
-	return e.Await(ctx, b.RecoverRetrying-usual, condition)
+	return met, err
 }
 
 // SkipAtMost has no more than a duration skipped until the function that it returns is called. It is for a wait on something that may go by
