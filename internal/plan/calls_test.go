@@ -20,8 +20,8 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 	}
 	g.Expect(byCall).To(Equal(map[string][]string{
 		"create.watch-pods":  {"refused", "failing", "delayed", "throttled"},
-		"create.patch-nodes": {"refused", "killed", "lost-reply", "conflict", "failing", "throttled"},
-		"create.create-pods": {"refused", "killed", "lost-reply", "failing", "throttled"},
+		"create.patch-nodes": {"refused", "killed", "lost-reply", "conflict", "failing", "throttled", "outage"},
+		"create.create-pods": {"refused", "killed", "lost-reply", "failing", "throttled", "outage"},
 	}))
 	g.Expect(p.Unsteady).To(ConsistOf("get nodes (create)"))
 
@@ -41,4 +41,14 @@ func TestNoTrialDeletesIfADeletionHangsWithNoFault(t *testing.T) {
 	g, p := NewWithT(t), only(calls, calling([]record.Call{api("get", "nodes")}, record.Create, record.Delete), &analysis.Baseline{Hangs: true})
 	g.Expect(namesOf(p)).To(HaveEach(HavePrefix("create.")))
 	g.Expect(stepsOf(t, p, "create.get-nodes.failing")).NotTo(ContainSubstring("delete"))
+}
+
+func TestAnOutageIsForWholeCallsThatAreNotTheSubjectsOwnWork(t *testing.T) {
+	g, beat := NewWithT(t), api("update", "leases")
+	p := planWithIdle(calling([]record.Call{beat, api("create", "events"), api("watch", "pods"), api("create", "pods")}, record.Create), calling([]record.Call{beat}, record.Create))
+	g.Expect(namesOf(p)).To(ContainElement("create.update-leases.failing"))
+	outages := slices.DeleteFunc(slices.Clone(p.Trials), func(planned Trial) bool { return planned.Effect != "outage" })
+	g.Expect(outages).To(ConsistOf(HaveField("Name", "create.create-pods.outage")))
+	g.Expect(stepsOf(t, p, "create.create-pods.outage")).To(HavePrefix("{verb: create, resource: pods, effect: outage}, submit create, fired, outage-over, lift all, done"))
+	g.Expect(placesOf(api("create", "configmaps"), "outage", "a b", "a b")).To(Equal("all"))
 }

@@ -100,7 +100,9 @@ func TestTheLikeliestTrialsComeFirstAndOwnWorkLast(t *testing.T) {
 	clean := calling([]record.Call{beat, api("get", "secrets"), api("patch", "widgets/status"), api("create", "pods")}, record.Create, record.Delete)
 	trials := planWithIdle(clean, calling([]record.Call{beat}, record.Create)).Trials
 	g.Expect(trials[0].Name).To(Equal("create.create-pods.refused"))
-	g.Expect(trials[len(trials)-1].Steps.Faults()[0].Fault.Call()).To(Equal(beat))
+	g.Expect(trials[len(trials)-1].Name).To(Equal("delete.patch-widgets-status.outage"), "a status ranks with own work, which gets no outage")
+	others := slices.DeleteFunc(slices.Clone(trials), func(planned Trial) bool { return planned.Effect == "outage" })
+	g.Expect(others[len(others)-1].Steps.Faults()[0].Fault.Call()).To(Equal(beat))
 	for _, planned := range trials {
 		g.Expect(planned.Spared != "").To(Equal(strings.HasPrefix(planned.Name, "delete.update-leases.")), planned.Name)
 	}

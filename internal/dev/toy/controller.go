@@ -62,7 +62,10 @@ func runToy(flaws []string) {
 			child.OwnerReferences = nil
 		}
 		for pause := backOff(has, widget); ; time.Sleep(pause()) {
-			_, err := core.ConfigMaps("default").Create(ctx, child, metav1.CreateOptions{})
+			made, err := core.ConfigMaps("default").Create(ctx, child, metav1.CreateOptions{})
+			if err == nil && has("punctual") {
+				mustBeRecent(made.CreationTimestamp.Time)
+			}
 			if client.IgnoreAlreadyExists(err) == nil {
 				break
 			}
@@ -92,6 +95,9 @@ func runToy(flaws []string) {
 		}
 		if has("deploys") {
 			deploy(ctx, clients, owned("web"))
+		}
+		if has("hoards") {
+			go hoard(ctx, clients, owned)
 		}
 		if has("forgetful") {
 			report(`"ready":true`)
@@ -127,11 +133,18 @@ func failIfFlawed(has func(string) bool, err error) {
 }
 
 // backOff returns the toy's pauses between attempts. With the flaw "hurried", the first attempts for a new Widget come at once,
-// as they would if its children kept changing.
+// as they would if its children kept changing. A "slow" toy waits for five minutes, and one that "tires" stops trying after two.
 func backOff(has func(string) bool, widget *unstructured.Unstructured) func() time.Duration {
 	queue := workqueue.NewTypedItemExponentialFailureRateLimiter[string](5*time.Millisecond, time.Hour)
+	begun := time.Now()
 	return func() time.Duration {
 		switch pause := queue.When(""); {
+		case has("slow"):
+			return 5 * time.Minute
+		case has("tires") && time.Since(begun) > 2*time.Minute:
+			return 24 * time.Hour
+		case has("tires"):
+			return 10 * time.Second
 		case !has("hurried"):
 			return 600 * time.Millisecond
 		case widget.Object["status"] == nil && queue.NumRequeues("") < 15:
@@ -141,6 +154,21 @@ func backOff(has func(string) bool, widget *unstructured.Unstructured) func() ti
 		default:
 			return pause
 		}
+	}
+}
+
+// mustBeRecent panics unless the toy's own clock agrees with a timestamp that the apiserver has just made.
+func mustBeRecent(stamp time.Time) {
+	if age := time.Since(stamp); age.Abs() > 30*time.Second {
+		panic(fmt.Sprint("a new object is ", age, " old"))
+	}
+}
+
+// hoard makes one more ConfigMap every ten minutes.
+func hoard(ctx context.Context, clients kubernetes.Interface, owned func(name string) metav1.ObjectMeta) {
+	for i := 0; ; i++ {
+		time.Sleep(10 * time.Minute)
+		_, _ = clients.CoreV1().ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: owned(fmt.Sprint("copy-", i))}, metav1.CreateOptions{})
 	}
 }
 
