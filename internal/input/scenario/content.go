@@ -1,12 +1,16 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	kyaml "sigs.k8s.io/yaml"
 
 	"github.com/telltale/telltale/internal/input/manifest"
@@ -47,19 +51,44 @@ func withoutAliases(node *yaml.Node) *yaml.Node {
 // Name says where the content is, for messages.
 func (c Content) Name() string { return cmp.Or(c.Text, "the step") }
 
-// JSON returns the content as one JSON value.
+// JSON returns the content as one JSON value. A file is read as kubectl reads it. Inline content is read as the rest of the scenario
+// is, where words such as off and no are texts.
 func (c Content) JSON(here Place) (data []byte, err error) {
-	data = c.inline
 	if c.Text != "" {
-		data, err = yamlfile.Read(here.Path(c.Text), yamlfile.MaxSize)
-	}
-	if err == nil {
-		data, err = kyaml.YAMLToJSON(data)
+		data, err = readOneValue(here.Path(c.Text))
+	} else {
+		var value any
+		err = yaml.Unmarshal(c.inline, &value)
+		if err == nil {
+			data, err = json.Marshal(value)
+		}
 	}
 	if err != nil {
-		return nil, here.Errorf("%v", yamlfile.Explain(err))
+		return nil, here.Errorf("%s: %v", c.Name(), yamlfile.Explain(err))
 	}
 	return data, nil
+}
+
+func readOneValue(path string) (json.RawMessage, error) {
+	data, err := yamlfile.Read(path, yamlfile.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	documents, value := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(data)), json.RawMessage("null")
+	for {
+		var next json.RawMessage
+		switch err := documents.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return value, nil
+		case err != nil:
+			return nil, err
+		case len(next) == 0 || string(next) == "null": // it has only comments
+		case string(value) != "null":
+			return nil, errors.New("it has more than one document")
+		default:
+			value = next
+		}
+	}
 }
 
 // Objects returns the Kubernetes objects in the content. They may lack names.
@@ -67,7 +96,7 @@ func (c Content) Objects(here Place) (objects []*unstructured.Unstructured, err 
 	if c.Text != "" {
 		objects, err = manifest.Read(here.Path(c.Text))
 	} else {
-		objects, err = c.inlineObjects(here)
+		objects, err = c.inlineObjects()
 	}
 	if err == nil && len(objects) == 0 {
 		err = fmt.Errorf("%s holds no object", c.Name())
@@ -78,8 +107,8 @@ func (c Content) Objects(here Place) (objects []*unstructured.Unstructured, err 
 	return objects, nil
 }
 
-func (c Content) inlineObjects(here Place) ([]*unstructured.Unstructured, error) {
-	data, err := c.JSON(here)
+func (c Content) inlineObjects() ([]*unstructured.Unstructured, error) {
+	data, err := kyaml.YAMLToJSON(c.inline) // as in a file
 	if err != nil {
 		return nil, err
 	}
