@@ -18,7 +18,7 @@ type Pod struct {
 	Name string `yaml:"name,omitempty"`
 	// ExitCode is the status with which it ends.
 	ExitCode *int `yaml:"exitCode,omitempty"`
-	// After is how long it runs: up to 60s, or never.
+	// After is how long it runs: up to 2h, or never.
 	After string `yaml:"after,omitempty"`
 	// Exec has the answers to commands that are run in it.
 	Exec []Exec `yaml:"exec,omitempty"`

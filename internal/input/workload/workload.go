@@ -51,9 +51,9 @@ type File struct {
 
 // Within is how long the subject has, as it is written in the file.
 type Within struct {
-	// Tell is how soon a lasting fault must be reported: 1s to 60s.
+	// Tell is how soon a lasting fault must be reported: 1s to 2h.
 	Tell string `yaml:"tell,omitempty"`
-	// Recover is how soon a phase must end once nothing is in its way: 1s to 90s.
+	// Recover is how soon a phase must end once nothing is in its way: 1s to 2h.
 	Recover string `yaml:"recover,omitempty"`
 }
 
