@@ -130,6 +130,7 @@ func TestASubjectOnAnExistingClusterChangesNobodyElsesObjects(t *testing.T) {
 			{id: a, says: it is so, steps: [{apply: ours.yaml}, {always: 'object != null', for: 2s}]}]}`)
 		s.Expect(s.run(report.ExitError, "run", "--plane=existing", "--kubeconfig=kubeconfig", "--scenario=scenario.yaml")).To(ContainSubstring(want))
 		s.Expect(p.Clientset.CoreV1().ConfigMaps("default").Get(ctx, "theirs", metav1.GetOptions{})).To(HaveField("ResourceVersion", theirs.ResourceVersion))
+		s.Expect(p.Clientset.CoreV1().ConfigMaps("default").List(ctx, metav1.ListOptions{})).To(HaveField("Items", HaveLen(1)), "what the subject made is removed")
 	}
 }
 

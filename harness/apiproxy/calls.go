@@ -48,6 +48,8 @@ type Call struct {
 	Name      string    `json:"name,omitempty"`
 	// Creates is the name in the body of a create, unless the apiserver is to choose one.
 	Creates string `json:"creates,omitempty"`
+	// Generated is the name that the apiserver has chosen for such a create.
+	Generated string `json:"generated,omitempty"`
 	// AnyVersion marks a list with the resource version 0, which may be answered from a cache that is behind.
 	AnyVersion bool `json:"anyVersion,omitempty"`
 	// Status is zero until the reply begins.
@@ -120,4 +122,14 @@ func forbiddenMessage(response *http.Response) string {
 	var status metav1.Status
 	peek(&response.Body, &status)
 	return status.Message
+}
+
+// generatedName returns the name of the object that a create with no name has made.
+func generatedName(call Call, response *http.Response) string {
+	if call.Route.Verb != "create" || call.Name+call.Creates != "" || response.StatusCode != http.StatusCreated {
+		return ""
+	}
+	var object metav1.PartialObjectMetadata
+	peek(&response.Body, &object)
+	return object.Name
 }

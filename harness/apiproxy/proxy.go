@@ -183,8 +183,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
 				p.locked(func() { delete(p.expired, call.collection()) })
 			}
-			forbidden := forbiddenMessage(response)
-			amend(func(c *Call) { c.Status, c.Forbidden = response.StatusCode, forbidden })
+			forbidden, generated := forbiddenMessage(response), generatedName(call, response)
+			amend(func(c *Call) { c.Status, c.Forbidden, c.Generated = response.StatusCode, forbidden, generated })
 		},
 	})
 }

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // ownership returns a test of whether an object is ours to look at, change and remove. On a cluster that stays, those are the
-// ones that we have made, that the subject or a step run has made by name, and that such an object owns.
+// ones that we have made, that the subject or a step run has made, and that such an object owns.
 func (r *Recorder) ownership() func(Object) bool {
 	if r.session.Plane.Has(plane.Disposable) {
 		return func(Object) bool { return true }
@@ -20,9 +21,10 @@ func (r *Recorder) ownership() func(Object) bool {
 	for _, ref := range r.objects.refs(r.objects.All()) {
 		ours[ref.UID] = true
 	}
-	for _, request := range slices.Concat(r.requests(), r.servers.commandRequests()) {
-		if request.Status == http.StatusCreated {
-			made[[2]string{request.Resource, request.Target}] = true
+	for _, call := range r.servers.apiCalls() {
+		if call.Status == http.StatusCreated {
+			call.Creates = cmp.Or(call.Creates, call.Generated)
+			made[[2]string{call.Route.Resource, apiRequest(call).Target}] = true
 		}
 	}
 	for _, c := range r.journal.read() { // an owner comes before what it owns

@@ -124,6 +124,17 @@ func (s *Servers) CommandConfig() (_ *rest.Config, err error) {
 	return s.commands.RESTConfig(), nil
 }
 
+// apiCalls returns those of the subject and of the steps' commands.
+func (s *Servers) apiCalls() (all []apiproxy.Call) {
+	for _, p := range s.proxies {
+		all = append(all, p.Calls()...)
+	}
+	if s.commands != nil {
+		all = append(all, s.commands.Calls()...)
+	}
+	return all
+}
+
 func (s *Servers) commandRequests() (all []record.Request) {
 	if s.commands != nil {
 		for _, c := range s.commands.Calls() {
