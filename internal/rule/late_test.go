@@ -110,7 +110,8 @@ func TestAViolationIsExcusedOnlyByAReplayThatShowsItToBeLate(t *testing.T) {
 		"another trial is late":      {stuckFor(60), recoversAfter(failingFault, 12, 300), false},
 		"another violation is late":  {stuckFor(60), toldAt(55.2), false},
 		"the first run waited, too":  {stuckFor(320), late, false},
-		"the first run skipped time": {stuckFor(60).with(func(r *record.Record) { r.SkipsTime = true }), late, false},
+		"the first run skipped time": {stuckFor(1200).with(func(r *record.Record) { r.SkipsTime = true }), late, false},
+		"its skipping was cut short": {stuckFor(60).with(func(r *record.Record) { r.SkipsTime = true }), late, true},
 	} {
 		g, j := NewWithT(t), patientJudge(false)
 		first, replay := j.Judge(c.first.record(), 0), j.Judge(c.replay.record(), 1)
