@@ -48,9 +48,13 @@ func NewTerms(factor timing.Factor, tell, recovery time.Duration) Terms {
 }
 
 // CleanRuns are the runs with no fault: two alike, one in which nothing is applied, and one that stays done for a while.
-type CleanRuns struct{ First, Second, Idle, Long *record.Record }
+type CleanRuns struct {
+	First, Second, Idle, Long *record.Record
+	// Probes are the runs from which a done was chosen, if one was. They add only to what the subject says with no fault.
+	Probes []*record.Record
+}
 
-// All lists them.
+// All lists the four.
 func (c CleanRuns) All() []*record.Record { return []*record.Record{c.First, c.Second, c.Idle, c.Long} }
 
 // Baseline holds the terms, and what was learnt from the clean runs. Until those have ended, it has only the terms.
@@ -80,16 +84,13 @@ func Learn(terms Terms, clean CleanRuns) *Baseline {
 		b.Written = b.written(r)
 		_, created := r.Span(record.Create)
 		for _, v := range r.Versions {
-			if r.IsApplied(v.UID) || r.IsGiven(v.UID) {
-				b.noteUsual(state.Status(v.Object())...)
-			}
 			if v.IsDeleting() {
 				b.Removes[v.Kind], b.Discards[v.Kind] = true, b.Discards[v.Kind] || v.At <= created
 			}
 		}
-		for _, e := range r.Events {
-			b.noteUsual(eventField(e))
-		}
+	}
+	for _, r := range slices.Concat(all, clean.Probes) {
+		b.learnUsual(r)
 	}
 	b.Hangs = slices.ContainsFunc(all, b.DeletionHangs)
 	for _, phase := range record.Phases() {

@@ -2,9 +2,7 @@ package analysis
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -14,10 +12,7 @@ import (
 // subject also shows with no fault. The requests made before anything was submitted count as the subject's own work.
 func EmptyBaseline(terms Terms, r *record.Record, usual []string) *Baseline {
 	b := &Baseline{Terms: terms, Usual: map[string]bool{}, Own: OwnWork{Requests: map[string]bool{}}}
-	for _, text := range usual {
-		path, value, _ := strings.Cut(text, " = ")
-		b.noteUsual(state.Field{Path: path, Value: value})
-	}
+	b.AddUsual(usual)
 	submit, submitted := r.Step(record.Create, record.Submit)
 	for _, request := range r.Requests {
 		if submitted && request.At > submit.Began {

@@ -21,7 +21,9 @@ type Found struct {
 	Beside, Members []string
 	// AppliedKinds are those of the objects that the subject was to act on.
 	AppliedKinds []string
-	Terms        analysis.Terms
+	// Usual is what looks like a failure in that run, and what the subject says with no fault too.
+	Usual []string
+	Terms analysis.Terms
 	// File is the workload's, Done its condition, and Flags those with which the sweep was run.
 	File, Done string
 	Flags      []string
@@ -38,7 +40,13 @@ func Find(dir, id string) (*Found, error) {
 	for _, f := range l.findings() {
 		all := slices.Concat(f.Shown, f.Occurrences)
 		if i := slices.IndexFunc(all, func(o rule.Occurrence) bool { return o.ID == id }); i >= 0 {
-			return l.describe(all[i], f), nil
+			r, err := loadRecord(l.dir, (&entry{Run: *all[i].Run}).name(), l.Terms)
+			if err != nil {
+				return nil, err
+			}
+			found := l.describe(all[i], f)
+			found.Usual = l.judge.UsualFailuresIn(r.PerFault()[found.FaultView])
+			return found, nil
 		}
 		ids = append(ids, f.Members...)
 	}

@@ -97,6 +97,7 @@ func (l *ledger) loadAndJudge(e *entry) error {
 		e.Run = l.judge.Judge(r, e.Replay)
 	case e.Trial == trial.FirstProbe || e.Trial == trial.SecondProbe:
 		l.clean[e.Trial] = r
+		l.learn() // since saved runs are read in any order
 	default:
 		l.clean[e.Trial], l.cleanEntries = r, append(l.cleanEntries, e)
 		l.learn()
@@ -145,7 +146,8 @@ func (l *ledger) learnt() bool {
 
 // probes returns the records from which a done condition is chosen.
 func (l *ledger) probes() []*record.Record {
-	return slices.DeleteFunc([]*record.Record{l.clean[trial.FirstProbe], l.clean[trial.SecondProbe]}, func(r *record.Record) bool { return r == nil })
+	clean, _ := trial.CleanRecords(l.clean)
+	return clean.Probes
 }
 
 // learn makes the baseline and the plan, and judges the clean runs, once all of those have ended.

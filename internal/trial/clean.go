@@ -62,5 +62,6 @@ func cleanRun(name string, cost time.Duration, steps step.List) Trial {
 // CleanRecords picks the clean runs out of records by their names, and reports whether all are there.
 func CleanRecords(byName map[string]*record.Record) (_ analysis.CleanRuns, complete bool) {
 	clean := analysis.CleanRuns{First: byName[FirstClean], Second: byName[SecondClean], Idle: byName[IdleClean], Long: byName[LongClean]}
+	clean.Probes = slices.DeleteFunc([]*record.Record{byName[FirstProbe], byName[SecondProbe]}, func(r *record.Record) bool { return r == nil })
 	return clean, !slices.Contains(clean.All(), nil)
 }

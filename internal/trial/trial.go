@@ -32,7 +32,7 @@ type Trial struct {
 	Steps    step.List
 	// Rules are those that its record must not break. With none, only its own steps can fail it.
 	Rules []string `json:",omitempty"`
-	// Usual is what the subject says with no fault too, for a trial that has no clean runs to learn that from.
+	// Usual is what the subject says with no fault too, besides what its clean runs show, if it has any.
 	Usual []string `json:",omitempty"`
 	// Cost is about how long it takes if all is well.
 	Cost time.Duration
@@ -53,7 +53,7 @@ type Job struct {
 
 	// Out and Record are, in a sweep, the output folder and the name under which the record is saved there. The sweep judges it later.
 	Out, Record string
-	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does. Where time skips, each run does that.
+	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does.
 	Patient bool `json:",omitempty"`
 	// Scenario is set in their place for a scenario's requirement, which gets its verdict at once.
 	Scenario *ScenarioJob `json:",omitempty"`

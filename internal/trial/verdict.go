@@ -40,6 +40,9 @@ func (j Job) judgeByRules(c *stage.Case) {
 	c.Run = func(s *stage.Session) error {
 		clean, _ := CleanRecords(records)
 		judge, judged := rule.NewJudge(terms, clean), j
+		if !judge.BlockedByRBAC() {
+			judge.AddUsual(j.Trial.Usual)
+		}
 		judged.Baseline, judged.Patient = judge.Baseline, true
 		ran, err := judged.Run(s)
 		if err != nil {

@@ -75,7 +75,7 @@ func scenarioOf(found *sweep.Found, w *workload.File) (*scenario.File, error) {
 	if len(steps) == 0 {
 		return nil, fmt.Errorf("this release does not plan its trial, %s; sweep again", found.Run.Trial)
 	}
-	r := scenario.Requirement{ID: found.Rule.Name, Says: found.Rule.Sentence, Rules: []string{found.Rule.Name}, Strict: found.Terms.Strict}
+	r := scenario.Requirement{ID: found.Rule.Name, Says: found.Rule.Sentence, Rules: []string{found.Rule.Name}, Strict: found.Terms.Strict, Usual: found.Usual}
 	r.Steps = make([]yaml.Node, len(steps))
 	for i, s := range steps {
 		if err := r.Steps[i].Encode(s); err != nil {

@@ -26,7 +26,7 @@ type Setup struct {
 	Baseline *analysis.Baseline
 	// Judged says that rules will judge the record. A subject that crashes or gets nowhere then only ends the trial.
 	Judged bool
-	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does. Where time skips, each run does that.
+	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does.
 	Patient bool
 	// Clock, if set, takes the place of the plane's. Otherwise idle time is skipped, if the terms allow that and the subject is in Go.
 	Clock timing.Clock

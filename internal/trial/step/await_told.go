@@ -21,7 +21,8 @@ var Told = &Milestone{Name: "told", action: record.Hold, needsFault: true, wait:
 		unmade, _ := b.FalseClaim(r, e.Phase)
 		return len(unmade) > 0 || b.SilenceIsSettled(r)
 	})
-	if err == nil && (e.Patient || e.SkipsTime()) && b.RetriesInSilence(e.Record) {
+	// Where time skips the subject is in Go, and the first wait has allowed for the retries of client-go.
+	if err == nil && e.Patient && !e.SkipsTime() && b.RetriesInSilence(e.Record) {
 		_, err = e.Await(ctx, b.TellRetrying-(e.Record.End-onset), func(r *record.Record) bool {
 			unmade, _ := b.FalseClaim(r, e.Phase)
 			return len(unmade) > 0 || !b.RetriesInSilence(r) || analysis.HasHotLoop(r)
