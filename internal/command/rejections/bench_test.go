@@ -35,7 +35,7 @@ func BenchmarkAudit(b *testing.B) {
 	command, log := filepath.Join(dir, "telltale"), filepath.Join(dir, "audit.log")
 	measure(b, "go", "build", "-o", command, "../../../cmd/telltale")
 	want := generate(b, log, megabytes*1e6)
-	measure(b, command, "audit", os.DevNull) // the first start of a new binary is not part of its speed
+	measure(b, command, "version") // the first start of a new binary is not part of its speed
 
 	for b.Loop() {
 		ours, theirs := measure(b, command, "audit", "--json", log), measure(b, "jq", "-r", jqFilter, log)
