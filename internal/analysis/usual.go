@@ -8,7 +8,7 @@ import (
 	"github.com/telltale/telltale/internal/record"
 )
 
-// This file is about what a subject says with no fault too, which therefore tells of none. A status that lasts only a moment, such as
+// This file is about what a subject also says in clean runs, which does not count as reporting a fault. A status that lasts only a moment, such as
 // "not found" just before a child is made, shows in some clean runs and not in others, so each run that has it counts.
 
 func (b *Baseline) learnUsual(r *record.Record) {

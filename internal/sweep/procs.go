@@ -42,7 +42,7 @@ func procsFor(cores int, skipsTime bool, free, perTrial uint64) int {
 	return max(min(busy, int(min(free/perTrial, math.MaxInt32))), 1)
 }
 
-// fitProcs sets the number of trials at once by the record of a clean run. A plane's heap grows by about half over many trials.
+// fitProcs sets the number of trials at once by the record of a clean run. It allows half as much memory again, since a plane's heap grows.
 func (s *sweep) fitProcs(r *record.Record) {
 	if s.options.ProcsIsDefault && r.Memory > 0 {
 		s.Procs = procsFor(runtime.GOMAXPROCS(0), r.SkipsTime, s.freeAtStart, r.Memory*3/2)

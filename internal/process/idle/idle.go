@@ -59,14 +59,22 @@ func statOf(pid, thread int) []byte {
 	return nil
 }
 
+// Children lists the processes that one thread of a process has started.
+func Children(pid, thread int) (children []int) {
+	list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, thread))
+	for child := range strings.FieldsSeq(string(list)) {
+		number, _ := strconv.Atoi(child)
+		children = append(children, number)
+	}
+	return children
+}
+
 // Tree returns a process with all that it has started.
 func Tree(pid int) []int {
 	all := []int{pid}
 	for _, thread := range Threads(pid) {
-		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, thread))
-		for child := range strings.FieldsSeq(string(children)) {
-			number, _ := strconv.Atoi(child)
-			all = append(all, Tree(number)...)
+		for _, child := range Children(pid, thread) {
+			all = append(all, Tree(child)...)
 		}
 	}
 	return all

@@ -4,14 +4,12 @@ package stall
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/telltale/telltale/internal/process/idle"
 )
 
 const (
@@ -101,7 +99,9 @@ func (m *Meter) lostBy(pid int, elapsed time.Duration) time.Duration {
 		}
 		t, was := thread{ran: time.Duration(counts.RunningNanoseconds), waited: time.Duration(counts.WaitingNanoseconds)}, before[task.PID]
 		if t.ran > was.ran {
-			m.followChildren(pid, task.PID)
+			for _, child := range idle.Children(pid, task.PID) {
+				m.follow(child)
+			}
 		}
 		// The kernel counts a wait only once it is over, and does not count the time for which a process is stopped.
 		if t.ran == was.ran || task.PID == pid {
@@ -121,12 +121,4 @@ func (m *Meter) lostBy(pid int, elapsed time.Duration) time.Duration {
 		return longest
 	}
 	return min(waited, elapsed-ran)
-}
-
-func (m *Meter) followChildren(pid, task int) {
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, task))
-	for child := range strings.FieldsSeq(string(children)) {
-		number, _ := strconv.Atoi(child)
-		m.follow(number)
-	}
 }

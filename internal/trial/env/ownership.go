@@ -12,7 +12,7 @@ import (
 )
 
 // ownership returns a test of whether an object is ours to look at, change and remove. On a cluster that stays, those are the
-// ones that we have made, that the subject or a step run has made, and that such an object owns.
+// ones that we have made, that the subject or the command of a run step has made, and that such an object owns.
 func (r *Recorder) ownership() func(Object) bool {
 	if r.session.Plane.Has(plane.Disposable) {
 		return func(Object) bool { return true }
