@@ -2,11 +2,14 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/evidence"
+	"github.com/telltale/telltale/internal/rule"
 )
 
 // SchemaVersion is the version of report.json that this release writes.
@@ -151,6 +154,26 @@ type Result struct {
 	// Pin is the command that makes a scenario of a finding, and Contrast what explains it.
 	Pin      []string           `json:"pin,omitempty"`
 	Contrast *evidence.Contrast `json:"contrast,omitempty"`
+	// Headline says in one sentence what a finding has seen, and Fix is the usual fix for its rule.
+	Headline string `json:"headline,omitempty"`
+	Fix      string `json:"fix,omitempty"`
+	// Harm ranks a finding. Lower is worse.
+	Harm rule.Harm `json:"harm,omitempty"`
+	// Source is the stack of the subject's own code that a finding is about, innermost first. NoSource says why there is none.
+	Source   []Frame `json:"source,omitempty"`
+	NoSource string  `json:"noSource,omitempty"`
+	// LogLine is what the subject has logged about the fault.
+	LogLine string `json:"logLine,omitempty"`
+	// Old marks a finding that the build of --base has too. Its outcome is ExpectedFailure.
+	Old bool `json:"old,omitempty"`
+}
+
+// Frame is one call in a finding's Source.
+type Frame = record.Frame
+
+// ByHarm orders results as a report lists them: those that are no findings first, then the findings, the worst first.
+func ByHarm(a, b Result) int {
+	return cmp.Or(cmp.Compare(a.Harm, b.Harm), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject))
 }
 
 // Stop makes the result an error with that cause.

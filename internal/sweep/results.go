@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,7 +29,7 @@ func (l *ledger) conclude() {
 	}
 }
 
-// results lists the clean runs and the trials, and then the findings. A trial that broke a rule appears only as part of its finding.
+// results lists the clean runs and the trials, and then the findings, the worst first. A trial that broke a rule appears only as part of its finding.
 func (l *ledger) results() (all []report.Result) {
 	if l.learnt() || slices.ContainsFunc(l.Entries, (*entry).isError) {
 		all = append(all, l.cleanResult())
@@ -43,10 +42,10 @@ func (l *ledger) results() (all []report.Result) {
 			all = append(all, l.trialResult(e))
 		}
 	}
-	slices.SortStableFunc(all, func(a, b report.Result) int { return cmp.Compare(a.ID, b.ID) })
 	for _, f := range l.findings() {
 		all = append(all, l.findingResult(f))
 	}
+	slices.SortStableFunc(all, report.ByHarm)
 	return all
 }
 
@@ -139,6 +138,7 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 		result.Members = f.Members
 	}
 	result.Symptom = shown.SymptomDigest()
+	result.Harm, result.Fix = shown.Rule.Advice().Harm, shown.Rule.Advice().Fix
 	sides := match.Sides{Want: shown.Want, Got: shown.Got}.OneLine()
 	result.Message = fmt.Sprintf("%s\nseen in %d of %s\n%s", shown.Circumstance, len(f.Shown), printable.Count(f.Ran, "run"), sides)
 	if f.Reason != "" {
