@@ -2,15 +2,20 @@ package apiproxy
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -38,7 +43,7 @@ func (r Route) Covers(other Route) bool {
 	return (r.Verb == "" || r.Verb == other.Verb) && (r.Resource == "" || r.Resource == other.Resource)
 }
 
-// Call is the record of one request. It holds no header, query or body, except for the name of a created object and the message of a 403.
+// Call is the record of one request. Of the headers, the query and the bodies it holds only what its fields name.
 type Call struct {
 	Time      time.Time `json:"time"` // when it arrived
 	Route     Route     `json:"route"`
@@ -52,6 +57,14 @@ type Call struct {
 	Generated string `json:"generated,omitempty"`
 	// AnyVersion marks a list with the resource version 0, which may be answered from a cache that is behind.
 	AnyVersion bool `json:"anyVersion,omitempty"`
+	// Selector has the selectors of a list, a watch or a deletecollection, with their terms sorted: "labels app=web; fields spec.nodeName=a".
+	Selector string `json:"selector,omitempty"`
+	// Informer marks a watch, a list that names a resource version, and a list from whose version a watch has since gone on.
+	Informer bool `json:"informer,omitempty"`
+	// DryRun marks a write that is only checked, and changes nothing.
+	DryRun bool `json:"dryRun,omitempty"`
+	// Conditional marks a write that can lose to a competing one: it names a resource version, or is a JSON Patch with a test.
+	Conditional bool `json:"conditional,omitempty"`
 	// Status is zero until the reply begins.
 	Status int `json:"status"`
 	// Refusal is the message with which a Fault refused the call.
@@ -60,6 +73,8 @@ type Call struct {
 	Reply string `json:"reply,omitempty"`
 	// Forbidden is the message of a 403 that is the apiserver's own.
 	Forbidden string `json:"forbidden,omitempty"`
+	// Invalid is the message of a 400 or a 422 that is the apiserver's own.
+	Invalid string `json:"invalid,omitempty"`
 	// Injected says that a Fault hit the call as it arrived.
 	Injected bool `json:"injected,omitempty"`
 	// Dropped says that the reply was never sent.
@@ -94,33 +109,75 @@ func callOf(r *http.Request) (Call, *request.RequestInfo) {
 	}
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 	call := Call{Route: Route{info.Verb, path.Join(resource.String(), info.Subresource)}, Namespace: info.Namespace, Name: info.Name}
-	call.AnyVersion = info.Verb == "list" && r.URL.Query().Get("resourceVersion") == "0"
-	if info.Verb == "create" && info.Name == "" {
-		var object metav1.PartialObjectMetadata
-		peek(&r.Body, &object)
-		call.Creates = object.Name
+	switch query := r.URL.Query(); info.Verb {
+	case "list", "watch":
+		call.AnyVersion = info.Verb == "list" && query.Get("resourceVersion") == "0"
+		call.Selector, call.Informer = selectorOf(query), info.Verb == "watch" || query.Get("resourceVersion") != ""
+	case "deletecollection":
+		call.Selector = selectorOf(query)
+		fallthrough
+	case "create", "update", "patch", "delete":
+		w := writeOf(r, call.Route)
+		call.DryRun, call.Conditional = w.dryRun, w.version != "" || w.tests
+		if info.Verb == "create" && info.Name == "" {
+			call.Creates = w.name
+		}
 	}
 	return call, info
 }
 
-// peek decodes a body from JSON or protobuf, as far as it can, and leaves it to be read again.
-func peek(body *io.ReadCloser, into interface{ Unmarshal([]byte) error }) {
-	data := proxy.Peek(body, maxBody)
+// selectorOf returns the selectors in a query. One that does not parse is left as it is.
+func selectorOf(query url.Values) string {
+	byLabel, byField := query.Get("labelSelector"), query.Get("fieldSelector")
+	if parsed, err := labels.Parse(byLabel); err == nil {
+		byLabel = parsed.String()
+	}
+	if parsed, err := fields.ParseSelector(byField); err == nil {
+		byField = parsed.String()
+	}
+	var parts []string
+	if byLabel != "" {
+		parts = append(parts, "labels "+byLabel)
+	}
+	if byField != "" {
+		parts = append(parts, "fields "+byField)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// message is a type of the API, which can be read from protobuf as well as from JSON.
+type message interface{ Unmarshal([]byte) error }
+
+// decode reads JSON or protobuf, as far as it can.
+func decode(data []byte, into message) {
 	var envelope runtime.Unknown
-	if message, ok := bytes.CutPrefix(data, []byte("k8s\x00")); !ok {
+	if wrapped, ok := bytes.CutPrefix(data, []byte("k8s\x00")); !ok {
 		_ = json.Unmarshal(data, into)
-	} else if envelope.Unmarshal(message) == nil {
+	} else if envelope.Unmarshal(wrapped) == nil {
 		_ = into.Unmarshal(envelope.Raw)
 	}
 }
 
-// forbiddenMessage returns the message of a 403.
-func forbiddenMessage(response *http.Response) string {
-	if response.StatusCode != http.StatusForbidden {
+// peek decodes a reply, and leaves it to be read again.
+func peek(response *http.Response, into message) {
+	data := proxy.Peek(&response.Body, maxBody)
+	if response.Header.Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		data, _ = io.ReadAll(io.LimitReader(unzipped, maxEvent))
+	}
+	decode(data, into)
+}
+
+// statusMessage returns the message of a reply that has one of the statuses.
+func statusMessage(response *http.Response, statuses ...int) string {
+	if !slices.Contains(statuses, response.StatusCode) {
 		return ""
 	}
 	var status metav1.Status
-	peek(&response.Body, &status)
+	peek(response, &status)
 	return status.Message
 }
 
@@ -130,6 +187,6 @@ func generatedName(call Call, response *http.Response) string {
 		return ""
 	}
 	var object metav1.PartialObjectMetadata
-	peek(&response.Body, &object)
+	peek(response, &object)
 	return object.Name
 }

@@ -45,7 +45,8 @@ type Proxy struct {
 	tokens []token
 	open   map[*stream]bool
 	// expired has the collections that a client must list again before it can resume a watch.
-	expired map[collection]bool
+	expired  map[collection]bool
+	listings map[collection]listing
 }
 
 // Start starts a proxy that calls the apiserver with config's credentials. The caller must Close it.
@@ -61,7 +62,7 @@ func start(config *rest.Config) (p *Proxy, err error) {
 	if config == nil || config.Host == "" {
 		return nil, errors.New("the config names no apiserver")
 	}
-	p = &Proxy{open: map[*stream]bool{}, expired: map[collection]bool{}}
+	p = &Proxy{open: map[*stream]bool{}, expired: map[collection]bool{}, listings: map[collection]listing{}}
 	p.target, _, err = rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
@@ -161,6 +162,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return entry, statusReply(refused)
 	})
 
+	maybeLive := call.Route.Verb == "list" && !call.Informer
+	if maybeLive {
+		p.noteList(call, r.URL.Query(), amend)
+	} else if resumed {
+		p.noteWatch(call, r.URL.Query())
+	}
+
 	transport := p.transport
 	if r.Header.Get("Upgrade") != "" {
 		transport = p.upgrades
@@ -183,8 +191,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
 				p.locked(func() { delete(p.expired, call.collection()) })
 			}
-			forbidden, generated := forbiddenMessage(response), generatedName(call, response)
-			amend(func(c *Call) { c.Status, c.Forbidden, c.Generated = response.StatusCode, forbidden, generated })
+			if served && maybeLive {
+				p.noteListed(call, response)
+			}
+			forbidden, generated := statusMessage(response, http.StatusForbidden), generatedName(call, response)
+			invalid := statusMessage(response, http.StatusBadRequest, http.StatusUnprocessableEntity)
+			amend(func(c *Call) {
+				c.Status, c.Forbidden, c.Invalid, c.Generated = response.StatusCode, forbidden, invalid, generated
+			})
 		},
 	})
 }

@@ -18,9 +18,9 @@ import (
 const expiredMessage = "too old resource version"
 
 // collection is what one informer lists and watches.
-type collection struct{ resource, namespace string }
+type collection struct{ resource, namespace, selector string }
 
-func (c Call) collection() collection { return collection{c.Route.Resource, c.Namespace} }
+func (c Call) collection() collection { return collection{c.Route.Resource, c.Namespace, c.Selector} }
 
 // resumes reports whether a watch is to go on from a version, and not to begin with the present state.
 func resumes(query url.Values) bool {

@@ -96,31 +96,6 @@ type Sighting struct {
 	Excerpt string
 }
 
-// Request is one call of the subject, to the apiserver or outside.
-type Request struct {
-	At Time
-	Call
-	// Target is the object's namespace and name, or the path and query of a call outside.
-	Target string `json:",omitempty"`
-	// Anonymous marks a create whose Target does not say which object it is for.
-	Anonymous bool `json:",omitempty"`
-	Status    int
-	// Injected says that a fault has hit it, and Fault which of the record's, counted from 1.
-	Injected bool `json:",omitempty"`
-	Fault    int  `json:",omitempty"`
-	// AnyVersion marks a list that a cache may answer, and Cut a watch that the fault has ended.
-	AnyVersion bool `json:",omitempty"`
-	Cut        bool `json:",omitempty"`
-	// Effect marks a write that a service has carried out. A login does not count.
-	Effect bool `json:",omitempty"`
-	// Denied says that the subject's roles do not allow it.
-	Denied bool `json:",omitempty"`
-	// Reply is the text of an injected refusal, or of the apiserver's own 403.
-	Reply string `json:",omitempty"`
-	// Program is the one that made it, if the subject has several.
-	Program string `json:",omitempty"`
-}
-
 // Event is the last state of a Kubernetes Event that the subject wrote, at the time when it was first seen.
 type Event struct {
 	At              Time

@@ -56,7 +56,7 @@ func (g *guard) err() error {
 
 func (g *guard) refuses(call apiproxy.Call) bool {
 	request := apiRequest(call)
-	if !request.OnResource() || !request.Writes() && !request.Connects() {
+	if !request.OnResource() || !request.Call.Writes() && !request.Connects() {
 		return false
 	}
 	g.mu.Lock()

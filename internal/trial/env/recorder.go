@@ -196,6 +196,7 @@ func (r *Recorder) requests() []record.Request {
 	all := make([]record.Request, len(seen))
 	for i, s := range seen {
 		s.At, s.Target, s.Reply = r.At(s.seen), r.marker.identifier(s.Target), r.marker.text(s.Reply)
+		s.Selector = r.marker.identifier(s.Selector)
 		if s.Injected {
 			f := r.servers.causeAt(s.seen)
 			s.Fault = slices.Index(r.faults, f) + 1
