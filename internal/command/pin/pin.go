@@ -127,7 +127,7 @@ func (o Options) relocate(w *workload.File, source string) error {
 	if !slices.Contains(fixtures.Presets(), w.Subject) {
 		move(&w.Subject)
 	}
-	for _, paths := range [][]string{w.GivenPaths, w.ApplyPaths, w.UpdatePaths} {
+	for _, paths := range [][]string{w.GivenPaths, w.ApplyPaths, w.UpdatePaths, w.SamplePaths} {
 		for i := range paths {
 			move(&paths[i])
 		}

@@ -246,6 +246,7 @@ func workloadKeys() map[string]schema {
 		"given.*":                notEmpty,
 		"apply.*":                notEmpty,
 		"update.*":               notEmpty,
+		"samples.*":              notEmpty,
 		"ignore.*":               notEmpty,
 		"done":                   {"maxLength": condition["maxLength"]},
 		"pods.*.exitCode":        exitCode,

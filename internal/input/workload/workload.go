@@ -34,6 +34,8 @@ type File struct {
 	ApplyPaths []string `yaml:"apply,omitempty,flow"`
 	// UpdatePaths lists files or folders with new versions of given or applied objects, which are put in place once all are done.
 	UpdatePaths []string `yaml:"update,omitempty,flow"`
+	// SamplePaths lists files or folders with other samples of the applied kinds. The trials of other specs take their values first.
+	SamplePaths []string `yaml:"samples,omitempty,flow"`
 	// Within is how long the subject has.
 	Within Within `yaml:"within,omitempty,flow"`
 	// Ignore lists fields that are left out when end states are compared, such as status.retries.
@@ -44,6 +46,8 @@ type File struct {
 	// Apply and Update are the objects of those paths, with their variables still in place.
 	Apply  []*unstructured.Unstructured `yaml:"-"`
 	Update []*unstructured.Unstructured `yaml:"-"`
+	// Samples are the objects of SamplePaths that have the kind and the version of an applied one.
+	Samples []*unstructured.Unstructured `yaml:"-" json:",omitempty"`
 	// Tell and Recover are those of Within, or the defaults.
 	Tell    time.Duration `yaml:"-"`
 	Recover time.Duration `yaml:"-"`
@@ -89,7 +93,7 @@ const Kind = "Workload"
 // ReadTrialKeys checks the keys that go beyond the Setting, and reads in the files that they name.
 func (f *File) ReadTrialKeys(setting Reader, rules []string) error {
 	r := reader{f, setting}
-	err := errors.Join(r.objects(), r.accepted(rules),
+	err := errors.Join(r.objects(), r.samples(), r.accepted(rules),
 		r.duration("tell", f.Within.Tell, DefaultTell, &f.Tell),
 		r.duration("recover", f.Within.Recover, DefaultRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
