@@ -23,7 +23,8 @@ Exit status: 0 both are written; 2 neither is.`,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&o.Install, "install", nil, "the `file` that helm template or kustomize build prints (repeatable)")
+	installFlags(command, &o.Install, &o.Values, "that installs the operator")
+	flags.StringVar(&o.Namespace, "namespace", "", "install a chart, a bundle or a package into the namespace of this `name`")
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the operator's program, or of a folder of programs named like their containers")
 	flags.StringArrayVar(&o.Apply, "apply", nil, "a `file` of objects for the operator to act on (repeatable)")
 	flags.StringArrayVar(&o.Given, "given", nil, "a `file` of objects that must be there beforehand (repeatable)")
@@ -33,4 +34,11 @@ Exit status: 0 both are written; 2 neither is.`,
 	}
 	_ = command.MarkFlagDirname("dir")
 	return command
+}
+
+// installFlags adds the flags that name an installation.
+func installFlags(command *cobra.Command, paths, values *[]string, purpose string) {
+	command.Flags().StringArrayVar(paths, "install", nil,
+		"the `path` of a manifest, chart, kustomize folder, OLM bundle or Crossplane package "+purpose+"; - is standard input (repeatable)")
+	command.Flags().StringArrayVar(values, "values", nil, "a `file` of values for the chart (repeatable)")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/plane/binaries"
+	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/stage"
 )
 
@@ -44,6 +45,9 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 		},
 		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Scenarios = append(o.Scenarios, args...)
+			if err := engine.SavePiped(o.Install, o.Values); err != nil {
+				return report.ExitUsage, err
+			}
 			return run.Run(ctx, catalog.Suites(), o, stdout)
 		}),
 	}
@@ -53,7 +57,7 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	flags.StringArrayVar(&o.Subjects, "subject", nil, "check this `preset or file` in place of its suite's reference (repeatable)")
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the one subject's program, its ${BINARY}")
 	flags.StringArrayVar(&o.Scenarios, "scenario", nil, "check the requirements in this `file`, and in any that follow, in place of the suites")
-	flags.StringArrayVar(&o.Install, "install", nil, "the rendered manifest of a scenario's subject: this `file` or folder (repeatable)")
+	installFlags(command, &o.Install, &o.Values, "for a scenario's subject")
 	flags.StringVar(&o.Defect, "defect", "", "run a scenario's reference with the deliberate bug of this `name`")
 	_ = flags.MarkHidden("defect")
 	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict for both levels")

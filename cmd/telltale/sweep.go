@@ -36,6 +36,9 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
 			o.Workload = args[0]
+			if err := engine.SavePiped(o.Install, o.Values); err != nil {
+				return report.ExitUsage, err
+			}
 			engine.CollectSooner()
 			return sweep.Run(ctx, conformance.Catalog(catalog.Suites()), o, stdout)
 		}),
@@ -43,7 +46,7 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the subject's program, its ${BINARY}; with a manifest, also a folder of programs")
-	flags.StringArrayVar(&o.Install, "install", nil, "the rendered manifest, in place of the subject file's: this `file` or folder (repeatable)")
+	installFlags(command, &o.Install, &o.Values, "in place of the subject file's installation")
 	flags.StringArrayVar(&o.Focus, "focus", nil, "only the trials, of either level, whose name matches this `glob` (repeatable)")
 	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict to add what careful maintainers may dispute")
 	complete(command, "level", string(stage.Core), string(stage.Strict))

@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,8 +21,12 @@ import (
 // Build holds the flags that choose which build of a workload's or scenario's subject is run.
 type Build struct {
 	Binary string
-	// Install replaces the manifest that the subject file names.
+	// Install replaces the installation that the subject file names.
 	Install []string
+	// Values are files of values for its charts. They come after those of the subject file.
+	Values []string
+	// Kubernetes is the version for which charts are rendered.
+	Kubernetes string
 	// Defect, if set, is the deliberate bug with which a reference is run.
 	Defect string
 }
@@ -30,6 +36,9 @@ func (b Build) RerunFlags() []string {
 	flags := AppendFlag(nil, "--binary", b.Binary, "")
 	for _, path := range b.Install {
 		flags = append(flags, "--install", path)
+	}
+	for _, path := range b.Values {
+		flags = append(flags, "--values", path)
 	}
 	return AppendFlag(flags, "--defect", b.Defect, "")
 }
@@ -55,23 +64,40 @@ func (b Build) Load(suites subjectfile.Catalog, s *workload.Setting, kind plane.
 }
 
 func (b Build) bind(file *subjectfile.File, apiserver bool, kind plane.Kind) error {
-	if len(b.Install) > 0 {
-		file.InstallPaths = nil
-	}
-	for _, path := range b.Install {
-		whole, err := filepath.Abs(path)
-		if err != nil {
-			return err
-		}
-		file.InstallPaths = append(file.InstallPaths, whole)
+	if err := b.replaceInstallation(file); err != nil {
+		return err
 	}
 	switch {
 	case len(file.InstallPaths) > 0:
 		return file.Deploy(b.Binary)
+	case len(file.ValuePaths) > 0:
+		return fmt.Errorf("%s has no installation, and values are for a chart: give that with --install", file.Source)
 	case len(file.Programs) > 0:
 		return fmt.Errorf("%s has programs, which are for the containers of a manifest: give that with --install", file.Source)
 	}
 	return Bind(file, b.Binary, apiserver, kind)
+}
+
+// replaceInstallation applies --install and --values to a subject file.
+func (b Build) replaceInstallation(file *subjectfile.File) error {
+	workDir, err := os.Getwd()
+	absolute := func(paths []string) (whole []string) {
+		for _, path := range paths {
+			if !filepath.IsAbs(path) && path != install.Stdin {
+				path = filepath.Join(workDir, path)
+			}
+			whole = append(whole, path)
+		}
+		return whole
+	}
+	if len(b.Install) > 0 {
+		file.InstallPaths = absolute(b.Install)
+		if !slices.ContainsFunc(b.Install, install.IsChart) {
+			file.ValuePaths = nil // they were for the chart that has been replaced
+		}
+	}
+	file.ValuePaths, file.Kubernetes = append(file.ValuePaths, absolute(b.Values)...), b.Kubernetes
+	return err
 }
 
 // Deploy prepares a subject that runs as in a pod, and reports what cannot be provided for it here.

@@ -43,6 +43,10 @@ func ReadFiles(f *subjectfile.File) (*Files, error) {
 	settings := *f
 	settings.Source, settings.Dir, settings.Binary, settings.InstallPaths = "", "", "", nil
 	digest, files := sha256.New(), &Files{}
+	if f.Manifest != nil {
+		settings.Manifest, settings.ValuePaths = nil, nil
+		_, _ = digest.Write(f.Manifest.Digest)
+	}
 	if err := json.NewEncoder(digest).Encode(settings); err != nil {
 		return nil, err
 	}

@@ -51,6 +51,7 @@ func (o Options) load(suites subjectfile.Catalog) (*workload.File, *subjectfile.
 	if err != nil {
 		return nil, nil, err
 	}
+	o.Kubernetes = o.Source.Release()
 	file, apiserver, err := o.Load(suites, &w.Setting, plane.Envtest)
 	if apiserver {
 		return nil, nil, fmt.Errorf("the subject of %s is an apiserver, and a sweep is for controllers", o.Workload)

@@ -15,6 +15,7 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plane/binaries"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/subject"
@@ -22,8 +23,8 @@ import (
 
 // Options are the flags of telltale init.
 type Options struct {
-	Install, Apply, Given []string
-	Binary, Dir           string
+	Install, Values, Apply, Given []string
+	Binary, Namespace, Dir        string
 }
 
 const (
@@ -48,10 +49,11 @@ func Run(o Options, stdout io.Writer) error {
 		return err
 	}
 	o.Install, o.Given, o.Apply = paths.copyExternal("install", o.Install), paths.copyExternal("given", o.Given), paths.copyExternal("apply", o.Apply)
+	o.Values = paths.copyExternal("values", o.Values)
 	if paths.err != nil {
 		return paths.err
 	}
-	file := &subjectfile.File{Source: "init", InstallPaths: o.Install}
+	file := &subjectfile.File{Source: "init", InstallPaths: o.Install, ValuePaths: o.Values, Namespace: o.Namespace, Kubernetes: binaries.Source{}.Release()}
 	if err := file.Deploy(o.Binary); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "init: "))
 	}

@@ -8,8 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/manifest"
 )
 
@@ -41,33 +44,48 @@ func newPaths(dir, temporary string) (*paths, error) {
 }
 
 // copyExternal returns the files of a flag. It substitutes a copy for each file that a clone of the repository would lack: a pipe,
-// or a file outside the repository.
+// or a file outside the repository. A chart or the like is not copied, since the copy would go stale.
 func (p *paths) copyExternal(flag string, files []string) (lasting []string) {
 	for i, file := range files {
-		info, err := os.Stat(file)
-		whole := p.absolute(file)
-		descriptor := strings.HasPrefix(whole, "/proc/") || strings.HasPrefix(whole, "/dev/fd/") || whole == "/dev/stdin"
-		if err == nil && (descriptor || !info.IsDir() && !info.Mode().IsRegular() || p.outside(whole)) {
-			file = p.copy(file, fmt.Sprintf("%s-%d.yaml", flag, i+1))
+		_, err := os.Stat(file)
+		outside := err == nil && p.outside(p.absolute(file))
+		if outside && install.NeedsRendering(file) {
+			p.notes = append(p.notes, file+" is outside the repository: in another clone, give the sweep --install")
+		} else if outside || engine.IsPiped(file) {
+			name := fmt.Sprintf("%s-%d.yaml", flag, i+1)
+			p.notes = append(p.notes, fmt.Sprintf("a clone would not have --%s %s, so %s is a copy of it; look for Secrets there before you commit it", flag, file, name))
+			content, err := contentOf(file)
+			p.err = cmp.Or(p.err, err)
+			file = p.save(name, content)
 		}
 		lasting = append(lasting, file)
 	}
 	return lasting
 }
 
-func (p *paths) copy(file, name string) string {
-	objects, err := manifest.Read(file)
-	if err == nil && len(objects) == 0 {
-		err = fmt.Errorf("%s holds no object", file)
+// contentOf returns the content of a file or a pipe, or the objects of a folder as one file.
+func contentOf(file string) (string, error) {
+	if info, err := os.Stat(file); err != nil || !info.IsDir() {
+		data, err := engine.ReadInput(file)
+		return string(data), err
 	}
+	objects, err := manifest.Read(file)
+	return asYAML(objects...), err
+}
+
+func asYAML(objects ...*unstructured.Unstructured) string {
 	var text strings.Builder
 	for _, o := range objects {
 		document, _ := yaml.Marshal(o.Object) // it has just been decoded
 		text.WriteString("---\n" + string(document))
 	}
-	p.copies[name] = text.String()
-	p.notes = append(p.notes, fmt.Sprintf("a clone would not have %s, so %s is a copy of it; look for Secrets there before you commit it", file, name))
-	p.err = cmp.Or(p.err, err, os.WriteFile(filepath.Join(p.temporary, name), []byte(p.copies[name]), 0o600))
+	return text.String()
+}
+
+// save adds a file to those that are to be written, and returns where it can be read until then.
+func (p *paths) save(name, content string) string {
+	p.copies[name] = content
+	p.err = cmp.Or(p.err, os.WriteFile(filepath.Join(p.temporary, name), []byte(content), 0o600))
 	return filepath.Join(p.temporary, name)
 }
 

@@ -18,7 +18,7 @@ const subjectText = schemaLine + `apiVersion: telltale/v1
 kind: Subject
 name: %s
 install: [%s]
-# What runs in place of each container, with its arguments, variables and volumes.
+%s# What runs in place of each container, with its arguments, variables and volumes.
 programs:
 %s# env: {LOG_LEVEL: debug}             # more variables, or other values
 # passEnv: [AWS_REGION]               # variables of your own shell, which it does not get otherwise
@@ -59,13 +59,20 @@ func (o Options) render(file *subjectfile.File, kind string, paths *paths) map[s
 		}
 		return strings.Join(items, ", ")
 	}
+	installKeys := ""
+	if len(o.Values) > 0 {
+		installKeys = "values: [" + list(o.Values) + "]\n"
+	}
+	if o.Namespace != "" {
+		installKeys += "namespace: " + quoted(o.Namespace) + "\n"
+	}
 	programs := ""
 	for _, name := range slices.Sorted(maps.Keys(file.Programs)) {
 		path := paths.ofProgram(strings.Replace(file.Programs[name], subjectfile.Binary, file.Binary, 1))
 		programs += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(strings.ReplaceAll(path, "$", "$$")))
 	}
 	return map[string]string{
-		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), programs),
+		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), installKeys, programs),
 		workloadName: fmt.Sprintf(workloadText, "workload", quoted(cmp.Or(printable.Slug(kind), "workload")), list(o.Given), list(o.Apply)),
 	}
 }

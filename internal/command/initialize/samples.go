@@ -27,8 +27,8 @@ func checkObjects(m *install.Manifest, objects []*unstructured.Unstructured) err
 		if crd := m.CRD(kind.GroupKind()); crd != nil {
 			err = checkCustom(crd, o.DeepCopy(), mutated)
 		} else if !scheme.Scheme.Recognizes(kind) && kind.Group != apiextensionsv1.GroupName {
-			err = fmt.Errorf("the manifest has no CRD for %s. helm template prints a chart's crds folder only with --include-crds; "+
-				"give more files with another --install", kind.GroupKind())
+			err = fmt.Errorf("the installation has no CRD for %s: if a chart leaves its CRDs out by default, turn them on with --values, "+
+				"or give them with another --install", kind.GroupKind())
 		}
 		if err != nil {
 			return fmt.Errorf("the %s %s: %w", kind.Kind, o.GetName(), err)

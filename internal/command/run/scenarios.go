@@ -29,6 +29,8 @@ func (o Options) Select(suites []conformance.Suite) (s Selection, err error) {
 	switch {
 	case len(o.Scenarios) == 0 && (len(o.Install) > 0 || o.Defect != ""):
 		return s, errors.New("--install goes with --scenario; a suite needs a subject with a command")
+	case len(o.Scenarios) == 0 && len(o.Values) > 0:
+		return s, errors.New("--values goes with --scenario, for a subject that is installed from a chart")
 	case len(o.Scenarios) == 0:
 		s.Selection, err = conformance.Select(suites, o.Choice, o.Plane)
 		return s, err

@@ -19,14 +19,14 @@ var operator = deployment("op", "{name: manager, image: op}")
 func read(t *testing.T, content string) (*Manifest, error) {
 	path := filepath.Join(t.TempDir(), "rendered.yaml")
 	NewWithT(t).Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
-	return Read(path)
+	return Source{Paths: []string{path}}.Read()
 }
 
 func TestWhatIsNoInstallationGetsItsCause(t *testing.T) {
 	g := NewWithT(t)
 	for content, cause := range map[string]string{
 		"": "is empty", "# nothing\n---\n": "is empty", "{apiVersion: v1, kind: List, items: []}": "is empty",
-		"kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\n  {{- if .x }}\n":                                        "helm template",
+		"kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\n  {{- if .x }}\n":                                        "folder with Chart.yaml",
 		"{apiVersion: v1, kind: Secret, metadata: {name: s}}":                                                               "it has no Deployment",
 		operator + "---\n{apiVersion: v1, kind: Secret}":                                                                    "a Secret has no metadata.name",
 		deployment("op", "{name: c, args: 3}"):                                                                              "containers.args",
@@ -35,12 +35,6 @@ func TestWhatIsNoInstallationGetsItsCause(t *testing.T) {
 	} {
 		g.Expect(read(t, content)).Error().To(MatchError(ContainSubstring(cause)), content[:min(len(content), 80)])
 	}
-	for marker, cause := range map[string]string{"Chart.yaml": "helm template", "kustomization.yaml": "kustomize build"} {
-		dir := t.TempDir()
-		g.Expect(os.WriteFile(filepath.Join(dir, marker), nil, 0o600)).To(Succeed())
-		g.Expect(Read(dir)).Error().To(MatchError(ContainSubstring(cause)))
-		g.Expect(Read(filepath.Join(dir, marker))).Error().To(MatchError(ContainSubstring(cause)))
-	}
 }
 
 func TestAListOrAFileFromWindowsIsTheSameManifest(t *testing.T) {
@@ -48,8 +42,12 @@ func TestAListOrAFileFromWindowsIsTheSameManifest(t *testing.T) {
 	want, err := read(t, operator)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(read(t, "{apiVersion: v1, kind: List, items: ["+operator[4:]+"]}")).To(Equal(want))
-	g.Expect(read(t, "\ufeff# Source: x\r\n"+strings.ReplaceAll(operator+operator+"---\n\n", "\n", "\r\n"))).To(Equal(want))
-	g.Expect(read(t, strings.ReplaceAll(deployment("op", "{name: old}")+operator, "\n", "\r"))).To(Equal(want))
+	for _, repeated := range []string{
+		"\ufeff# Source: x\r\n" + strings.ReplaceAll(operator+operator+"---\n\n", "\n", "\r\n"),
+		strings.ReplaceAll(deployment("op", "{name: old}")+operator, "\n", "\r"),
+	} {
+		g.Expect(read(t, repeated)).To(HaveField("Containers", Equal(want.Containers)))
+	}
 }
 
 func TestABinaryFindsItsContainers(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package install reads the manifest with which an operator is installed, as helm template or kustomize build prints it,
-// and sorts it into what a plane can be given, what runs as a process, and what is left out.
+// Package install reads an operator's installation: a manifest, a chart, a kustomization, an OLM bundle or a Crossplane package.
+// It sorts the objects into what a plane can be given, what runs as a process, and what is left out.
 package install
 
 import (
@@ -34,6 +34,10 @@ type Manifest struct {
 	Containers []Container
 	// LeftOut says what is not installed, and why.
 	LeftOut []string
+	// Digest stands for what the manifest was made from: the files and values of a chart, and the objects of any other source.
+	Digest []byte
+	// Examples is a bundle's alm-examples, a JSON list of objects.
+	Examples string `json:"-"`
 }
 
 type role int
@@ -70,46 +74,36 @@ const crdKind = "CustomResourceDefinition"
 // maxObjects is several times what the largest operators ship.
 const maxObjects = 2000
 
-// Read reads files, or folders of them.
-func Read(paths ...string) (*Manifest, error) {
-	var objects []*unstructured.Unstructured
-	for _, name := range paths {
-		more, err := readRendered(name)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, more...)
-	}
-	m, err := sorted(objects)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
-	}
-	return m, nil
-}
-
 // ID identifies an object by its group, kind, namespace and name.
 func ID(o *unstructured.Unstructured) string {
 	return path.Join(o.GroupVersionKind().GroupKind().String(), cmp.Or(o.GetNamespace(), metav1.NamespaceDefault), o.GetName())
 }
 
-func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
+// sort fills in the manifest. namespace is for the objects that name none, and may be empty.
+func (m *Manifest) sort(objects []*unstructured.Unstructured, namespace string) (err error) {
 	if len(objects) > maxObjects {
-		return nil, fmt.Errorf("it has more than the limit of %d objects", maxObjects)
+		return fmt.Errorf("it has more than the limit of %d objects", maxObjects)
 	}
 	objects = lastOfEach(objects)
-	m = &Manifest{}
 	m.CRDs, err = manifest.OfKind[apiextensionsv1.CustomResourceDefinition](objects, crdKind)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	namespace, omitted := defaultNamespace(objects), map[string][]string{}
+	objects, namespace, err = m.unpack(objects, namespace)
+	if err != nil {
+		return err
+	}
+	namespace = cmp.Or(namespace, defaultNamespace(objects))
 	for _, o := range objects {
+		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
+	}
+	omitted := map[string][]string{}
+	for _, o := range lastOfEach(objects) {
 		kind := o.GroupVersionKind().GroupKind()
 		info, crd := kinds[kind.String()], m.CRD(kind)
 		if crd != nil {
 			info = kindInfo{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
 		}
-		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
 		if !info.namespaced {
 			o.SetNamespace("")
 		}
@@ -126,16 +120,17 @@ func sorted(objects []*unstructured.Unstructured) (m *Manifest, err error) {
 			err = m.add(o, info.role)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(omitted)) {
 		m.LeftOut = append(m.LeftOut, kind+" "+strings.Join(omitted[kind], ", "))
 	}
 	if len(m.Containers) == 0 {
-		return nil, errors.New("it has no Deployment, so it does not say how the operator runs: render the whole installation, and not only its CRDs")
+		return errors.New("it has no Deployment, so it does not say how the operator runs: give the whole installation, and not only its CRDs. " +
+			"For a Crossplane provider, that is the folder with crossplane.yaml")
 	}
-	return m, m.aggregate()
+	return m.aggregate()
 }
 
 // lastOfEach keeps the last of several objects with the same ID, as applying them in order would.

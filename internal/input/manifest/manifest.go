@@ -24,8 +24,8 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 )
 
-// maxSize is the size of the largest file. The largest bundles of CRDs in use have under 10 MiB.
-const maxSize = 32 << 20
+// MaxSize is the size of the largest file. The largest bundles of CRDs in use have under 10 MiB.
+const MaxSize = 32 << 20
 
 // Read returns the objects in a file, or in the .yaml, .yml and .json files of a folder.
 func Read(path string) ([]*unstructured.Unstructured, error) {
@@ -41,7 +41,7 @@ func Read(path string) ([]*unstructured.Unstructured, error) {
 	}
 	var all []*unstructured.Unstructured
 	for _, file := range files {
-		data, err := yamlfile.Read(file, maxSize)
+		data, err := yamlfile.Read(file, MaxSize)
 		if err != nil {
 			return nil, err
 		}

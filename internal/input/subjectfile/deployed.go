@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/telltale/telltale/internal/input/install"
 )
 
@@ -27,17 +29,27 @@ func (v validator) deployed() error {
 	return nil
 }
 
+// paths applies Path to each name but that of standard input.
+func (f *File) paths(names []string) (paths []string) {
+	for _, name := range names {
+		if name != install.Stdin {
+			name = f.Path(name)
+		}
+		paths = append(paths, name)
+	}
+	return paths
+}
+
 // Deploy reads the manifest, and decides which of its containers run and with which programs. binary is the value of --binary, if
 // any.
 func (f *File) Deploy(binary string) (err error) {
 	if f.RBAC != nil || f.Webhook != nil {
 		return fmt.Errorf("%s: with install, permissions and webhooks come from the manifest: leave rbac and webhook out", f.Source)
 	}
-	var paths []string
-	for _, path := range f.InstallPaths {
-		paths = append(paths, f.Path(path))
+	if problems := validation.IsDNS1123Label(f.Namespace); f.Namespace != "" && len(problems) > 0 {
+		return fmt.Errorf("%s: the namespace must be lower-case letters, digits and dashes, not %q", f.Source, f.Namespace)
 	}
-	f.Manifest, err = install.Read(paths...)
+	f.Manifest, err = install.Source{Paths: f.paths(f.InstallPaths), Values: f.paths(f.ValuePaths), Namespace: f.Namespace, Kubernetes: f.Kubernetes}.Read()
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,12 @@ type File struct {
 	Suite string `yaml:"suite"`
 	// Command is the program and its arguments. No shell is involved.
 	Command []string `yaml:"command"`
-	// InstallPaths lists files or folders with what helm template or kustomize build prints, for a sweep or a scenario.
+	// InstallPaths lists manifests, charts, kustomize folders, OLM bundles or Crossplane packages, for a sweep or a scenario.
 	InstallPaths []string `yaml:"install"`
+	// ValuePaths lists files of values for the charts.
+	ValuePaths []string `yaml:"values" json:",omitempty"`
+	// Namespace is where a chart, a bundle or a package is installed, and where a manifest's objects go if they name none.
+	Namespace string `yaml:"namespace" json:",omitempty"`
 	// Programs has the program that runs in place of each container, by CONTAINER or DEPLOYMENT/CONTAINER.
 	Programs map[string]string `yaml:"programs"`
 	// InCluster gives the command a pod's variables and token files, in a sweep or a scenario. The key install implies it.
@@ -69,6 +73,8 @@ type File struct {
 	// CRDs are those of CRDPaths, and Rules those of RBAC.
 	CRDs  []*apiextensionsv1.CustomResourceDefinition `yaml:"-"`
 	Rules []rbacv1.PolicyRule                         `yaml:"-"`
+	// Kubernetes is the version for which Deploy renders charts.
+	Kubernetes string `yaml:"-" json:"-"`
 	// Manifest is that of InstallPaths, once Deploy has read it.
 	Manifest *install.Manifest `yaml:"-"`
 	// Isolated is set for a deployed subject on a system that gives it private namespaces.

@@ -32,9 +32,14 @@ func Read(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	return ReadFrom(path, file, limit)
+}
+
+// ReadFrom is Read for what is open already. name is for messages.
+func ReadFrom(name string, r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err == nil && len(data) > limit {
-		err = fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
+		err = fmt.Errorf("%s: the file is larger than the limit of %d MiB", name, limit>>20)
 	}
 	return data, err
 }
