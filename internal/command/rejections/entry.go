@@ -15,6 +15,8 @@ type entry struct {
 	code, message, statusReason         string
 	received                            string
 	reasonAnnotation, messageAnnotation string
+	// gke is set for an entry that GKE has rewritten. Its time is that of the stage, and not that of the request's receipt.
+	gke bool
 }
 
 // annotationName matches the watch-reject annotations under any prefix, also where a log store has replaced the punctuation.

@@ -2,6 +2,7 @@ package rejections
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,10 +30,12 @@ func Files(ctx context.Context, names []string, stdin io.Reader) (Summary, error
 	}
 	sum := s.Summary()
 	if sum.Lines == 0 && sum.Damaged > 0 {
-		return sum, fmt.Errorf("no audit entries (%s): they must be JSON, as --audit-log-format=json writes them, whatever is around it; "+
-			"an export in a format of its own has lost the auditID, verb and responseStatus", sum.Warnings()[0])
+		return sum, fmt.Errorf("no audit entries (%s): they must be JSON, as --audit-log-format=json or GKE writes them, whatever is around it, "+
+			"or CSV whose first line names columns such as Verb and ResponseStatus", sum.Warnings()[0])
 	} else if sum.Lines == 0 {
 		return sum, fmt.Errorf("no audit entries: there is nothing in %s, so whether any watch was rejected cannot be said", strings.Join(names, " or "))
+	} else if s.gkeWrites == sum.Lines {
+		return sum, errors.New("whether any watch was rejected cannot be said: all entries are of writes. " + noReads)
 	} else if sum.Rejected == 0 && sum.Undecided > 0 {
 		return sum, fmt.Errorf("whether any watch was rejected cannot be said: of %d entries, %d lack what that takes, such as %s: export them whole", sum.Lines, sum.Undecided, s.undecided)
 	}

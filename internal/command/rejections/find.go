@@ -23,7 +23,7 @@ type finder struct {
 
 // find counts the entries in a value that begins on a line, and reports whether there are any.
 func (f finder) find(value gjson.Result, line int) (found bool) {
-	if !strings.Contains(value.Raw, "udit") && !strings.Contains(value.Raw, "erb") { // an entry has an auditID or a verb
+	if !strings.Contains(value.Raw, "udit") && !strings.Contains(value.Raw, "erb") && !strings.Contains(value.Raw, gkePayload) { // an entry has an auditID, a verb or GKE's payload
 		return false
 	}
 	f.depth++
@@ -33,7 +33,10 @@ func (f finder) find(value gjson.Result, line int) (found bool) {
 	} else if value.Type == gjson.String {
 		return f.inString(value.Str, line)
 	}
-	e, isEntry := readEntry(value)
+	e, isEntry := readGKEEntry(value)
+	if !isEntry {
+		e, isEntry = readEntry(value)
+	}
 	// A log store may have picked some fields out of an entry, and have the whole of it beside them.
 	if !isEntry || e.missingField() != "" {
 		at, partLine := 0, line

@@ -103,6 +103,9 @@ func (s Summary) Warnings() []string {
 	if more := s.Damaged - len(s.Damage); more > 0 {
 		lines = append(lines, "and "+printable.Count(more, "more damaged line"))
 	}
+	for _, name := range s.WithoutReads {
+		lines = append(lines, printable.Line(name+" has no reads. "+noReads))
+	}
 	if s.Approximate {
 		lines = append(lines, "too many rejections to remember them all: if the files overlap, some are counted twice")
 	}

@@ -38,6 +38,9 @@ type rejection struct {
 // count takes in an entry, and returns what is wrong with it, if anything.
 func (s *Scanner) count(e entry) (problem string) {
 	s.summary.Lines++
+	if e.gkeWrite() {
+		s.gkeWrites++
+	}
 	if field := e.missingField(); field != "" {
 		s.summary.Undecided, s.undecided = s.summary.Undecided+1, field
 		return "the entry has no " + field + ", so it may be of a rejected watch: export that field too"
@@ -67,7 +70,11 @@ func (s *Scanner) count(e entry) (problem string) {
 		problem = "the entry has no responseStatus.message, so the reason may be " + StorageInitializing + ": export that field too"
 	}
 	// A client can choose its audit id, and use it again; every stage of one request has the same time of receipt.
-	s.tally.add(request{cmp.Or(e.id, e.user+e.uri+e.resource), r.time.UnixNano()}, r, e.stage == "ResponseComplete")
+	received := r.time
+	if e.gke && e.id != "" {
+		received = time.Unix(0, 0)
+	}
+	s.tally.add(request{cmp.Or(e.id, e.user+e.uri+e.resource), received.UnixNano()}, r, e.stage == "ResponseComplete")
 	return problem
 }
 

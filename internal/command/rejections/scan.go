@@ -27,6 +27,8 @@ type Scanner struct {
 	tally   tally
 	// undecided is the field that was missing from the last entry that could not be judged.
 	undecided string
+	// gkeWrites counts the entries that GKE logs by default.
+	gkeWrites int
 }
 
 // Scan reads one log or export, plain or gzip. Damage, even a truncated gzip stream, is noted
@@ -51,13 +53,26 @@ func (s *Scanner) Scan(ctx context.Context, name string, r io.Reader) error {
 			s.damage(name, line, problem)
 		}
 	}}}
-	err := s.lines(bufio.NewReaderSize(text, readSize), f)
-	line := f.line
-	f.end()
+	lines, writes := s.summary.Lines, s.gkeWrites
+	line, err := s.read(bufio.NewReaderSize(text, readSize), f)
+	if s.gkeWrites > writes && s.gkeWrites-writes == s.summary.Lines-lines {
+		s.summary.WithoutReads = append(s.summary.WithoutReads, name)
+	}
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return s.handleReadError(name, line, source, err)
+}
+
+// read reads a table or any other text. It returns the error that ended the reading, and its line.
+func (s *Scanner) read(text *bufio.Reader, f *framer) (line int, err error) {
+	if separator := tableSeparator(text); separator != 0 {
+		return readTable(text, separator, f.finder)
+	}
+	err = s.lines(text, f)
+	line = f.line
+	f.end()
+	return line, err
 }
 
 // handleReadError returns an error if the source could not be read. Content that cannot be decompressed is noted as damage.

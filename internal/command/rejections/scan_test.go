@@ -173,7 +173,7 @@ func TestErrors(t *testing.T) {
 	dir := t.TempDir()
 	g.Expect(Files(t.Context(), []string{"-", filepath.Join(dir, "absent")}, nil)).Error().To(MatchError(os.ErrNotExist))
 	g.Expect(Files(t.Context(), []string{dir}, nil)).Error().To(MatchError(ContainSubstring("is a folder")))
-	_, err := Files(t.Context(), []string{"-"}, strings.NewReader(`{"protoPayload":{"methodName":"io.k8s.core.v1.pods.watch"}}`))
+	_, err := Files(t.Context(), []string{"-"}, strings.NewReader(`{"protoPayload":{"serviceName":"compute.googleapis.com","methodName":"v1.compute.instances.insert"}}`))
 	g.Expect(err).To(MatchError(ContainSubstring("no audit entries (stdin:1: ")))
 	for _, empty := range []string{"", "\n\r\n", "\uFEFF", "[]"} {
 		_, err = Files(t.Context(), []string{"-"}, strings.NewReader(empty))

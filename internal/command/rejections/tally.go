@@ -22,6 +22,8 @@ type Summary struct {
 	Lines int `json:"lines"`
 	// Undecided counts the entries that lack a field without which they cannot be judged. They are damage too.
 	Undecided int `json:"undecided,omitempty"`
+	// WithoutReads lists the files that have only what GKE logs by default, which leaves out watches.
+	WithoutReads []string `json:"withoutReads,omitempty"`
 	// Rejected counts the rejected watches, and Reasons counts them by reason.
 	Rejected int            `json:"rejected"`
 	Reasons  map[string]int `json:"reasons"`
