@@ -5,6 +5,10 @@ OUT ?= telltale-out
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -s -w -X github.com/telltale/telltale/internal/engine.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST_FLAGS ?= -trimpath
+# The version of the controller manager in a release. It works with apiservers of this version and the next: with the default, and
+# with the one before, on which the default falls back while envtest's index lacks it.
+CONTROLLERS ?= 1.36
 
 # Linters on PATH are used as they are; others are built.
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
@@ -109,9 +113,15 @@ soak: ## With every core busy, run the strict level and four sweeps 20 times eac
 	mkdir -p "$(OUT)"
 	go test -tags soak -run '^TestSoak' -count 1 -v -timeout 12h -artifacts -outputdir "$(abspath $(OUT))" ./cmd/telltale $(ARGS)
 
-dist: ## Build dist/telltale-OS-ARCH for Linux and macOS, amd64 and arm64
+dist: ## Build a release's archives and checksums in dist, for Linux and macOS on amd64 and arm64 (takes PLATFORMS, CONTROLLERS)
 	@set -e; for platform in $(PLATFORMS); do \
-		echo "dist/telltale-$${platform%/*}-$${platform#*/}"; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '$(STAMP)' \
-			-o "dist/telltale-$${platform%/*}-$${platform#*/}" ./cmd/telltale; \
+		os=$${platform%/*} arch=$${platform#*/}; name=telltale-$$os-$$arch; \
+		rm -rf "dist/$$name"; mkdir -p "dist/$$name"; \
+		GOOS=$$os GOARCH=$$arch go build $(DIST_FLAGS) -ldflags '$(STAMP)' -o "dist/$$name/telltale" ./cmd/telltale; \
+		manager=$$(KUBEBUILDER_ASSETS= go run ./hack/controllermanager $(CONTROLLERS) $$os $$arch); \
+		cp "$$manager" "dist/$$name/telltale-kube-controller-manager"; \
+		tar -C "dist/$$name" -czf "dist/$$name.tar.gz" telltale telltale-kube-controller-manager; \
+		rm -r "dist/$$name"; \
+		(cd dist && shasum -a 256 "$$name.tar.gz" >"$$name.tar.gz.sha256"); \
+		cat "dist/$$name.tar.gz.sha256"; \
 	done

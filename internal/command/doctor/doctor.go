@@ -95,7 +95,12 @@ func stock(ctx context.Context, source binaries.Source, name string) (string, er
 	if dir := source.AssetsDir(); dir != "" && (!optional || !errors.Is(binaries.Executable(filepath.Join(dir, name)), fs.ErrNotExist)) {
 		return source.Stock(ctx, name)
 	}
-	source, err := source.WithAssetsVersion(ctx)
+	source, err := source.WithFallback().WithAssetsVersion(ctx)
+	if err == nil && optional {
+		if path := source.Carried(ctx); path != "" {
+			return path, nil
+		}
+	}
 	if err == nil {
 		var how string
 		how, err = origin(ctx, source, name, source.Downloads(name))

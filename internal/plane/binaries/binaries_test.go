@@ -75,13 +75,20 @@ func archive(files ...string) []byte {
 
 // serveIndex offers Kubernetes 1.37.0, with the hash of promised, and has serve answer for the archive.
 func serveIndex(t *testing.T, promised []byte, serve http.HandlerFunc) *httptest.Server {
+	return serveReleases(t, promised, serve, "1.37.0")
+}
+
+func serveReleases(t *testing.T, promised []byte, serve http.HandlerFunc, releases ...string) *httptest.Server {
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	mux.HandleFunc("/archive", serve)
 	mux.HandleFunc("/index", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, "releases:\n  v1.37.0:\n    envtest-v1.37.0-%s-%s.tar.gz: {hash: '%x', selfLink: '%s/archive'}\n",
-			runtime.GOOS, runtime.GOARCH, sha512.Sum512(promised), server.URL)
+		_, _ = fmt.Fprintln(w, "releases:")
+		for _, release := range releases {
+			_, _ = fmt.Fprintf(w, "  v%s:\n    envtest-v%[1]s-%s-%s.tar.gz: {hash: '%x', selfLink: '%s/archive'}\n",
+				release, runtime.GOOS, runtime.GOARCH, sha512.Sum512(promised), server.URL)
+		}
 	})
 	t.Setenv("TELLTALE_INDEX_URL", server.URL+"/index")
 	t.Setenv("TELLTALE_OFFLINE", "")
@@ -157,6 +164,36 @@ func TestADownloadIsTriedAgainAndNeverForTheControllerManager(t *testing.T) {
 	g.Expect(g.content(Source{}.Stock(t.Context(), Etcd))).To(Equal(Etcd))
 	g.Expect(g.content(Source{}.Stock(t.Context(), ControllerManager))).To(Equal("built\n"))
 	g.Expect(asked.Load()).To(BeEquivalentTo(3))
+}
+
+func TestTheDefaultFallsBackOnTheNewestInTheIndex(t *testing.T) {
+	g := newGround(t)
+	data := archive(Etcd, APIServer)
+	server := serveReleases(t, data, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) }, "1.35.0", "1.36.2", "1.99.0")
+	g.Expect(Source{Version: DefaultVersion}.Stock(t.Context(), Etcd)).Error().To(MatchError(ContainSubstring("index has no Kubernetes 1.37")))
+	var progress []string
+	g.Expect(Source{Progress: func(text string) { progress = append(progress, text) }}.Stock(t.Context(), Etcd)).To(ContainSubstring("/1.36-"))
+	g.Expect(progress).To(ContainElement(ContainSubstring("so 1.36 is used")))
+
+	server.Close()
+	g.Expect(Source{Offline: true}.Stock(t.Context(), APIServer)).To(ContainSubstring("/1.36-"))
+	g.standInGo(goodBuild)
+	g.Expect(Source{}.Stock(t.Context(), ControllerManager)).To(ContainSubstring("/1.36-"))
+	g.Expect(Source{Version: DefaultVersion, Offline: true}.Stock(t.Context(), APIServer)).To(ContainSubstring("/1.37-"))
+	g.Expect(Source{}.Stock(t.Context(), ControllerManager)).To(ContainSubstring("/1.37-"))
+}
+
+func TestAReleasesControllerManagerIsUsedWhereItFits(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	g.Expect(Source{}.carriedIn(t.Context(), dir)).To(BeEmpty())
+	g.Expect(os.WriteFile(filepath.Join(dir, CarriedName), []byte("#!/bin/sh\necho Kubernetes v1.36.3"), 0o700)).To(Succeed())
+	for version, fits := range map[string]bool{"": true, "1.36": true, "1.35": false} {
+		g.Expect(Source{Version: version}.carriedIn(t.Context(), dir) != "").To(Equal(fits), version)
+	}
+
+	// The release must be built with one that fits the default.
+	makefile, err := os.ReadFile("../../../Makefile")
+	g.Expect(string(makefile), err).To(And(ContainSubstring("CONTROLLERS ?= "+Minors()[len(Minors())-2]+"\n"), ContainSubstring(CarriedName)))
 }
 
 func TestVersionsThatDoNotWorkTogether(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -162,7 +161,7 @@ func (s Source) goCommand(ctx context.Context, c cache, label string, args ...st
 		Dir:  c.path("module"),
 		// The compiler spends much of its time collecting garbage. The user's own GOGC comes later, and so wins.
 		Env: append(append([]string{"GOGC=400"}, os.Environ()...), "CGO_ENABLED=0", "GOWORK=off", "GO111MODULE=on",
-			"GOOS="+s.os(), "GOARCH="+runtime.GOARCH, "GOTMPDIR="+c.staging()),
+			"GOOS="+s.os(), "GOARCH="+s.arch(), "GOTMPDIR="+c.staging()),
 	})
 	if err != nil {
 		return "", err

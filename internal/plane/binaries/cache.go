@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -38,7 +37,7 @@ func (s Source) cache() (cache, error) {
 		return "", err
 	}
 	root, err := CacheDir()
-	return cache(filepath.Join(root, s.version()+"-"+s.os()+"-"+runtime.GOARCH)), err
+	return cache(filepath.Join(root, s.version()+"-"+s.os()+"-"+s.arch())), err
 }
 
 func (c cache) path(file string) string { return filepath.Join(string(c), file) }

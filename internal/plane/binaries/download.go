@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -32,8 +31,6 @@ var (
 	stallLimit = 5 * time.Second
 	// downloadBackoff retries a download, because that costs seconds and the fallback, a build, costs minutes.
 	downloadBackoff = wait.Backoff{Steps: 3, Duration: time.Second, Factor: 3}
-
-	errNotOffered = errors.New("envtest's index has no Kubernetes")
 )
 
 // download fetches envtest's archive of the version, and publishes the stock programs that the cache lacks.
@@ -45,7 +42,7 @@ func (s Source) download(ctx context.Context, c cache, name string) error {
 			s.say("%s: the download failed: %v; trying again", name, failure)
 		}
 		failure = s.fetch(ctx, name, file)
-		return failure == nil || errors.Is(failure, errNotOffered), nil
+		return failure == nil || errors.As(failure, &notOfferedError{}), nil
 	})
 	if err := cmp.Or(failure, err); err != nil {
 		return err
@@ -94,10 +91,16 @@ func (s Source) fetch(ctx context.Context, name, file string) (err error) {
 	if err != nil {
 		return err
 	}
-	wanted := Source{Version: s.version()}
+	wanted, absent := Source{Version: s.version()}, notOfferedError{version: s.version(), platform: s.os() + "/" + s.arch()}
 	for _, release := range releases { // newest first
 		for _, item := range release.Platforms {
-			if !wanted.Accepts("v"+release.Version.String()) || item.Platform != (versions.Platform{OS: s.os(), Arch: runtime.GOARCH}) {
+			if item.Platform != (versions.Platform{OS: s.os(), Arch: s.arch()}) {
+				continue
+			}
+			if minor := fmt.Sprintf("%d.%d", release.Version.Major, release.Version.Minor); patches[minor] != "" {
+				absent.newest = cmp.Or(absent.newest, minor)
+			}
+			if !wanted.Accepts("v" + release.Version.String()) {
 				continue
 			}
 			s.say("%s: downloading envtest's archive of Kubernetes %s", name, release.Version)
@@ -117,7 +120,7 @@ func (s Source) fetch(ctx context.Context, name, file string) (err error) {
 			}))
 		}
 	}
-	return fmt.Errorf("%w %s for %s/%s", errNotOffered, s.version(), s.os(), runtime.GOARCH)
+	return absent
 }
 
 type writerFunc func([]byte) (int, error)

@@ -2,6 +2,7 @@
 package binaries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,8 +41,8 @@ type Source struct {
 	Assets string
 	// Version is a minor version such as 1.36, or a release such as 1.36.3.
 	Version string
-	// OS is the system that the binaries are for. The default is this one.
-	OS string
+	// OS and Arch are the platform that the binaries are for. The default is this one.
+	OS, Arch string
 	// Offline skips the download, as $TELLTALE_OFFLINE does.
 	Offline bool
 	// Progress, if set, is told which route is taken and how it goes.
@@ -97,6 +98,8 @@ func (s Source) os() string {
 	return s.OS
 }
 
+func (s Source) arch() string { return cmp.Or(s.Arch, runtime.GOARCH) }
+
 // AssetsDir is the folder of stock binaries that was given, if any.
 func (s Source) AssetsDir() string {
 	if s.Assets != "" {
@@ -133,7 +136,8 @@ func UserProgram(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// Stock returns the path of a stock program: from the assets folder, else the cache, else a download, else a build.
+// Stock returns the path of a stock program: from the assets folder, else the release's archive, else the cache, else a download,
+// else a build.
 func (s Source) Stock(ctx context.Context, name string) (string, error) {
 	if dir := s.AssetsDir(); dir != "" {
 		path, err := filepath.Abs(filepath.Join(dir, name))
@@ -153,12 +157,25 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 			return "", err
 		}
 	}
-	return s.cached(ctx, name, name, func(c cache) error {
+	s = s.WithFallback()
+	if name == ControllerManager {
+		if path := s.Carried(ctx); path != "" {
+			s.found(name, filepath.Dir(path))
+			return path, nil
+		}
+	}
+	fallback := ""
+	path, err := s.cached(ctx, name, name, func(c cache) error {
 		var downloadErr error
 		if s.Downloads(name) {
 			downloadErr = s.download(ctx, c, name)
 			if downloadErr == nil || ctx.Err() != nil {
 				return downloadErr
+			}
+			if absent, _ := errors.AsType[notOfferedError](downloadErr); absent.newest != "" && s.Version == "" {
+				s.say("%s: %v, so %s is used; --kubernetes %s builds it", name, absent, absent.newest, DefaultVersion)
+				fallback = absent.newest
+				return os.WriteFile(c.path(fallbackFile), []byte(fallback), 0o644)
 			}
 			downloadErr = fmt.Errorf("the download failed: %w", downloadErr)
 			s.say("%s: %v; building it instead", name, downloadErr)
@@ -168,6 +185,11 @@ func (s Source) Stock(ctx context.Context, name string) (string, error) {
 		}
 		return nil
 	})
+	if err == nil && fallback != "" {
+		s.Version = fallback
+		return s.Stock(ctx, name)
+	}
+	return path, err
 }
 
 // Downloads reports whether a program that the cache lacks is looked for in envtest's archive, which has no controller manager.
