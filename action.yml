@@ -12,7 +12,7 @@ inputs:
   subject:
     description: A preset, or the path of a subject file, to run a suite on.
   install:
-    description: The rendered manifest of a workload's or a scenario's subject, one file or folder to a line.
+    description: The manifest, chart, kustomize folder or bundle of a workload's or a scenario's subject, one to a line.
   budget:
     description: The time after which a sweep stops, such as 10m.
   binary:

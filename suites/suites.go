@@ -31,7 +31,7 @@ type Options struct {
 	Subject string
 	// Scenario is a file of requirements, and Workload one to sweep.
 	Scenario, Workload string
-	// Install is the rendered manifest of their subject.
+	// Install is the manifest, chart, kustomize folder or bundle of their subject.
 	Install []string
 	// Binary is the subject's ${BINARY}. Without a manifest, it need not exist until the first requirement runs.
 	Binary string
