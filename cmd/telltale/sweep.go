@@ -25,13 +25,15 @@ func newSweepCommand() *cobra.Command {
 fault. The controller must not crash, lie, churn or leak a secret, and must tell, recover and back off. A finding is
 confirmed by a replay, unless its record is proof enough. On Linux, the idle time of a controller in Go is skipped.
 
-Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 bad flag or file, or nothing selected;
+Exit status: 0 no new finding; 1 a finding that is neither accepted nor old; 2 bad flag or file, or nothing selected;
 3 a clean run did not work, the machine or a plane left a trial without a result, or the budget had room for no trial;
 130 interrupted.`,
 		Example: `  telltale sweep workload.yaml
   telltale sweep workload.yaml --binary ./manager --budget 5m
   telltale sweep workload.yaml --binary ./manager --resume
-  telltale sweep workload.yaml --focus 'delete.*' --focus '*.killed'`,
+  telltale sweep workload.yaml --binary ./manager --base ./manager-of-main
+  telltale sweep workload.yaml --focus 'delete.*' --focus '*.killed'
+  telltale sweep workload.yaml --focus create.create-configmaps.refused --keep`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: reporting(func(ctx context.Context, args []string, stdout io.Writer) (int, error) {
@@ -47,7 +49,9 @@ Exit status: 0 no new finding; 1 a finding that the workload does not accept; 2 
 	flags.SortFlags = false
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the subject's program, its ${BINARY}; with a manifest, also a folder of programs")
 	installFlags(command, &o.Install, &o.Values, "in place of the subject file's installation")
+	flags.StringVar(&o.Base, "base", "", "the `path` of an earlier build, as for --binary; a finding that it has too is old, and fails nothing")
 	flags.StringArrayVar(&o.Focus, "focus", nil, "only the trials, of either level, whose name matches this `glob` (repeatable)")
+	flags.BoolVar(&o.Keep, "keep", false, "with --focus, stop at the worst finding, and leave its plane and the subject up until Ctrl-C")
 	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict to add what careful maintainers may dispute")
 	complete(command, "level", string(stage.Core), string(stage.Strict))
 	flags.DurationVar(&o.Budget, "budget", 0, "stop after this `time`, with the verdict partial if trials are left")

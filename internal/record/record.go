@@ -42,6 +42,8 @@ type Record struct {
 	Processes []Process
 	// Memory is how many bytes the plane's programs and the subject held at the end.
 	Memory uint64 `json:",omitempty"`
+	// InGo says that a program in Go was running as the subject at the end.
+	InGo bool `json:",omitempty"`
 	// SkipsTime says that the subject's idle time was skipped. WhyRealTime is why it could not be, if the terms allowed that.
 	SkipsTime   bool   `json:",omitempty"`
 	WhyRealTime string `json:",omitempty"`

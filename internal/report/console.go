@@ -86,11 +86,11 @@ func (c *Console) Brief() {
 	c.terse = c.width != nil
 }
 
-// Pace puts a new total, and the time that is left, on the status line.
-func (c *Console) Pace(total int, left string) {
+// Pace puts new counts, and the time that is left, on the status line.
+func (c *Console) Pace(done, total int, left string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.total, c.pace = total, left
+	c.done, c.total, c.pace = done, total, left
 	c.print()
 }
 
@@ -134,6 +134,15 @@ func (c *Console) Postponed(id, why string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.done--
+}
+
+// Dismiss takes a case off the status line, and does not count it.
+func (c *Console) Dismiss(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end(id)
+	c.done--
+	c.print()
 }
 
 // Ended ends a case with lines of the caller's own, which must be printable.

@@ -93,3 +93,32 @@ func TestConcurrentFailuresDoNotInterleave(t *testing.T) {
 	wg.Wait()
 	NewWithT(t).Expect(out.String()).To(Equal(strings.Repeat("FAIL a/b\n  want  x\n  got   y\n", 20)))
 }
+
+func TestAFindingBeginsWithWhatWhereAndTheFix(t *testing.T) {
+	finding := Result{
+		ID: "w/no-lie.a", Level: SweepLevel, Sentence: "no lie", Outcome: Failed, Trials: []string{"a"}, Headline: "Site s says Ready", Fix: "Return it.",
+		Source: []Frame{{File: "a,b.go", Line: 5, Function: "serve"}, {File: "main.go", Line: 9}}, LogLine: "denied\x1b",
+		Message: "want  x\ngot   Traceback\\n  line", Want: "x", Got: "Traceback\n  line",
+	}
+	old := Result{ID: "w/tells.b", Outcome: ExpectedFailure, Old: true, Trials: []string{"b"}, Headline: "Site s is silent", NoSource: "an informer"}
+	g, r := NewWithT(t), &Report{Sweep: true, Results: []Result{finding, old}}
+	var out bytes.Buffer
+	NewConsole(&out, 0).Replay(r, "")
+	g.Expect(out.String()).To(HavePrefix(`FAIL w/no-lie.a: Site s says Ready
+  at    a,b.go:5  serve
+        main.go:9
+  log   denied\x1b
+  fix   Return it.
+  want  x
+  got   Traceback
+          line
+  seen  a
+
+STATE        FINDING     TRIALS  SEEN
+new          w/no-lie.a       1  Site s says Ready
+old          w/tells.b        1  Site s is silent
+`))
+	g.Expect(old.explanation()).To(ContainElement("at    unknown: an informer"))
+	g.Expect(annotations(r)).To(HavePrefix("::error title=FAIL w/no-lie.a,file=a%2Cb.go,line=5::"))
+	g.Expect(stepSummary(r)).To(And(ContainSubstring("` at ` a,b.go:5 ` |"), ContainSubstring("log   denied"), ContainSubstring("1 new finding, 1 old")))
+}

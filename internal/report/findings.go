@@ -26,10 +26,14 @@ func (r *Report) unit() string {
 type findingStatus struct {
 	outcome     Outcome
 	word, title string
+	old         bool
 }
 
 var findingStatuses = []findingStatus{
-	{Failed, "new", "New findings"}, {ExpectedFailure, "accepted", "Accepted findings"}, {Skipped, "unconfirmed", "Findings that no replay has confirmed"},
+	{outcome: Failed, word: "new", title: "New findings"},
+	{outcome: ExpectedFailure, word: "accepted", title: "Accepted findings"},
+	{outcome: ExpectedFailure, word: "old", title: "Findings that the base has too", old: true},
+	{outcome: Skipped, word: "unconfirmed", title: "Findings that no replay has confirmed"},
 }
 
 func (r Result) finding() bool { return len(r.Trials) > 0 }
@@ -37,7 +41,7 @@ func (r Result) finding() bool { return len(r.Trials) > 0 }
 // findings returns the indexes of the findings with a status.
 func (r *Report) findings(s findingStatus) (indexes []int) {
 	for i, result := range r.Results {
-		if result.finding() && result.Outcome == s.outcome {
+		if result.finding() && result.Outcome == s.outcome && result.Old == s.old {
 			indexes = append(indexes, i)
 		}
 	}
@@ -46,7 +50,22 @@ func (r *Report) findings(s findingStatus) (indexes []int) {
 
 // shortReason says in one line what a finding has seen.
 func (r Result) shortReason() string {
-	return brief(strings.Join(strings.Fields(cmp.Or(r.Got, r.Sentence)), " "))
+	return brief(strings.Join(strings.Fields(cmp.Or(r.Headline, r.Got, r.Sentence)), " "))
+}
+
+// maxFrames is how many frames of a finding's source are shown as text.
+const maxFrames = 8
+
+// describeSource has a line for each frame of a finding's source, or says why there is none.
+func (r Result) describeSource() string {
+	var lines []string
+	for _, f := range r.Source {
+		lines = append(lines, strings.TrimSpace(f.Position()+"  "+f.Function))
+	}
+	if r.NoSource != "" {
+		return "unknown: " + brief(r.NoSource)
+	}
+	return strings.Join(firstOf(lines, maxFrames, brief), "\n")
 }
 
 // trialIDs are those of the trials that show a finding.

@@ -167,7 +167,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		report     func(*testing.T, string) *Report
 		otherPlane string
 		rows       int
-	}{{hostileReport, "", len(outcomes) + 2}, {hostileReport, "kind|" + hostile, len(outcomes) + 2}, {hostileSweep, "", 3 * len(findingStatuses)}} {
+	}{{hostileReport, "", len(outcomes) + 2}, {hostileReport, "kind|" + hostile, len(outcomes) + 2}, {hostileSweep, "", 3 * (len(findingStatuses) - 1)}} {
 		g := NewWithT(t)
 		dir := t.TempDir()
 		r := c.report(t, dir)

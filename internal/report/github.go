@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -42,8 +43,12 @@ func annotations(r *Report) string {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer(":", "%3A", ",", "%2C")
 	var b strings.Builder
-	annotate := func(level, title, text string) {
-		fmt.Fprintf(&b, "::%s title=%s::%s\n", level, property.Replace(data.Replace(title)), data.Replace(text))
+	annotate := func(level, title, text string, source ...Frame) {
+		place := ""
+		if len(source) > 0 && fs.ValidPath(source[0].File) { // GitHub shows it beside that line of a pull request
+			place = fmt.Sprintf(",file=%s,line=%d", property.Replace(data.Replace(brief(source[0].File))), source[0].Line)
+		}
+		fmt.Fprintf(&b, "::%s title=%s%s::%s\n", level, property.Replace(data.Replace(title)), place, data.Replace(text))
 	}
 	// GitHub shows only a step's first ten errors, so those of the whole run go first.
 	for _, problem := range r.Problems() {
@@ -51,7 +56,7 @@ func annotations(r *Report) string {
 	}
 	for i, name := range r.names() {
 		if result := r.Results[i]; result.Outcome.Bad() {
-			annotate("error", result.Outcome.label()+" "+name, result.headline()+"\n"+strings.Join(result.explanation(), "\n"))
+			annotate("error", result.Outcome.label()+" "+name, result.headline()+"\n"+strings.Join(result.explanation(), "\n"), result.Source...)
 		}
 	}
 	if r.Verdict == Partial && r.ExitStatus == ExitOK {
@@ -94,7 +99,11 @@ func findingTables(r *Report) string {
 			if n == 0 {
 				head = "\n### " + s.title + "\n\n| Finding | Trials | Seen |\n|---|---|---|\n"
 			}
-			parts = append(parts, fmt.Sprintf("%s| %s | %d | %s |\n", head, cell(brief(names[i])), len(result.Trials), cell(result.shortReason())))
+			seen := cell(result.shortReason())
+			if len(result.Source) > 0 {
+				seen += " at " + cell(brief(result.Source[0].Position()))
+			}
+			parts = append(parts, fmt.Sprintf("%s| %s | %d | %s |\n", head, cell(brief(names[i])), len(result.Trials), seen))
 		}
 	}
 	for _, i := range r.findings(findingStatuses[0]) {

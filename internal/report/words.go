@@ -140,9 +140,12 @@ func (r Result) suite() string {
 	return suite
 }
 
-// headline names the requirement and says what it demands.
+// headline names the requirement and says what it demands or, for a finding, what is wrong.
 func (r Result) headline() string {
 	line := r.ID
+	if r.Headline != "" {
+		return printable.Line(printable.Cut(line+": "+r.Headline, maxText))
+	}
 	if r.Level != "" {
 		line += " (" + r.Level + ")"
 	}
@@ -157,6 +160,9 @@ func (r Result) reason() string {
 	text := r.Message
 	if r.Want != "" || r.Got != "" {
 		text = "want " + printable.Cut(r.Want, 200) + "; got " + r.Got
+	}
+	if r.Headline != "" && r.Outcome != Skipped {
+		text = r.Headline
 	}
 	text = cmp.Or(text, r.Expected, r.Outcome.words())
 	return printable.Line(printable.Cut(strings.Join(strings.Fields(text), " "), 500))
@@ -191,7 +197,8 @@ func (r Result) remainder() string {
 	if r.Want == "" && r.Got == "" {
 		return rest
 	}
-	for _, side := range []fact{{"want", r.Want}, {"got", r.Got}} {
+	sides := match.Sides{Want: r.Want, Got: r.Got}.OneLine()
+	for _, side := range []fact{{"want", sides.Want}, {"got", sides.Got}} {
 		for _, gap := range []string{"   ", "  ", " "} {
 			if before, after, ok := strings.Cut(rest, side.Label+gap+side.Text); ok && side.Text != "" {
 				rest = strings.TrimRight(before, " \n;") + after
@@ -229,7 +236,8 @@ func (r Result) zero() time.Time {
 // explanation is the printable lines that follow the headline of a failure.
 func (r Result) explanation() []string {
 	var lines []string
-	for _, f := range r.facts() {
+	first := []fact{{"at", r.describeSource()}, {"log", brief(r.LogLine)}, {"fix", brief(r.Fix)}}
+	for _, f := range append(slices.DeleteFunc(first, func(f fact) bool { return f.Text == "" }), r.facts()...) {
 		label := f.Label
 		for line := range strings.SplitSeq(f.Text, "\n") {
 			lines = append(lines, fmt.Sprintf("%-5s %s", label, line))

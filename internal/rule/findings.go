@@ -14,6 +14,8 @@ type Occurrence struct {
 	Violation
 	Run *Run
 	ID  string
+	// First marks the earliest occurrence of its ID, whose Source stands for all of them.
+	First bool
 }
 
 // Finding is a group of violations that look like one bug.
@@ -46,6 +48,17 @@ func (f *Finding) Stands() bool {
 	return f.Confirmed() || slices.ContainsFunc(f.Shown, func(s Occurrence) bool { return s.Proven })
 }
 
+// Compare orders findings for a reader: those that are not accepted first, and then the more harmful.
+func (f *Finding) Compare(other *Finding) int {
+	switch {
+	case f.Reason == "" && other.Reason != "":
+		return -1
+	case f.Reason != "" && other.Reason == "":
+		return 1
+	}
+	return cmp.Compare(f.Shown[0].Rule.Advice().Harm, other.Shown[0].Rule.Advice().Harm)
+}
+
 // Findings groups the violations of runs, which are in the order of the plan and then of the replays. accepts gives the
 // reason for which an id is accepted, if it is.
 func Findings(runs []*Run, accepts func(id string) string) (findings []*Finding) {
@@ -60,13 +73,17 @@ func Findings(runs []*Run, accepts func(id string) string) (findings []*Finding)
 }
 
 func (s Occurrence) identity() Identity {
-	return Identity{IDs: []string{s.ID}, Symptom: s.SymptomDigest()}
+	identity := Identity{IDs: []string{s.ID}, Symptom: s.SymptomDigest()}
+	if s.First {
+		identity.Stack = StackKey(s.Rule.Name, s.Source.Frames)
+	}
+	return identity
 }
 
 // occurrences gives each violation its id. A violation for one object gets the id of the whole call if that id occurs too. If one id
 // has several details, the first detail keeps the id and the others get a suffix.
 func occurrences(runs []*Run) (all []Occurrence) {
-	details := map[string][]string{}
+	details, seen := map[string][]string{}, map[string]bool{}
 	for _, run := range runs {
 		for _, v := range run.Violations {
 			details[v.ID()] = append(details[v.ID()], v.Detail)
@@ -81,6 +98,7 @@ func occurrences(runs []*Run) (all []Occurrence) {
 			if v.Detail != slices.Min(details[v.ID()]) {
 				s.ID += "@" + printable.Slug(v.Detail)
 			}
+			s.First, seen[s.ID] = !seen[s.ID], true
 			all = append(all, s)
 		}
 	}

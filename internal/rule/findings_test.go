@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/telltale/telltale/internal/record"
 )
 
 // showing is a run of a trial that breaks the rule tells. A violation is CAUSE, or CAUSE SYMPTOM DETAIL.
@@ -87,4 +89,21 @@ func TestAFindingSaysWhatWasSeen(t *testing.T) {
 	NewWithT(t).Expect(run.Violations[0].Circumstance + "; " + run.Violations[0].Got).To(Equal("during create, create configmaps is refused (403): " +
 		"1 call for ns/c with the reply configmaps is forbidden: the user cannot create this resource; " +
 		`for 15.1s no Warning, and Widget w has the status {"phase":"Pending"}`))
+}
+
+func TestTheSameWholeStackJoinsTheViolationsOfOneRule(t *testing.T) {
+	from := func(run *Run, rule Rule, lines ...int) *Run {
+		run.Violations[0].Rule = rule
+		for _, line := range lines {
+			run.Violations[0].Source.Frames = append(run.Violations[0].Source.Frames, record.Frame{File: "r.go", Line: line})
+		}
+		return run
+	}
+	NewWithT(t).Expect(summary([]*Run{
+		from(showing(0, "a", "a"), tells, 5, 20), from(showing(0, "b", "b"), tells, 5, 20), from(showing(0, "c", "c"), tells, 5, 30),
+		from(showing(0, "d", "d"), noLie, 5, 20), showing(0, "e", "e"), showing(0, "f", "f"),
+	})).To(Equal([]string{
+		"no-lie.d [no-lie.d] 1/1 false", "tells.a [tells.a tells.b] 2/2 false", "tells.c [tells.c] 1/1 false",
+		"tells.e [tells.e] 1/1 false", "tells.f [tells.f] 1/1 false",
+	}))
 }

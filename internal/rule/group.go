@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/telltale/telltale/internal/record"
 )
 
 // Identity is what decides whether two violations, or two findings of different shards, are one bug.
@@ -12,6 +14,16 @@ type Identity struct {
 	IDs []string
 	// Symptom, if set, is a SymptomDigest.
 	Symptom string
+	// Stack, if set, is a StackKey.
+	Stack string
+}
+
+// StackKey is the same for the violations of one rule that have the same whole stack. It is empty if there is no stack.
+func StackKey(rule string, frames []record.Frame) string {
+	if len(frames) == 0 {
+		return ""
+	}
+	return fmt.Sprint(rule, frames)
 }
 
 // SymptomDigest is the same for violations that look like one bug. It is empty if the violation has no Symptom.
@@ -22,7 +34,7 @@ func (v Violation) SymptomDigest() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(v.Rule.Name+" "+v.Symptom)))
 }
 
-// Group puts items that are one bug together: those that share an id or a symptom, directly or through others. An informer's list
+// Group puts items that are one bug together: those that share an id, a symptom or a stack, directly or through others. An informer's list
 // and its watch count as one call.
 func Group[T any](items []T, identify func(T) Identity) (groups [][]T) {
 	for _, item := range items {
@@ -41,7 +53,7 @@ func Group[T any](items []T, identify func(T) Identity) (groups [][]T) {
 }
 
 func (i Identity) sameBug(other Identity) bool {
-	return i.Symptom != "" && i.Symptom == other.Symptom ||
+	return i.Symptom != "" && i.Symptom == other.Symptom || i.Stack != "" && i.Stack == other.Stack ||
 		slices.ContainsFunc(i.IDs, func(id string) bool {
 			return slices.Contains(other.IDs, id) || slices.Contains(other.IDs, InformerCounterpart(id))
 		})

@@ -65,6 +65,12 @@ type Violation struct {
 	// Detail tells apart violations that have one id and are not one bug.
 	Detail    string
 	Want, Got string
+	// Headline says what is wrong in one sentence, with no full stop.
+	Headline string
+	// Request is the call that it is about, if that is not the first that the fault has hit.
+	Request *record.Request
+	// Source is the subject's own code behind it. A rule sets only a stack that the subject has printed, and a sweep finds the others.
+	Source record.Source
 	// Disputed is set if careful maintainers may dispute it, and says what it is. At the level core it is only a note.
 	Disputed string
 	// OnlyLate says that the subject has done what the rule asks, but after the usual time.
@@ -88,3 +94,15 @@ func (v Violation) ID() string { return v.Rule.Name + "." + v.Cause }
 func (v Violation) About() string {
 	return strings.TrimSpace(cmp.Or(v.Symptom, v.Cause) + " " + v.Detail)
 }
+
+// Moment is when the violation was plain in its record.
+func (v Violation) Moment(r *record.Record) record.Time {
+	if v.Request != nil && v.Window.To == 0 {
+		return v.Request.At
+	}
+	return cmp.Or(v.Focus.Decided, v.Window.To-v.Window.Spare, r.End)
+}
+
+// CanBeOld reports whether it means anything that another build shows it too. That build runs with the subject's roles, so it would also
+// lack a permission that has just been taken away.
+func (v Violation) CanBeOld() bool { return v.Rule.Name != permissions.Name }

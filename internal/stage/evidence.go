@@ -80,7 +80,8 @@ func (s *Session) requests(log audit.Entries) (entries []evidence.Entry) {
 		read := slices.Contains([]string{"get", "list", "watch"}, request.Verb)
 		// The other lanes show what became of writes to Events and to status.
 		echoed := request.Resource == "events" || request.Subresource == "status"
-		quiet := request.Code < 400 && (read || echoed) && (subjects || request.Verb != "watch")
+		renewal := request.Resource == "leases" && request.Verb == "update"
+		quiet := request.Code < 400 && (read || echoed || renewal) && (subjects || request.Verb != "watch")
 		entries = append(entries, evidence.Entry{
 			Time: s.Plane.Clock.Wall(entry.StageTimestamp.Time), Lane: evidence.API, Summary: summary, Raw: evidence.Raw(entry),
 			Routine: latest[entry.AuditID] != entry.Stage || quiet || harness && !subjects,

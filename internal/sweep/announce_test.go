@@ -9,16 +9,19 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/rule"
+	"github.com/telltale/telltale/internal/trial"
 )
 
 func TestAFindingThatGrowsIsPrintedOnceAndThenOnlyItsNewID(t *testing.T) {
 	g, out := NewWithT(t), &strings.Builder{}
-	s := &sweep{Engine: &engine.Engine{Console: report.NewConsole(out, 0)}, announced: map[string]string{}}
+	s := newSweep(Options{}, nil, trial.Job{})
+	s.Engine = &engine.Engine{Console: report.NewConsole(out, 0)}
 	s.ledger = newLedger(index{Workload: "w", Rerun: []string{"telltale", "sweep", "w.yaml"}}, t.TempDir())
 	printedAfter := func(call string, replay int) string {
 		violation := rule.Violation{Rule: rule.Rule{Name: "tells"}, Cause: call, Symptom: "silence"}
 		s.enter(&entry{Run: rule.Run{Trial: call + ".refused", Replay: replay, Judged: true, Violations: []rule.Violation{violation}}})
 		out.Reset()
+		s.locate()
 		s.due()
 		return out.String()
 	}

@@ -41,10 +41,11 @@ func withShop(t *testing.T, args string) string {
 
 func TestAServicesCallsAreTriedAndWhatItHoldsIsCompared(t *testing.T) {
 	o := optionsFor(t, "steward, blind", withShop(t, "127.0.0.1:${PORT_1}"), "create.shop-post-orders.lost-reply", "delete.shop-delete-*.failing", "create.shop-post-login.throttled")
-	expect(t, o, report.ExitFailed, map[string]report.Outcome{
+	r := expect(t, o, report.ExitFailed, map[string]report.Outcome{
 		"clean": report.Passed, "delete.shop-delete-orders-id.failing": report.Passed, "create.shop-post-login.throttled": report.Passed,
 		"recovers.created.shop-orders": report.Failed,
 	})
+	NewWithT(t).Expect(sourceLine(t, last(r))).To(ContainSubstring(".Do("))
 }
 
 func TestATokenThatAServiceHandsOutIsASecret(t *testing.T) {

@@ -32,7 +32,7 @@ func reopen(dir string) (*ledger, error) {
 		}
 	}
 	rule.ExcuseLate(l.runs())
-	return l, nil
+	return l, l.loadSources()
 }
 
 // Judge judges the sweep in dir again, copies its records and evidence to out, and returns the report to write there.

@@ -38,6 +38,8 @@ type index struct {
 	Out   string
 	// Notes are about the whole sweep.
 	Notes []string `json:",omitempty"`
+	// OnBase says, for each member of a finding that the build of --base was run for, whether that has it too.
+	OnBase map[string]bool `json:",omitempty"`
 	// Entries are the clean runs, then the trials in the order of the plan, then their replays.
 	Entries []*entry
 }
@@ -72,12 +74,17 @@ type ledger struct {
 	// clean has the records of the runs with no fault, by name. cleanEntries are those that are judged once a baseline is learnt.
 	clean        map[string]*record.Record
 	cleanEntries []*entry
+	// sources has those that have been looked for, by sourceKey.
+	sources map[string]record.Source
 }
 
 func newLedger(i index, dir string) *ledger {
 	i.Out = cmp.Or(i.Out, dir)
 	judge := &rule.Judge{Baseline: &analysis.Baseline{Terms: i.Terms}}
-	return &ledger{index: i, dir: dir, judge: judge, plan: &plan.Plan{}, clean: map[string]*record.Record{}, places: map[string]int{}}
+	return &ledger{
+		index: i, dir: dir, judge: judge, plan: &plan.Plan{},
+		clean: map[string]*record.Record{}, places: map[string]int{}, sources: map[string]record.Source{},
+	}
 }
 
 // loadAndJudge reads the record of a run and judges it. A run that ended in an error shows nothing, whatever it had seen until then.
@@ -176,8 +183,12 @@ func (l *ledger) runs() (runs []*rule.Run) {
 }
 
 func (l *ledger) findings() []*rule.Finding {
+	l.attachSources()
 	return rule.Findings(l.runs(), func(id string) string {
 		_, reason := l.Accepted.Find(l.Workload, id)
+		if reason == "" && l.OnBase[id] {
+			return oldReason
+		}
 		return reason
 	})
 }

@@ -23,6 +23,10 @@ type Options struct {
 	engine.Build
 	Workload, Shard string
 	Focus           []string
+	// Base is the program of an earlier build, whose findings are old.
+	Base string
+	// Keep leaves a plane at the worst finding until the context ends.
+	Keep bool
 	// Level is core if it is empty.
 	Level stage.Level
 	// Budget, if not zero, is the time after which no more is tried.
@@ -43,6 +47,9 @@ func (o Options) load(suites subjectfile.Catalog) (*workload.File, *subjectfile.
 	err := errors.Join(o.Check(), o.level().Check())
 	if o.Budget < 0 {
 		err = errors.Join(err, fmt.Errorf("--budget cannot be negative, as %s is", o.Budget))
+	}
+	if o.Keep && len(o.Focus) == 0 {
+		err = errors.Join(err, errors.New("--keep needs --focus, with the trial that is to be kept"))
 	}
 	if err != nil {
 		return nil, nil, err

@@ -2,10 +2,8 @@ package sweep
 
 import (
 	"fmt"
-	"iter"
 	"time"
 
-	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/stage"
 )
@@ -20,26 +18,31 @@ const (
 // pace estimates the time that a sweep has left, from the expected durations of the runs that have and have not ended.
 type pace struct {
 	began, deadline, printed time.Time
-	runs                     int
-	cost                     time.Duration
+	hasPrinted               bool
+	// trials counts those that have ended, without their replays. cost is the expected duration of all runs that have ended.
+	trials int
+	cost   time.Duration
 }
 
-// add counts runs that are to be done, and returns them.
-func (p *pace) add(jobs []engine.Job) []engine.Job {
-	for _, job := range jobs {
-		p.runs, p.cost = p.runs+1, p.cost+job[0].Cost+overhead
+// count notes a run that has ended.
+func (p *pace) count(e *entry, cost time.Duration) {
+	p.cost += cost + overhead
+	if e.Replay == 0 {
+		p.trials++
 	}
-	return jobs
 }
 
-func (p *pace) show(console *report.Console, pending iter.Seq[*stage.Case]) {
-	runs, cost := 0, time.Duration(0)
-	for r := range pending {
-		runs, cost = runs+1, cost+r.Cost+overhead
+func (p *pace) show(console *report.Console, pending map[*stage.Case]*entry) {
+	total, cost := p.trials, time.Duration(0)
+	for c, e := range pending {
+		cost += c.Cost + overhead
+		if e.Replay == 0 {
+			total++
+		}
 	}
 	// Those that are running are about half done.
-	ahead := cost / time.Duration(max(runs, 1)) * time.Duration(console.Busy()) / 2
-	left := time.Duration(float64(time.Since(p.began)) * float64(cost-ahead) / float64(p.cost-cost+ahead))
+	ahead := min(cost, cost/time.Duration(max(len(pending), 1))*time.Duration(console.Busy())/2)
+	left := time.Duration(float64(time.Since(p.began)) * float64(cost-ahead) / float64(p.cost+ahead))
 	if !p.deadline.IsZero() {
 		left = min(left, time.Until(p.deadline))
 	}
@@ -47,9 +50,9 @@ func (p *pace) show(console *report.Console, pending iter.Seq[*stage.Case]) {
 	if left > 90*time.Second {
 		text = fmt.Sprintf("about %.0f min left", left.Minutes())
 	}
-	console.Pace(p.runs, text)
-	if runs > 0 && (time.Since(p.printed) >= progressEvery || runs == p.runs-1) {
-		p.printed = time.Now()
-		console.Aside(fmt.Sprintf("%d of %d trials run, %s", p.runs-runs, p.runs, text))
+	console.Pace(p.trials, total, text)
+	if p.trials < total && (time.Since(p.printed) >= progressEvery || !p.hasPrinted) {
+		p.printed, p.hasPrinted = time.Now(), true
+		console.Aside(fmt.Sprintf("%d of %d trials run, %s", p.trials, total, text))
 	}
 }

@@ -43,6 +43,8 @@ func (s *sweep) summarize() {
 		if f.Stands() {
 			confirmed++
 		}
+	}
+	for _, f := range slices.SortedStableFunc(slices.Values(findings), (*rule.Finding).Compare) {
 		s.announce(f)
 	}
 	for _, note := range s.waivedNotes() {
@@ -71,6 +73,11 @@ func (s *sweep) summarize() {
 	}
 }
 
+// trialsOfLevel returns the plan's, less those that the level leaves out.
+func (l *ledger) trialsOfLevel() []plan.Trial {
+	return slices.DeleteFunc(slices.Clone(l.plan.Trials), func(t plan.Trial) bool { return t.Spared != "" && !l.Terms.Strict })
+}
+
 // byPhase counts trials by phase, as in ": 12 create, 4 delete".
 func byPhase(trials []plan.Trial) (text string) {
 	counts := map[record.Phase]int{}
@@ -88,7 +95,7 @@ func byPhase(trials []plan.Trial) (text string) {
 func (s *sweep) showResult(e *entry) {
 	switch {
 	case e.Replay > 0 && e.Judged:
-		s.Console.Pending(e.Result.ID, "the replay shows "+e.shows())
+		s.Console.Postponed(e.Result.ID, "the replay shows "+e.shows())
 	case len(e.Violations) > 0:
 		s.Console.Pending(e.Result.ID, "seems to show "+e.shows())
 	default:

@@ -1,11 +1,13 @@
 package sweep
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/printable"
@@ -139,7 +141,11 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 	}
 	result.Symptom = shown.SymptomDigest()
 	result.Harm, result.Fix = shown.Rule.Advice().Harm, shown.Rule.Advice().Fix
-	sides := match.Sides{Want: shown.Want, Got: shown.Got}.OneLine()
+	result.Headline, result.Source = shown.Headline, shown.Source.Frames
+	if len(result.Source) == 0 {
+		result.NoSource = cmp.Or(shown.Source.Missing, "the sweep did not look for it")
+	}
+	sides := match.Sides{Want: shown.Want, Got: shown.Got}
 	result.Message = fmt.Sprintf("%s\nseen in %d of %s\n%s", shown.Circumstance, len(f.Shown), printable.Count(f.Ran, "run"), sides)
 	if f.Reason != "" {
 		result.Outcome = report.ExpectedFailure
@@ -147,12 +153,14 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding}
 	}
 	result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
-	if r, err := loadRecord(l.dir, e.name(), l.Terms); err == nil { // as it was when it was judged
-		result.Contrast = l.judge.Contrast(r.PerFault()[shown.FaultView], l.clean[trial.SecondClean], l.clean[trial.FirstClean], shown.Focus)
+	if r, err := l.recordOf(shown); err == nil { // as it was when it was judged
+		result.Contrast = l.judge.Contrast(r, l.clean[trial.SecondClean], l.clean[trial.FirstClean], shown.Focus)
+		result.LogLine = analysis.LogLine(r)
 	}
 	switch {
 	case f.Stands():
 		result.Want, result.Got = sides.Want, sides.Got
+		result.Old = f.Reason != "" && slices.ContainsFunc(f.Members, func(id string) bool { return l.OnBase[id] })
 	case f.Ran == len(f.Shown):
 		result.Outcome, result.Starved, result.Message = report.Skipped, true, "not confirmed, since no replay has had a result: "+result.Message
 	default:

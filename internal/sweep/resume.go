@@ -128,6 +128,7 @@ func (s *sweep) resume() error {
 		s.ledger = newLedger(s.index, s.dir)
 		return s.begin()
 	}
+	_ = s.loadSources() // if they are half written, they are found again
 	s.Console.Progress(fmt.Sprintf("resuming the sweep in %s, with %s done", s.dir, printable.Count(len(s.Entries), "run")))
 	earlier := s.dir
 	if err := s.prepareFolder(); err != nil {

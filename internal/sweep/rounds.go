@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -51,6 +50,11 @@ func (s *sweep) jobs(runs ...rule.Run) (jobs []engine.Job) {
 func (s *sweep) round(ctx context.Context, jobs []engine.Job, each func(*entry)) (cut []string) {
 	s.Console.Expect(len(s.pending))
 	for c, result := range s.Check(ctx, jobs) {
+		if _, isForSource := s.locating[c]; isForSource {
+			s.located(ctx, c, result)
+			s.enqueueDue(ctx)
+			continue
+		}
 		if result.Outcome == report.Error && !result.Starved && engine.RanOut(ctx) {
 			s.Console.Ended(c.ID())
 			continue
@@ -156,23 +160,24 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 		pace.deadline = begun.Add(s.options.Budget)
 	}
 	s.Console.Brief()
-	run := func(ctx context.Context, runs []rule.Run) []string {
-		return s.round(ctx, pace.add(s.jobs(runs...)), func(e *entry) {
+	run := func(ctx context.Context, jobs []engine.Job) []string {
+		return s.round(ctx, jobs, func(e *entry) {
 			s.showResult(e)
 			if ctx.Err() != nil {
 				return
 			}
 			if e.Replay > 0 || len(e.Violations) > 0 {
-				s.EnqueueFirst(pace.add(s.jobs(s.due()...)))
+				s.enqueueDue(ctx)
 			}
-			pace.show(s.Console, maps.Keys(s.pending))
+			pace.count(e, s.trialNamed(e.Trial).Cost)
+			pace.show(s.Console, s.pending)
 		})
 	}
-	runs := s.due()
+	jobs := s.dueJobs()
 	for _, t := range trials {
-		runs = append(runs, rule.Run{Trial: t.Name})
+		jobs = append(jobs, s.jobs(rule.Run{Trial: t.Name})...)
 	}
-	cut := run(budget, runs)
+	cut := run(budget, jobs)
 	for _, name := range cut {
 		s.Report.NotRun = append(s.Report.NotRun, s.id(name))
 		if s.repeats[name] > 0 {
@@ -184,18 +189,33 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 	} else if len(cut) > 0 && ctx.Err() == nil {
 		s.Console.Progress("the time budget ran out, with " + printable.Count(len(cut), "trial") + " not run")
 	}
-	replays := s.due()
-	if len(replays) > 0 && ctx.Err() == nil {
-		s.Console.Progress("replaying what has broken a rule, past the time budget")
+	for more := true; more && ctx.Err() == nil; more = s.compareWithBase(ctx) { // a new member of an old finding needs a replay of its own
+		replays := s.dueJobs()
+		if len(replays) > 0 && budget.Err() != nil {
+			s.Console.Progress("replaying what has broken a rule, past the time budget")
+		}
 		run(ctx, replays)
 	}
 }
 
-// due prints the findings that have been confirmed, and returns the replays that the others need now.
+// dueJobs returns what the findings need now: runs that find their sources, and replays.
+func (s *sweep) dueJobs() []engine.Job {
+	forSources := s.locate()
+	return append(forSources, s.jobs(s.due()...)...)
+}
+
+func (s *sweep) enqueueDue(ctx context.Context) {
+	if ctx.Err() == nil {
+		s.EnqueueFirst(s.dueJobs())
+	}
+}
+
+// due prints the findings that have been confirmed, and returns the replays that the others need now. A finding first waits for its
+// sources, which may join it to another. With a base, none is printed before it is known to be new.
 func (s *sweep) due() []rule.Run {
-	findings := s.findings()
+	findings := slices.DeleteFunc(s.findings(), func(f *rule.Finding) bool { return len(s.unlocated(f)) > 0 })
 	for _, f := range findings {
-		if f.Confirmed() {
+		if f.Confirmed() && s.baseSubject == nil {
 			s.announce(f)
 		}
 	}

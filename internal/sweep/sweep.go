@@ -20,6 +20,7 @@ import (
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
+	"github.com/telltale/telltale/internal/stack"
 	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/subject"
 	"github.com/telltale/telltale/internal/trial"
@@ -35,6 +36,12 @@ type sweep struct {
 	job trial.Job
 	// pending are the runs that have been given to the engine and have not ended.
 	pending map[*stage.Case]*entry
+	// locating are the cases that have been given to the engine to find a source, with the sourceKey of each.
+	locating   map[*stage.Case]string
+	repository stack.Repository
+	// baseSubject is the subject with the program of --base, if that is given. base runs it, once there is a finding to look for.
+	baseSubject *subjectfile.File
+	base        *sweep
 	// announced has the members of the findings that have been printed, each with the id that it was printed under.
 	announced map[string]string
 	// repeats counts how often each run has been starved.
@@ -46,6 +53,13 @@ type sweep struct {
 	newResults bool
 	// freeAtStart is the memory that was available before any plane was started.
 	freeAtStart uint64
+}
+
+func newSweep(o Options, file *subjectfile.File, job trial.Job) *sweep {
+	return &sweep{
+		options: o, subject: file, job: job, freeAtStart: freeMemory(),
+		pending: map[*stage.Case]*entry{}, locating: map[*stage.Case]string{}, announced: map[string]string{}, repeats: map[string]int{},
+	}
 }
 
 // Run is telltale sweep. It returns the exit status, and an error if no report says what went wrong.
@@ -68,8 +82,12 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	if err := errors.Join(err, loadErr); err != nil {
 		return report.ExitUsage, err
 	}
-	*s = sweep{options: o, subject: file, job: trial.Job{Workload: w}, repeats: map[string]int{}, freeAtStart: freeMemory()}
-	s.pending, s.announced = map[*stage.Case]*entry{}, map[string]string{}
+	*s = *newSweep(o, file, trial.Job{Workload: w})
+	s.repository = stack.RepositoryOf(o.Workload)
+	s.baseSubject, err = o.loadBase(suites, w)
+	if err != nil {
+		return report.ExitUsage, err
+	}
 	s.Engine, err = engine.Open(o.Common, report.SweepCommand, plane.Envtest, stdout)
 	if err != nil {
 		return engine.Status(err), err
@@ -101,13 +119,19 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 		s.Error(err.Error())
 	}
 	s.conclude()
-	return s.Finish(ctx, s.newResults)
+	status, err := s.Finish(ctx, s.newResults)
+	if o.Keep && s.newResults && err == nil && ctx.Err() == nil {
+		s.dir = s.Folder.Path
+		err = s.keepPlane(ctx, stdout)
+	}
+	return status, err
 }
 
 func (s *sweep) provision(ctx context.Context) error {
 	if err := engine.Deploy(s.subject, s.note); err != nil {
 		return err
 	}
+	s.deployBase()
 	if m := s.subject.Manifest; m != nil {
 		s.fitSample(s.job.Workload, m)
 	}
@@ -139,6 +163,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	if s.judge.BlockedByRBAC() {
 		s.newResults = true
 		s.Console.Result(s.cleanResult())
+		s.runTrials(whole, budget, begun, nil)
 		s.summarize()
 		return nil
 	}
@@ -148,10 +173,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	}
 	s.Console.Result(s.cleanResult())
 	s.Console.Progress(fmt.Sprintf("the plan: %s on %s; %d to run here%s",
-		printable.Count(len(s.plan.Trials), "trial"), printable.Count(s.plan.Calls, "call"), len(trials), byPhase(trials)))
-	if left := s.plan.LeftOut(s.Terms.Strict); left != "" {
-		s.Console.Progress(left)
-	}
+		printable.Count(len(s.trialsOfLevel()), "trial"), printable.Count(s.plan.Calls, "call"), len(trials), byPhase(trials)))
 	s.files.IgnoreWritten()
 	s.newResults = len(trials) == 0
 	s.runTrials(whole, budget, begun, trials)

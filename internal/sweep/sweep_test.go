@@ -76,6 +76,15 @@ func outcomesOf(r *report.Report) map[string]report.Outcome {
 
 func last(r *report.Report) report.Result { return r.Results[len(r.Results)-1] }
 
+// sourceLine returns the line of this repository that a finding leads to.
+func sourceLine(t *testing.T, finding report.Result) string {
+	t.Helper()
+	NewWithT(t).Expect(finding.Source).NotTo(BeEmpty(), finding.NoSource)
+	code, err := os.ReadFile(filepath.Join("../..", finding.Source[0].File))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return strings.Split(string(code), "\n")[finding.Source[0].Line-1]
+}
+
 func TestASoundControllerPassesAndAFaultThatNeverFiresDoesNot(t *testing.T) {
 	o := toyOptions(t, "fickle", "", refusedCreate, "*-configmaps.killed", "*-configmaps.lost-reply", "*.delayed", "create.list-nodes.refused")
 	r := expect(t, o, report.ExitOK, map[string]report.Outcome{
@@ -94,6 +103,7 @@ func TestSilenceIsOneFindingWithAReplayCommand(t *testing.T) {
 	g.Expect(finding.Trials).To(ConsistOf(refusedCreate, "create.create-configmaps.failing"))
 	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.5",
 		"--out", filepath.Join(o.Out, "again/create-create-configmaps-refused"), "--focus", refusedCreate}))
+	g.Expect(sourceLine(t, finding)).To(ContainSubstring(`made, err := core.ConfigMaps("default").Create(`))
 	g.Expect(finding.Pin[1:]).To(Equal([]string{"pin", o.Out, "tells.create.create-configmaps"}))
 	g.Expect(finding.Accept).To(Equal(&report.Acceptance{File: o.Workload, Key: "accepted", IDs: []string{"tells.create.create-configmaps"}}))
 	g.Expect(finding.Contrast.Calls.Items).To(ContainElement(And(HaveField("Call", "create configmaps default/w"), HaveField("Clean", "201"), HaveField("Injected", true))))

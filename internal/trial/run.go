@@ -36,7 +36,7 @@ func (j Job) Run(s *stage.Session) (Ran, error) {
 	ran, err := (&runner{Env: e, trial: j.Trial}).run(s.Ctx)
 	stalls := e.Recorder.Periods(meter.Stop())
 	if err == nil {
-		ran.Record.Stalls, ran.Record.Memory = stalls, memoryOf(s)
+		ran.Record.Stalls, ran.Record.Memory, ran.Record.InGo = stalls, memoryOf(s), inGo(s)
 		return ran, nil
 	}
 	end := e.Recorder.At(time.Now())

@@ -55,6 +55,8 @@ type Job struct {
 	Out, Record string
 	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does.
 	Patient bool `json:",omitempty"`
+	// Breakpoint, if set, has the stack behind that request saved in place of the record.
+	Breakpoint *record.Breakpoint `json:",omitempty"`
 	// Scenario is set in their place for a scenario's requirement, which gets its verdict at once.
 	Scenario *ScenarioJob `json:",omitempty"`
 
@@ -73,6 +75,9 @@ func (j Job) Case(file *subjectfile.File) *stage.Case {
 	}
 	c.Level, c.Plane.Pooled = report.SweepLevel, true
 	c.Run = func(s *stage.Session) error {
+		if j.Breakpoint != nil {
+			return j.saveSource(s)
+		}
 		ran, err := j.Run(s)
 		if err != nil {
 			return err

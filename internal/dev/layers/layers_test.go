@@ -21,6 +21,7 @@ var layers = []string{
 	"internal/match",
 	"internal/printable",
 	"internal/record",
+	"internal/stack",
 	"internal/input",
 	"internal/process",
 	"internal/proxy",

@@ -14,7 +14,7 @@ const (
 )
 
 // Short returns about a dozen of the most important entries, in order of time and without Raw. It leaves out the log lane and
-// routine entries, folds repeats into their first occurrence, and keeps every distinct fault. If there are too many other entries,
+// routine entries, folds repeats into their first occurrence, and keeps every distinct fault with the first call that it hits. If there are too many other entries,
 // it keeps the first and the last ones, and prefers anything to API calls. The entry before each gap says how many are missing.
 func Short(entries []Entry) []Entry {
 	story := Fold(slices.DeleteFunc(Sorted(entries), func(e Entry) bool { return e.Routine || e.Lane == Log }))
@@ -45,10 +45,15 @@ func choose(story []Folded) []bool {
 	keep := make([]bool, len(story))
 	room := shortLines
 	var calls, others []int
+	callKept := false
 	for i, e := range story {
 		switch {
 		case e.Lane == Fault || i == 0:
 			keep[i] = true
+			room--
+			callKept = callKept && !e.Injected // another fault fires
+		case e.Injected && !callKept:
+			keep[i], callKept = true, true
 			room--
 		case e.Lane == API:
 			calls = append(calls, i)

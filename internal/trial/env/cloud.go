@@ -77,6 +77,8 @@ func (c *Cloud) inject(call record.Call, effect CallEffect, hits func(record.Req
 		f.Effect = openstack.Respond(effect.Status, service.Fault{Body: effect.Body}.ContentType(), effect.Body)
 	case effect.Status != 0:
 		f.Effect = openstack.Refuse(effect.Status)
+	case effect.Meanwhile != nil:
+		f.Effect = openstack.Interrupt(effect.Meanwhile)
 	case effect.Kill: // the cloud cannot tell which program calls
 		f.Effect = openstack.Interrupt(func() { c.session.Subject.Kill() })
 	default:

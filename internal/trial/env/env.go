@@ -57,6 +57,10 @@ type Env struct {
 	// Record is the record as it was at the last look. Its Fault is the one that was injected last.
 	Record *record.Record
 
+	// StopAfter, if set, ends the trial once so many steps have been recorded.
+	StopAfter int
+	// breakpoint is nil unless the trial is run for the stack behind a request.
+	breakpoint *breakpoint
 	// skipper is nil if the trial is not to skip time.
 	skipper *skipper
 	// collector is nil where the real one runs, and on a cluster that is not ours.
@@ -111,6 +115,12 @@ func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err 
 
 // Begin notes in the record that a step with this action begins, in the present phase.
 func (e *Env) Begin(ctx context.Context, action record.Action) error {
+	if e.reachedBreakpoint() || e.StopAfter > 0 && len(e.Recorder.steps) >= e.StopAfter {
+		return ErrStop
+	}
+	if e.breakpoint != nil {
+		e.breakpoint.enter(e.Phase)
+	}
 	e.Recorder.begin(record.Step{Phase: e.Phase, Action: action})
 	return e.Look(ctx)
 }

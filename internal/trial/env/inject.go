@@ -18,6 +18,8 @@ type CallEffect struct {
 	Body   string
 	// With no Status the call is carried out, and its reply is lost. Kill has the subject killed before it could have come.
 	Kill bool
+	// Meanwhile, on a server outside the cluster, is called before the reply is lost.
+	Meanwhile func()
 	// Times is how many calls are hit. Zero means all.
 	Times int
 }

@@ -71,6 +71,8 @@ func (s serviceServer) serves(service string) bool { return service == s.name }
 func (s serviceServer) inject(call record.Call, effect CallEffect, hits func(record.Request) bool) (Injection, error) {
 	f := service.Fault{Status: effect.Status, Body: effect.Body, Only: func(r record.Request) bool { return call.Covers(r.Call) && hits(r) }}
 	switch {
+	case effect.Meanwhile != nil:
+		f.Meanwhile = effect.Meanwhile
 	case effect.Kill:
 		f.Meanwhile = s.kill
 	case effect.Status == 0:

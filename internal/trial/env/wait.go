@@ -66,6 +66,9 @@ func (e *Env) Retry(ctx context.Context, limit time.Duration, try func() (bool, 
 
 // Maintain does what a cluster does between two looks at the record, and then looks.
 func (e *Env) Maintain(ctx context.Context) error {
+	if e.reachedBreakpoint() {
+		return ErrStop
+	}
 	if err := e.Servers.Check(); err != nil {
 		return err
 	}
