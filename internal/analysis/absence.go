@@ -39,7 +39,9 @@ func (b *Baseline) namesMissing(f state.Field, e FaultSignature) bool {
 		text = f.Path + " " + text
 	}
 	kind, name, words := hasPhrase(text, e.kinds), hasPhrase(text, e.names), spacedWords(text)
-	return f.Text && (b.isUnusual(f, e) && (kind || name) || kind && (waitWords.MatchString(words) || name && lackWords.MatchString(words)))
+	// A name that is only a part of some key or id says nothing.
+	speaks := text != f.Value || state.IsSentence(text) || lackWords.MatchString(spacedWords(f.Path+" "+text)) || failureWords.MatchString(spacedWords(f.Path+" "+text))
+	return f.Text && speaks && (b.isUnusual(f, e) && (kind || name) || kind && (waitWords.MatchString(words) || name && lackWords.MatchString(words)))
 }
 
 // SaidElsewhere reports whether, by a moment, the status of some other object says what is missing.

@@ -37,6 +37,8 @@ type Terms struct {
 	Services []string `json:",omitempty"`
 	// Ignore are the fields that may differ from the clean end state.
 	Ignore []string
+	// Optional has patterns for the effects that may be missing, and NotSecret for the keys of Secrets whose values may be shown.
+	Optional, NotSecret []string `json:",omitempty"`
 }
 
 // NewTerms returns the terms with the given times for telling and recovering, and the usual others.
@@ -62,6 +64,17 @@ type Baseline struct {
 	Terms
 	Own   OwnWork
 	Norms map[record.Phase]state.Norm
+	Paces map[record.Phase]Pace
+	// Periodic has the requests that the subject repeats without end, and Recurring the kinds of which it keeps making objects.
+	Periodic, Recurring map[string]bool
+	// Late has the effects of each phase that come well after the objects are at its end. The subject's claim does not include them.
+	Late map[record.Phase]map[state.Fact]bool
+	// Counts has the most objects of each kind that a clean run makes, and deletes, in each phase.
+	Counts map[record.Phase]map[string]Count
+	// NotFound has the requests that are answered with a 404 in a clean run.
+	NotFound map[string]bool
+	// FinalTexts has the texts in the status of each applied kind, by the kind and the path, once the objects are done or up to date.
+	FinalTexts map[string][]string
 	// Written has the resources that the subject writes, and whether it writes their status.
 	Written map[string]bool
 	// Usual has every status field and Event of the clean runs, once with ids and times masked and once with all numbers masked.
@@ -70,6 +83,8 @@ type Baseline struct {
 	Hangs bool
 	// Discards has the kinds of which a clean create makes an object and removes it again, and Removes those of which any phase removes one.
 	Discards, Removes map[string]bool
+	// Managed has the kinds of a service's resources that the subject removes, or asks for by their ids.
+	Managed map[string]bool
 	// StaleGeneration has the kinds whose observedGeneration stays behind even with no fault.
 	StaleGeneration map[string]bool
 }
@@ -77,7 +92,7 @@ type Baseline struct {
 // Learn makes a baseline.
 func Learn(terms Terms, clean CleanRuns) *Baseline {
 	b := &Baseline{Terms: terms, Norms: map[record.Phase]state.Norm{}, Usual: map[string]bool{}, StaleGeneration: map[string]bool{}}
-	b.Discards, b.Removes = map[string]bool{}, map[string]bool{}
+	b.Discards, b.Removes, b.NotFound, b.FinalTexts = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}
 	b.Own = b.ownWork(clean.Idle)
 	all := clean.All()
 	for _, r := range all {
@@ -92,6 +107,9 @@ func Learn(terms Terms, clean CleanRuns) *Baseline {
 	for _, r := range slices.Concat(all, clean.Probes) {
 		b.learnUsual(r)
 	}
+	b.Managed = managedKinds(all, b.Removes)
+	changing := b.learnPeriodic(clean.Long)
+	b.Paces, b.Late, b.Counts = map[record.Phase]Pace{}, map[record.Phase]map[state.Fact]bool{}, map[record.Phase]map[string]Count{}
 	b.Hangs = slices.ContainsFunc(all, b.DeletionHangs)
 	for _, phase := range record.Phases() {
 		if began, _ := clean.First.Span(phase); began == 0 {
@@ -101,7 +119,10 @@ func Learn(terms Terms, clean CleanRuns) *Baseline {
 			_, ended := r.Span(phase)
 			return b.stateAt(r, ended)
 		}
-		b.Norms[phase] = state.Learn(end(clean.First), end(clean.Second), end(clean.Long), terms.Ignore)
+		b.Norms[phase] = state.Learn(end(clean.First), end(clean.Second), end(clean.Long), terms.Ignore).Without(changing)
+		b.Paces[phase], b.Late[phase] = b.learnPace(phase, clean.First, clean.Second), b.learnLate(phase, clean.First, clean.Second)
+		b.Counts[phase] = b.learnCounts(phase, clean.First, clean.Second, clean.Long)
+		b.learnFinalTexts(phase, clean.First, clean.Second, clean.Long)
 	}
 	for _, r := range all {
 		if reach, ok := r.Step(record.Update, record.Reach); ok && b.LeftBehind(r, reach.Ended) {

@@ -24,7 +24,7 @@ func (b *Baseline) Children(r *record.Record, at record.Time) (children []record
 	for _, v := range changed(r, at) {
 		own := b.Own.covers(state.Fact{Kind: v.Kind, Name: state.NameOf(v.Object())}) || b.Elects(record.Request{Call: record.Call{Resource: v.Resource}, Target: v.Target()})
 		theirs := made[key{v.Resource, v.Target()}] || anonymous[key{v.Resource, v.Namespace}] && !v.Foreign || v.Resource == "" && !v.Inferred
-		if theirs && !own && !v.IsDeleting() && !r.IsApplied(v.UID) && !r.IsGiven(v.UID) && v.Resource != "namespaces" {
+		if theirs && !own && !b.isOptional(v.Kind, v.Target()) && !v.IsDeleting() && !r.IsApplied(v.UID) && !r.IsGiven(v.UID) && v.Resource != "namespaces" {
 			children = append(children, v)
 		}
 	}
@@ -35,7 +35,7 @@ func (b *Baseline) Children(r *record.Record, at record.Time) (children []record
 }
 
 var (
-	// oneOff matches kinds, split into words, that stand for a single piece of work or its record, such as Job.
+	// oneOff matches kinds, split into words, that may stand for a single piece of work or its record.
 	oneOff = regexp.MustCompile(`\b(job|run|request|order|review|report|revision|backup|snapshot)$`)
 	// finished matches a phase, or a condition that is True, after which nothing more happens. It leaves out "Succeeded", which
 	// operators also say of a single reconcile.
@@ -44,9 +44,9 @@ var (
 
 // MayBeLeft says why a child need not be put back, if it need not.
 func MayBeLeft(r *record.Record, child record.Version, at record.Time) string {
-	spec, _ := child.Content["spec"].(map[string]any)
-	policy, _ := spec["restartPolicy"].(string)
-	if child.Resource == "pods" && cmp.Or(policy, "Always") != "Always" || oneOff.MatchString(spacedWords(child.Kind)) && child.Kind != "CronJob" || isFinished(child) {
+	policy, _ := FieldOf(child.Content, "/spec/restartPolicy").(string)
+	runsOnce := child.Resource == "pods" && cmp.Or(policy, "Always") != "Always" || child.Resource == "jobs.batch"
+	if runsOnce || child.Resource == "controllerrevisions.apps" || isFinished(child) {
 		return "children that stand for one piece of work"
 	}
 	latest := r.Latest(at)
@@ -54,6 +54,28 @@ func MayBeLeft(r *record.Record, child record.Version, at record.Time) string {
 		return "children of objects that have finished"
 	}
 	return ""
+}
+
+// MayBeOneOff reports whether a child may be a request that has had its answer: its kind is named like one, and it has a status. That
+// excuses a subject which does not make it again, unless the subject does so after a restart.
+func MayBeOneOff(child record.Version) bool {
+	return record.Call{Resource: child.Resource}.OnCustom() && oneOff.MatchString(spacedWords(child.Kind)) && len(state.Status(child.Object())) > 0
+}
+
+// CollectedAtOnce returns the objects that the subject has made with owners that are all in other namespaces. Kubernetes looks for an
+// owner in the object's own namespace, finds none, and deletes the object.
+func CollectedAtOnce(r *record.Record) (children []record.Version) {
+	latest, bySubject := versionsAt(r, r.End), Authorship(r, r.End)
+	for _, v := range r.Versions {
+		owners := v.Object().GetOwnerReferences()
+		reachable := slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
+			return cmp.Or(latest[owner.UID].Namespace, v.Namespace) == v.Namespace
+		})
+		if v.Gone && v.Namespace != "" && len(owners) > 0 && !reachable && bySubject(v) {
+			children = append(children, v)
+		}
+	}
+	return children
 }
 
 func isFinished(v record.Version) bool {

@@ -3,8 +3,11 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"sort"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
@@ -21,7 +24,7 @@ func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []st
 	window := b.Quiet + LagIn(r)
 	var made bool // whether the claim was false when it was made, in which case withdrawing it does not help
 	var looked record.Time
-	all := moments(r, phase, began, ended)
+	all := b.moments(r, phase, began, ended)
 	for i, m := range all {
 		// While no effect is missing, it is enough to check some of a rapid series of changes.
 		if since == 0 && !m.claim && i+1 < len(all) && all[i+1].at-looked < window/10 {
@@ -35,7 +38,7 @@ func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []st
 			since = 0
 			continue
 		}
-		unmade = b.MissingEffects(r, phase, m.at)
+		unmade = slices.DeleteFunc(b.MissingEffects(r, phase, m.at), func(d state.Difference) bool { return b.Late[phase][d.Fact] })
 		if len(unmade) == 0 {
 			since, made = 0, false
 		} else {
@@ -75,17 +78,18 @@ type moment struct {
 	claim, standing bool
 }
 
-func moments(r *record.Record, phase record.Phase, began, ended record.Time) (all []moment) {
-	now, ever := map[types.UID]bool{}, map[types.UID]bool{}
+func (b *Baseline) moments(r *record.Record, phase record.Phase, began, ended record.Time) (all []moment) {
+	now, ever, signature := map[types.UID]bool{}, map[types.UID]bool{}, SignatureOf(r)
 	for _, v := range r.Until(ended) {
 		m := moment{at: v.At}
 		if r.IsApplied(v.UID) {
-			if v.Reached(phase) == now[v.UID] {
+			claims := v.Reached(phase) && (v.Gone || !b.qualifiesClaim(v, signature))
+			if claims == now[v.UID] {
 				continue
 			}
 			last := !ever[v.UID] && len(ever) == len(r.Applied)-1
 			delete(now, v.UID)
-			if v.Reached(phase) {
+			if claims {
 				now[v.UID], ever[v.UID] = true, true
 				m.claim = last || len(now) == len(r.Applied)
 			}
@@ -95,7 +99,41 @@ func moments(r *record.Record, phase record.Phase, began, ended record.Time) (al
 			all = append(all, m)
 		}
 	}
+	// A call can be an effect too, and changes no object.
+	for _, request := range requestsIn(r, record.Period{From: began, To: ended}) {
+		if i := sort.Search(len(all), func(i int) bool { return all[i].at > request.At }); i > 0 && (request.Effect || request.RanCommand()) {
+			all = slices.Insert(all, i, moment{at: request.At, standing: all[i-1].standing})
+		}
+	}
 	return all
+}
+
+// qualifiesClaim reports whether an object that counts as done also says that it is not: it shows a failure, kstatus would wait for it,
+// or the condition that sums it up is about an earlier generation.
+func (b *Baseline) qualifiesClaim(v record.Version, e FaultSignature) bool {
+	for _, c := range conditionsOf(v) {
+		waits := c.Status == metav1.ConditionTrue && (c.Type == string(kstatus.ConditionReconciling) || c.Type == string(kstatus.ConditionStalled))
+		outdated := slices.Contains(summaryConditions, c.Type) && c.ObservedGeneration > 0 && c.ObservedGeneration < v.Object().GetGeneration()
+		if waits || outdated {
+			return true
+		}
+	}
+	return b.saysFailing(v, e)
+}
+
+// learnLate returns the effects of a phase that are still missing, in each of some clean runs, a while after the objects are at its end.
+func (b *Baseline) learnLate(phase record.Phase, runs ...*record.Record) map[state.Fact]bool {
+	times, late := map[state.Fact]int{}, map[state.Fact]bool{}
+	for _, r := range runs {
+		settle, _ := r.Step(phase, record.Settle)
+		for _, d := range b.Norms[phase].Compare(b.stateAt(r, settle.Began+b.Quiet*2/3)) {
+			times[d.Fact]++
+			if times[d.Fact] == len(runs) {
+				late[d.Fact] = true
+			}
+		}
+	}
+	return late
 }
 
 // MissingEffects returns the effects of a phase that are missing at a moment.

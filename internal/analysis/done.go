@@ -92,13 +92,13 @@ func doneTerms(v record.Version) (terms []string, plain, pending bool) {
 	holds := func(name string) string {
 		return fmt.Sprintf(`object.status.conditions.exists(c, c.type == %q && c.status == %q)`, name, conditions[name])
 	}
-	for _, name := range summaryConditions {
-		if conditions[name] != "" {
-			return []string{holds(name)}, true, conditions[name] != "True"
-		}
-	}
 	readiness, err := kstatus.Compute(v.Object())
 	pending = err == nil && readiness.Status != kstatus.CurrentStatus
+	for _, name := range summaryConditions {
+		if conditions[name] != "" {
+			return []string{holds(name)}, true, pending || conditions[name] != "True"
+		}
+	}
 	failing := slices.ContainsFunc(fields, func(f state.Field) bool { return meansFailure(f, fields) })
 	for _, key := range []string{"phase", "state", "status"} {
 		if phase, _ := status[key].(string); phase != "" && len(strings.Fields(phase)) <= 2 {

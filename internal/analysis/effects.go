@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,8 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 	changes, written, wrote, latest := state.State{}, b.written(r), Authorship(r, at), changed(r, at)
 	add := func(v record.Version, n int) {
 		switch {
-		case v.Inferred && !b.Removes[v.Kind]: // it may be a login, or a line in a log
+		case v.Inferred && !b.Managed[v.Kind]: // it may be a login, or a line in a log
+		case b.Recurring[v.Kind] && !r.IsApplied(v.UID):
 		case v.Gone, b.Elects(record.Request{Call: record.Call{Resource: v.Resource}, Target: v.Target()}):
 		case r.IsApplied(v.UID):
 			changes.Add(v.Object(), state.Applied, n)
@@ -93,15 +95,41 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 		add(v, 1)
 	}
 	for _, request := range r.Requests {
-		if request.RanCommand() && request.At <= at {
+		if request.At > at || !request.RanCommand() && !request.Effect || b.isRepeat(r, request) {
+			continue
+		}
+		if request.RanCommand() {
 			changes[state.Fact{Kind: state.Exec, Name: state.MaskIDsAndTimes(request.Target)}] = 1
-		} else if request.Effect && request.At <= at && !b.Own.Has(request) {
-			path, _, _ := strings.Cut(request.Target, "?")
-			changes[state.Fact{Kind: state.Called + request.Service + " " + request.Verb + " " + record.FoldIDs(path), Name: "in the " + string(phaseAt(r, request.At))}] = 1
+		} else if !b.Own.Has(request) {
+			target, _, _ := strings.Cut(request.Target, "?")
+			changes[state.Fact{Kind: state.Called + request.Service + " " + request.Verb + " " + record.FoldIDs(target), Name: "in the " + string(phaseAt(r, request.At))}] = 1
 		}
 	}
-	maps.DeleteFunc(changes, func(fact state.Fact, _ int) bool { return b.Own.covers(fact) })
+	maps.DeleteFunc(changes, func(fact state.Fact, _ int) bool {
+		return b.Own.covers(fact) || !fact.Applied && b.isOptional(fact.Kind, fact.Name)
+	})
 	return changes
+}
+
+// isOptional reports whether the workload says that an effect may be missing. name may have a namespace before it.
+func (t Terms) isOptional(kind, name string) bool {
+	return slices.ContainsFunc(t.Optional, func(pattern string) bool {
+		glob := match.StarsOnly(pattern)
+		return match.Glob(glob, kind) || match.Glob(glob, kind+" "+name) || match.Glob(glob, kind+" "+path.Base(name))
+	})
+}
+
+// managedKinds returns the kinds of a service's resources that clean runs remove, or ask for by their ids.
+func managedKinds(runs []*record.Record, removed map[string]bool) map[string]bool {
+	managed := maps.Clone(removed)
+	for _, r := range runs {
+		for _, request := range r.Requests {
+			if collection, byID := strings.CutSuffix(request.Resource, "/{id}"); byID && request.Outside() && request.Succeeded() {
+				managed[request.Service+" "+strings.Trim(collection, "/")] = true
+			}
+		}
+	}
+	return managed
 }
 
 func phaseAt(r *record.Record, at record.Time) record.Phase {

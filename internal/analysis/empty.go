@@ -20,14 +20,14 @@ func EmptyBaseline(terms Terms, r *record.Record, usual []string) *Baseline {
 		} else if request.OnLease() && request.Writes() {
 			request.Verb = "update" // its first renewal may be yet to come
 		}
-		b.Own.Requests[requestKey(request)] = true
+		b.Own.add(request)
 	}
 	return b
 }
 
 // Told reports whether the subject is reporting the fault at a moment, by the standard of the rule tells.
 func (b *Baseline) Told(r *record.Record, at record.Time) bool {
-	return r.FiredBy(at) && b.Silence(r, at).told
+	return r.FiredBy(at) && b.silences(r, at)[0].told
 }
 
 // Failures returns, as "PATH = TEXT", the fields in the status of the applied objects that show a failure at a moment.
@@ -45,9 +45,9 @@ func (b *Baseline) Failures(r *record.Record, at record.Time) (all []string) {
 // Effects counts what the subject has changed by a moment. The keys are the facts as text.
 func (b *Baseline) Effects(r *record.Record, at record.Time) map[string]int {
 	all, counts := *b, map[string]int{}
-	all.Removes = map[string]bool{}
+	all.Managed = map[string]bool{}
 	for _, v := range r.Versions {
-		all.Removes[v.Kind] = true
+		all.Managed[v.Kind] = true
 	}
 	for fact, n := range all.stateAt(r, at) {
 		counts[fact.String()] += n

@@ -3,6 +3,7 @@ package analysis
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/telltale/telltale/internal/analysis/state"
@@ -18,13 +19,15 @@ type EndState struct {
 	Differences [][]state.Difference
 	// NotRemade counts the children that the first objects had, and that those which were made again lack.
 	NotRemade []state.Difference
+	// NotRestored is what a deleted child lacks now that it has been made again.
+	NotRestored []state.Difference
 	// Leftovers are what a deletion with no fault has left behind.
 	Leftovers [][]state.Difference
 }
 
 // AsExpected reports whether nothing differs.
 func (e EndState) AsExpected() bool {
-	return e.StaleFailure.Path == "" && len(e.Differences)+len(e.NotRemade)+len(e.Leftovers) == 0
+	return e.StaleFailure.Path == "" && len(e.Differences)+len(e.NotRemade)+len(e.NotRestored)+len(e.Leftovers) == 0
 }
 
 // EndStateAt compares the state of a phase at a moment.
@@ -39,6 +42,7 @@ func (b *Baseline) EndStateAt(r *record.Record, phase record.Phase, at record.Ti
 	}
 	switch {
 	case r.Fault.HitsChild:
+		end.NotRestored = b.notRestored(r, at)
 	case phase == record.Remake:
 		end.NotRemade = b.notRemade(r, at)
 	case !r.Clean():
@@ -87,7 +91,7 @@ func (b *Baseline) notRemade(r *record.Record, at record.Time) (all []state.Diff
 	_, created := r.Span(record.Create)
 	first, second := map[string]int{}, map[string]int{}
 	for _, child := range b.Children(r, created) {
-		if MayBeLeft(r, child, created) == "" {
+		if MayBeLeft(r, child, created) == "" && !MayBeOneOff(child) && !b.Recurring[child.Kind] {
 			first[child.Kind]++
 		}
 	}
@@ -109,20 +113,6 @@ func (b *Baseline) Converged(r *record.Record, phase record.Phase) bool {
 	})
 }
 
-// staleTexts returns the texts in a status that would be stale failures once the object is done. A word such as "failed" is enough
-// if the text was already there before the object was done.
-func (b *Baseline) staleTexts(r *record.Record, v record.Version) []state.Field {
-	e := SignatureOf(r)
-	failures := b.FailuresIn(v, e)
-	return slices.DeleteFunc(state.Status(v.Object()), func(f state.Field) bool {
-		left := func(earlier record.Version) bool {
-			return earlier.UID == v.UID && !earlier.Done && slices.Contains(state.Status(earlier.Object()), f)
-		}
-		shows := slices.Contains(failures, f) || b.isUnusual(f, e) && failureWords.MatchString(spacedWords(f.Value)) && slices.ContainsFunc(r.Versions, left)
-		return !f.Text || !strings.Contains(f.Value, conflictMessage) && (!shows || r.Clean()) || (state.Norm{Ignore: b.Ignore}).Ignores(f.Path)
-	})
-}
-
 // leftovers returns what a clean run made for the applied objects and did not remove. Namespaces do not count, nor does anything
 // that the subject made before the objects were applied.
 func (b *Baseline) leftovers(r *record.Record, at record.Time) []state.Difference {
@@ -131,5 +121,58 @@ func (b *Baseline) leftovers(r *record.Record, at record.Time) []state.Differenc
 		return d.Path != "" || d.Got <= 0 || d.Kind == "Namespace" || slices.ContainsFunc(earlier, func(v record.Version) bool {
 			return v.Kind == d.Kind && state.NameOf(v.Object()) == d.Name
 		})
+	})
+}
+
+// notRestored returns the content that a deleted child had in every clean run, and that its successor of the same name lacks.
+func (b *Baseline) notRestored(r *record.Record, at record.Time) []state.Difference {
+	victim := r.Latest(at)[r.Fault.Victim.UID]
+	if !victim.Gone {
+		return nil
+	}
+	name := state.NameOf(victim.Object())
+	return slices.DeleteFunc(b.Norms[record.Create].Compare(b.stateAt(r, at)), func(d state.Difference) bool {
+		top, _, _ := strings.Cut(d.Path, ".")
+		return d.Kind != victim.Kind || d.Name != name || d.Got > d.Want || slices.Contains([]string{"", "metadata", "status"}, top)
+	})
+}
+
+// KeptOnPurpose reports whether leftovers look meant: they hold the user's data and have no owner, or they are on a service from which
+// the subject never removes any of their kind.
+func (b *Baseline) KeptOnPurpose(r *record.Record, at record.Time, left []state.Difference) bool {
+	for _, v := range changed(r, at) {
+		if v.Gone || v.Kind != left[0].Kind || !v.Inferred && !slices.ContainsFunc(left, func(d state.Difference) bool { return d.Name == state.NameOf(v.Object()) }) {
+			continue
+		}
+		holdsData := slices.Contains([]string{"secrets", "persistentvolumeclaims", "persistentvolumes"}, v.Resource)
+		if v.Inferred && b.Removes[v.Kind] || !v.Inferred && (!holdsData || len(v.Object().GetOwnerReferences()) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// HeldGiven returns the given objects on which the subject has put a finalizer that is still there at a moment.
+func HeldGiven(r *record.Record, at record.Time) (held []record.Version) {
+	latest := r.Latest(at)
+	for _, original := range r.Originals {
+		v := latest[original.UID]
+		added := slices.ContainsFunc(v.Object().GetFinalizers(), func(finalizer string) bool {
+			return !record.KubernetesRemoves(finalizer) && !slices.Contains(original.Object().GetFinalizers(), finalizer)
+		})
+		if added && !v.Gone && r.IsGiven(v.UID) {
+			held = append(held, v)
+		}
+	}
+	return held
+}
+
+// OnlyOtherWords reports whether each difference is a status field that has one plain word in place of another, as "Updated" for
+// "Created". Such a word may say how the object got where it is.
+func (b *Baseline) OnlyOtherWords(r *record.Record, phase record.Phase, at record.Time, differences []state.Difference) bool {
+	both := b.Norms[phase.Like()].Explain(differences, b.stateAt(r, at))
+	return len(both) == 2*len(differences) && !slices.ContainsFunc(both, func(d state.Difference) bool {
+		_, err := strconv.ParseBool(d.Value)
+		return !d.Applied || !strings.HasPrefix(d.Path, "status") || !oneWord.MatchString(d.Value) || err == nil
 	})
 }

@@ -37,6 +37,8 @@ func spacedWords(text string) string { return strings.Join(printable.Words(text)
 type FaultSignature struct {
 	// quotes are parts of the reply, and names are what the call was about. Each is in the form that phrases returns.
 	quotes, names []string
+	// kindNames are those of the names that stand for the call's resource, and not for its object.
+	kindNames []string
 	// kinds is set if the fault is that an object is missing, and has that object's kind.
 	kinds []string
 }
@@ -64,9 +66,13 @@ func SignatureOf(r *record.Record) (e FaultSignature) {
 		add(&e.quotes, fmt.Sprint(hit.Status))
 		add(&e.quotes, http.StatusText(hit.Status))
 		add(&e.quotes, strings.Replace(http.StatusText(hit.Status), "Server ", "", 1)) // as Kubernetes' reason has it
-		words := printable.Words(hit.Reply)
+		// The quoted parts of a reply are names, which any text may have.
+		words := strings.Fields(hit.Reply)
+		add(&e.quotes, hit.Reply)
 		for i := range len(words) - quoteLength + 1 {
-			add(&e.quotes, strings.Join(words[i:i+quoteLength], " "))
+			if quote := strings.Join(words[i:i+quoteLength], " "); !strings.Contains(quote, `"`) {
+				add(&e.quotes, quote)
+			}
 		}
 	}
 	resource, _, _ := strings.Cut(r.Fault.Call.Resource, ".")
@@ -80,6 +86,7 @@ func SignatureOf(r *record.Record) (e FaultSignature) {
 			}
 		}
 	}
+	e.kindNames = slices.Clone(e.names)
 	if _, name, named := strings.Cut(hits[0].Target, "/"); named {
 		add(&e.names, name)
 	}
@@ -156,12 +163,27 @@ func (b *Baseline) FailuresIn(v record.Version, e FaultSignature) []state.Field 
 	})
 }
 
+// saysFailing reports whether a status has a text that is evidence of a failure. A count of failures may be of past ones.
+func (b *Baseline) saysFailing(v record.Version, e FaultSignature) bool {
+	return slices.ContainsFunc(b.FailuresIn(v, e), func(f state.Field) bool { return f.Text })
+}
+
+// reportsIn returns the fields of a status that report the fault. Beside a claim that the last reconcile has worked, a condition that
+// is merely not ready describes the object's state, and reports nothing.
+func (b *Baseline) reportsIn(v record.Version, e FaultSignature) []state.Field {
+	_, succeeded := passSucceeded(v)
+	return slices.DeleteFunc(b.FailuresIn(v, e), func(f state.Field) bool {
+		vague := e.kinds == nil && !e.Shows(state.MaskIDsAndTimes(f.Value)) && !failureName.MatchString(spacedWords(f.Path+" "+f.Value))
+		return strings.Contains(f.Value, conflictMessage) || succeeded && vague
+	})
+}
+
 // otherKeywords matches the words that the rules read and that the other patterns lack: a condition's status, and how runtimes report a crash.
 var otherKeywords = regexp.MustCompile(`^(true|false|warning|normal|panic|fatal|traceback|thread|internal|server|requests|conflict|modified)$`)
 
 // IsKeyword reports whether a text is a single word that a rule gives a meaning, such as Failed. Hiding it could change a verdict.
 func IsKeyword(text string) bool {
 	word := strings.ToLower(text)
-	return oneWord.MatchString(word) && slices.ContainsFunc([]*regexp.Regexp{failureWords, progressWords, lackWords, healthyName, ongoingPhase, finished, otherKeywords},
+	return oneWord.MatchString(word) && slices.ContainsFunc([]*regexp.Regexp{failureWords, progressWords, lackWords, healthyName, ongoingPhase, successWord, finished, otherKeywords},
 		func(pattern *regexp.Regexp) bool { return pattern.MatchString(word) })
 }

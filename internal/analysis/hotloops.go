@@ -31,21 +31,21 @@ type Burst struct {
 func HotLoops(r *record.Record) (hot []Burst) {
 	type key struct {
 		record.Call
-		target string
+		target, selector string
 	}
 	times := map[key]int{}
 	for _, request := range r.Requests {
-		times[key{request.Call, request.Target}]++
+		times[key{request.Call, request.Target, request.Selector}]++
 	}
 	bursts, longest := map[key]Burst{}, map[key]Burst{}
 	for _, request := range r.Requests {
 		if request.Status == http.StatusCreated && request.Writes() {
 			continue
 		}
-		if request.Creates() && !request.Anonymous && times[key{request.Call, request.Target}] == 1 { // each try may have a new name
+		if request.Creates() && !request.Anonymous && times[key{request.Call, request.Target, request.Selector}] == 1 { // each try may have a new name
 			request.Target = path.Dir(request.Target)
 		}
-		k := key{request.Call, request.Target}
+		k := key{request.Call, request.Target, request.Selector}
 		b := bursts[k]
 		if b.Repeats == 0 || request.At-b.Last >= Pause {
 			b = Burst{Request: request}

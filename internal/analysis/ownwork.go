@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"slices"
-
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -15,16 +13,30 @@ type OwnWork struct {
 	Facts map[state.Fact]bool
 }
 
+// requestKey is the same for the repeats of a request, in one run or in several.
 func requestKey(request record.Request) string {
-	if request.IsListOrWatch() { // an informer may get its first list from the watch
+	if request.Informer { // which may get its first list from the watch
 		return "follow " + request.Resource
 	}
-	return request.String() + " " + state.MaskNumbers(request.Target)
+	return request.String() + " " + state.MaskNumbers(request.Target+" "+request.Selector)
+}
+
+// failedListKey is for a list that an informer makes with no resource version. Until its watch follows, it looks like a live list.
+func failedListKey(request record.Request) string {
+	return "failed list " + request.Resource + " " + request.Target + " " + request.Selector
+}
+
+// add makes a request part of the work.
+func (w OwnWork) add(request record.Request) {
+	w.Requests[requestKey(request)] = true
+	if request.Informer && request.Verb == "list" && !request.AnyVersion {
+		w.Requests[failedListKey(request)] = true
+	}
 }
 
 // Has reports whether a request is part of the work.
 func (w OwnWork) Has(request record.Request) bool {
-	return len(w.Requests) > 0 && w.Requests[requestKey(request)]
+	return len(w.Requests) > 0 && (w.Requests[requestKey(request)] || request.Verb == "list" && !request.Succeeded() && w.Requests[failedListKey(request)])
 }
 
 func (w OwnWork) covers(fact state.Fact) bool {
@@ -40,7 +52,7 @@ func (w OwnWork) covers(fact state.Fact) bool {
 func (b *Baseline) ownWork(idle *record.Record) OwnWork {
 	w := OwnWork{Requests: map[string]bool{}, Facts: map[state.Fact]bool{}}
 	for _, request := range idle.Requests {
-		w.Requests[requestKey(request)] = true
+		w.add(request)
 	}
 	end := b.stateAt(idle, idle.End)
 	// A few samples are enough to show which fields keep changing.
@@ -56,16 +68,6 @@ func (b *Baseline) ownWork(idle *record.Record) OwnWork {
 		}
 	}
 	return w
-}
-
-// LastWork is when the subject last made a request that is not its own work.
-func (b *Baseline) LastWork(r *record.Record) record.Time {
-	for _, request := range slices.Backward(r.Requests) {
-		if !b.Own.Has(request) {
-			return request.At
-		}
-	}
-	return 0
 }
 
 // Elects reports whether a request is for the Lease with which a deployed subject elects its leader. A subject is meant to exit when

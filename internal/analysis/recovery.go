@@ -112,3 +112,18 @@ func (t Terms) EarnedBackOff(r *record.Record) time.Duration {
 	}
 	return min(2*lasted, LongestBackOff)
 }
+
+// AdmitsFailure reports whether an applied object shows a failure at the end of a record.
+func (b *Baseline) AdmitsFailure(r *record.Record, phase record.Phase) bool {
+	latest := r.Latest(r.End)
+	return slices.ContainsFunc(r.AppliedIn(phase), func(applied record.Ref) bool {
+		return !latest[applied.UID].Gone && b.saysFailing(latest[applied.UID], SignatureOf(r))
+	})
+}
+
+// MayStillRetry reports whether objects that count as done still admit a failure, which the subject's next attempt may clear: it has
+// work left, or has not written to them since the fault was lifted.
+func (b *Baseline) MayStillRetry(r *record.Record, phase record.Phase) bool {
+	written := slices.ContainsFunc(r.Versions[len(r.Until(r.Fault.Lifted)):], func(v record.Version) bool { return r.IsApplied(v.UID) })
+	return b.AdmitsFailure(r, phase) && (!written || len(b.MissingEffects(r, phase.Like(), r.End)) > 0)
+}

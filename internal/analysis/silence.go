@@ -1,8 +1,8 @@
 package analysis
 
 import (
+	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,8 +42,10 @@ func Onset(r *record.Record) record.Time {
 
 // SilenceIsSettled reports whether holding the fault any longer could not change the verdict on the subject's silence.
 func (b *Baseline) SilenceIsSettled(r *record.Record) bool {
-	s := b.Silence(r, r.End)
-	return b.BlocksReporting(r) || !s.ongoing || s.Longest >= b.Tell+b.Retrying(r, r.End) || s.Tellings > 1
+	limit := b.Tell + b.Retrying(r, r.End)
+	all := b.silences(r, r.End)
+	return b.BlocksReporting(r) || !slices.ContainsFunc(all, func(s Silence) bool { return s.ongoing && s.Tellings <= 1 }) ||
+		slices.ContainsFunc(all, func(s Silence) bool { return s.Longest >= limit })
 }
 
 // Silence describes the periods in which an object had not reached the end of its phase, and neither a status nor an Event said why.
@@ -56,25 +58,47 @@ type Silence struct {
 	Tellings int
 	// told says that the fault is being reported at the end.
 	told bool
+	// Object is set if only that one was silent, and others told. Of the Silence of all objects, it is zero.
+	Object record.Ref
 }
 
-// Silence measures the silence about the Fault, up to a moment.
-func (b *Baseline) Silence(r *record.Record, until record.Time) (s Silence) {
-	e, since := SignatureOf(r), Onset(r)
-	reportedAt := b.FirstLastingReport(r, e)
+// Silence measures the silence about the Fault, up to a moment: that of all objects together if it is too long, and otherwise the longest
+// that one of them has kept.
+func (b *Baseline) Silence(r *record.Record, until record.Time) Silence {
+	all := b.silences(r, until)
+	if all[0].Longest >= b.Tell {
+		return all[0]
+	}
+	return slices.MaxFunc(all, func(x, y Silence) int { return cmp.Compare(x.Longest, y.Longest) })
+}
+
+// silences returns that of all objects together, and then that of each one.
+func (b *Baseline) silences(r *record.Record, until record.Time) []Silence {
+	// If an update's effects are all there, or the objects have no observedGeneration, the effects decide whether the update is
+	// complete. They do not show which of the objects is behind.
+	made := r.Fault.Phase == record.Update && len(b.MissingEffects(r, record.Update, until)) == 0
+	if made || r.Fault.Phase == record.Update && !Claims(r, record.Update) {
+		return []Silence{b.silenceOf(r, until, record.Ref{}, func(v record.Version) bool { return made && v.Done })}
+	}
+	var all []Silence
+	for _, object := range append([]record.Ref{{}}, r.Applied...) {
+		all = append(all, b.silenceOf(r, until, object, func(v record.Version) bool { return v.Reached(r.Fault.Phase) }))
+	}
+	return all
+}
+
+// silenceOf measures the silence of one object or, with a zero Ref, of all together.
+func (b *Baseline) silenceOf(r *record.Record, until record.Time, object record.Ref, atGoal func(record.Version) bool) Silence {
+	e, s := SignatureOf(r), Silence{Object: object, ongoing: true}
+	// A phase that is slow with no fault gives the subject nothing to report until then.
+	submit, _ := r.Step(r.Fault.Phase, record.Submit)
+	since := max(Onset(r), submit.Ended+b.Paces[r.Fault.Phase].Needs)
+	objects, reportedAt := r.Applied, b.FirstLastingReport(r, e)
+	if object.UID != "" {
+		objects, reportedAt = []record.Ref{object}, b.firstLastingReportOn(r, e, object)
+	}
 	before := r.Latest(r.Fault.Fired)
 	telling, reached := map[types.UID]bool{}, map[types.UID]bool{}
-	// If an update's effects are all there, or the objects have no observedGeneration, the effects decide whether the update is
-	// complete.
-	made := r.Fault.Phase == record.Update && len(b.MissingEffects(r, record.Update, until)) == 0
-	byEffects := made || r.Fault.Phase == record.Update && !Claims(r, record.Update)
-	atGoal := func(v record.Version) bool {
-		if byEffects {
-			return made && v.Done
-		}
-		return v.Reached(r.Fault.Phase)
-	}
-	s.ongoing = true
 	lasts := func(to record.Time) {
 		if s.ongoing && to-since > s.Longest {
 			s.Longest, s.Ended = to-since, to-1
@@ -82,19 +106,21 @@ func (b *Baseline) Silence(r *record.Record, until record.Time) (s Silence) {
 	}
 	for _, v := range r.Until(min(until, reportedAt)) {
 		// A given object may be the one that reports a missing object, while the applied objects wait for the given one.
-		if !r.IsApplied(v.UID) && (e.kinds == nil || !r.IsGiven(v.UID)) {
+		watched := slices.ContainsFunc(objects, func(o record.Ref) bool { return o.UID == v.UID })
+		if !watched && (e.kinds == nil || !r.IsGiven(v.UID)) {
 			continue
 		}
 		lasts(v.At)
 		told := len(telling) > 0
-		setMember(reached, v.UID, r.IsApplied(v.UID) && atGoal(v))
-		setMember(telling, v.UID, v.At > r.Fault.Fired && slices.ContainsFunc(b.FailuresIn(v, e), func(f state.Field) bool {
-			return !strings.Contains(f.Value, conflictMessage) && !slices.Contains(state.Status(before[v.UID].Object()), f)
-		}))
+		reports := v.At > r.Fault.Fired && slices.ContainsFunc(b.reportsIn(v, e), func(f state.Field) bool {
+			return !slices.Contains(state.Status(before[v.UID].Object()), f)
+		})
+		setMember(reached, v.UID, watched && atGoal(v))
+		setMember(telling, v.UID, reports || v.UID == object.UID && statusWaitsForOther(r, v))
 		if !told && len(telling) > 0 {
 			s.Tellings++
 		}
-		silent := len(telling) == 0 && len(reached) < len(r.Applied)
+		silent := len(telling) == 0 && len(reached) < len(objects)
 		if silent && !s.ongoing {
 			since = max(since, v.At)
 		}
@@ -113,42 +139,6 @@ func setMember(objects map[types.UID]bool, uid types.UID, is bool) {
 	}
 }
 
-// FirstLastingReport returns when the subject first reported the fault in a way that it cannot withdraw. That is an Event about an
-// object of the workload, or an exit with the cause in its log, which a cluster shows as a crash loop. If there is no such report,
-// the time is after the record's end.
-func (b *Baseline) FirstLastingReport(r *record.Record, e FaultSignature) record.Time {
-	first, ours := r.End+1, slices.Concat(r.Given, r.Applied)
-	for _, event := range r.Events {
-		if event.At > r.Fault.Fired && event.At < first && slices.ContainsFunc(ours, event.Regards) && b.eventReportsFault(event, e) {
-			first = event.At
-		}
-	}
-	for _, p := range r.Processes {
-		if LoggedCause(p, r.Fault.Fired, e) {
-			first = min(first, p.Exit.At)
-		}
-	}
-	return first
-}
-
-// eventReportsFault reports whether an Event counts as a report of the fault.
-func (b *Baseline) eventReportsFault(event record.Event, e FaultSignature) bool {
-	if e.kinds != nil {
-		return b.namesMissing(eventField(event), e)
-	}
-	return !strings.Contains(event.Message, conflictMessage) && b.isUnusual(eventField(event), e) && (event.Warning || e.Shows(event.Reason+" "+state.MaskIDsAndTimes(event.Message)))
-}
-
-// logPrefix matches the times, process ids and line numbers of a log, in which 403 or 500 can stand by chance.
-var logPrefix = regexp.MustCompile(`\d+(?:[:.]\d+)+(?:\s+\d+\s)?|\.\w+:\d+|line \d+`)
-
-// LoggedCause reports whether a process has exited, with the fault in what it wrote after a moment.
-func LoggedCause(p record.Process, since record.Time, e FaultSignature) bool {
-	return p.Exit != nil && slices.ContainsFunc(p.Output, func(line record.Line) bool {
-		return line.At >= since && e.Shows(logPrefix.ReplaceAllString(state.MaskIDsAndTimes(line.Text), ""))
-	})
-}
-
 // Untouched reports whether the subject has written none of the applied objects by a moment.
 func Untouched(r *record.Record, at record.Time) bool {
 	return !slices.ContainsFunc(r.Requests, func(request record.Request) bool {
@@ -164,15 +154,15 @@ func (b *Baseline) BlocksReporting(r *record.Record) bool {
 		if call.Resource != applied.Resource {
 			return call.Resource == applied.Resource+"/status"
 		}
-		statusInObject := !b.Written[applied.Resource] && b.hasStatus(applied.Kind)
-		return r.Fault.Phase == record.Create && call.IsListOrWatch() || call.Writes() && statusInObject
+		statusInObject := !b.Written[applied.Resource] && b.hasField(applied.Kind, "status")
+		return r.Fault.Phase == record.Create && call.IsListOrWatch() && StopsInformer(r) || call.Writes() && statusInObject
 	})
 }
 
-// hasStatus reports whether applied objects of a kind have a status at the end of a clean create.
-func (b *Baseline) hasStatus(kind string) bool {
+// hasField reports whether applied objects of a kind have a field at the end of a clean create.
+func (b *Baseline) hasField(kind, path string) bool {
 	for fact := range b.Norms[record.Create].Want {
-		if fact.Applied && fact.Kind == kind && strings.HasPrefix(fact.Path, "status") {
+		if fact.Applied && fact.Kind == kind && strings.HasPrefix(fact.Path, path) {
 			return true
 		}
 	}
@@ -193,4 +183,23 @@ func (b *Baseline) RetriesInSilence(r *record.Record) bool {
 func (b *Baseline) ToldAfterRetrying(r *record.Record, s Silence) bool {
 	retries := slices.DeleteFunc(r.Hits(), func(hit record.Request) bool { return hit.At > s.Ended })
 	return s.told && s.Tellings <= 1 && s.Longest < b.TellRetrying && len(retries) >= leastRetries
+}
+
+// StopsInformer reports whether the fault keeps an informer from filling its cache.
+func StopsInformer(r *record.Record) bool {
+	return r.Fault.Own && r.Fault.Call.IsListOrWatch() || slices.ContainsFunc(r.Hits(), func(hit record.Request) bool { return hit.Informer })
+}
+
+// BlocksFinalizer reports whether, at a moment, the fault keeps the subject from adding its finalizer to an applied object, or from
+// removing it.
+func (b *Baseline) BlocksFinalizer(r *record.Record, at record.Time) bool {
+	latest := r.Latest(at)
+	return slices.ContainsFunc(r.Applied, func(applied record.Ref) bool {
+		hit := slices.ContainsFunc(r.Hits(), func(hit record.Request) bool {
+			return hit.Writes() && hit.Resource == applied.Resource && hit.Names(applied)
+		})
+		has := len(latest[applied.UID].Object().GetFinalizers()) > 0
+		usual := b.hasField(applied.Kind, "metadata.finalizers")
+		return hit && (r.Fault.Phase == record.Delete && has || r.Fault.Phase == record.Create && usual && !has)
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,17 +37,40 @@ const (
 	leastGrowth = 4
 )
 
-// TimerEffectsIn returns those of a step.
-func (b *Baseline) TimerEffectsIn(r *record.Record, rest record.Step) (all TimerEffects) {
-	last, bySubject := r.Latest(rest.Began), Authorship(r, rest.Ended)
+// TimerEffectsIn returns those of a long time at rest.
+func (b *Baseline) TimerEffectsIn(r *record.Record, rest record.Step) TimerEffects {
+	all := b.repeatsIn(r, rest, func(times []record.Time) bool { return len(times) >= leastRepeats })
+	all.PiledUp = b.piledUp(r, rest)
+	return all
+}
+
+// LoopsIn returns those of a short time after the objects are done. The subject may still be finishing its work then, so only what goes
+// on without end counts. Objects that come slowly may be a history that is kept to a limit, which only a long time at rest can show.
+func (b *Baseline) LoopsIn(r *record.Record, watched record.Period) TimerEffects {
+	rest := record.Step{Began: watched.From, Ended: watched.To}
+	all := b.repeatsIn(r, rest, func(times []record.Time) bool { return endless(times, watched.To) })
+	all.PiledUp = slices.DeleteFunc(b.piledUp(r, rest), func(e TimerEffect) bool {
+		var made []record.Time
+		seen := map[types.UID]bool{}
+		for _, v := range r.Until(watched.To) {
+			if v.Kind == e.Object.Kind && !seen[v.UID] && v.At > watched.From {
+				made = append(made, v.At)
+			}
+			seen[v.UID] = true
+		}
+		return (watched.To-watched.From)/time.Duration(e.Times) > b.Hold || !endless(made, watched.To)
+	})
+	return all
+}
+
+// repeatsIn returns the changes in a step that pass a test of their times.
+func (b *Baseline) repeatsIn(r *record.Record, rest record.Step, counts func([]record.Time) bool) TimerEffects {
+	last, bySubject := versionsAt(r, rest.Began), Authorship(r, rest.Ended)
 	existed := map[types.UID]bool{}
 	for _, original := range r.Originals {
 		existed[original.UID] = true
-		if _, changed := last[original.UID]; !changed {
-			last[original.UID] = original
-		}
 	}
-	rolled, others, statuses := map[record.Ref]int{}, map[record.Ref]int{}, map[record.Ref]int{}
+	rolled, others, statuses := map[record.Ref][]record.Time{}, map[record.Ref][]record.Time{}, map[record.Ref][]record.Time{}
 	for _, v := range r.Until(rest.Ended)[len(r.Until(rest.Began)):] {
 		before, known := last[v.UID]
 		last[v.UID] = v
@@ -59,28 +83,28 @@ func (b *Baseline) TimerEffectsIn(r *record.Record, rest record.Step) (all Timer
 		case !bySubject(v) || (record.Call{Resource: v.Resource}).OnLease() || b.Own.covers(state.Fact{Kind: v.Kind, Name: state.NameOf(v.Object())}):
 		case r.IsApplied(v.UID):
 			if differs("/status") {
-				statuses[name]++
+				statuses[name] = append(statuses[name], v.At)
 			}
 		case existed[v.UID]:
 			if !b.Own.Has(record.Request{Call: record.Call{Verb: "update", Resource: v.Resource}, Target: v.Target()}) &&
 				slices.ContainsFunc([]string{"/spec", "/data", "/metadata/labels", "/metadata/annotations"}, differs) {
-				others[name]++
+				others[name] = append(others[name], v.At)
 			}
 		case differs("/spec/template") || v.Gone && runsPods(v) && MayBeLeft(r, v, v.At) == "":
-			rolled[name]++
+			rolled[name] = append(rolled[name], v.At)
 		}
 	}
-	return TimerEffects{Rolled: repeated(rolled), PiledUp: b.piledUp(r, rest), Others: repeated(others), Statuses: repeated(statuses)}
+	return TimerEffects{Rolled: repeated(rolled, counts), Others: repeated(others, counts), Statuses: repeated(statuses, counts)}
 }
 
 func runsPods(v record.Version) bool {
 	return FieldOf(v.Content, "/spec/containers") != nil || FieldOf(v.Content, "/spec/template/spec/containers") != nil
 }
 
-func repeated(counts map[record.Ref]int) (effects []TimerEffect) {
-	for object, times := range counts {
-		if times >= leastRepeats {
-			effects = append(effects, TimerEffect{object, times})
+func repeated(changes map[record.Ref][]record.Time, counts func([]record.Time) bool) (effects []TimerEffect) {
+	for object, times := range changes {
+		if counts(times) {
+			effects = append(effects, TimerEffect{object, len(times)})
 		}
 	}
 	slices.SortFunc(effects, func(a, b TimerEffect) int { return cmp.Compare(a.Object.String(), b.Object.String()) })

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -19,6 +20,11 @@ func (b *Baseline) learnUsual(r *record.Record) {
 	}
 	for _, e := range r.Events {
 		b.noteUsual(eventField(e))
+	}
+	for _, request := range r.Requests {
+		if request.Status == http.StatusNotFound {
+			b.NotFound[requestKey(request)] = true
+		}
 	}
 }
 

@@ -22,6 +22,8 @@ type site struct {
 	call, object string
 	// lastingOnly is set for an object that a fault which fires once hits in the trials of the whole call already.
 	lastingOnly bool
+	// afterStart has the fault begin only once the informers have listed their kinds, so that it hits the live lists alone.
+	afterStart bool
 }
 
 // calls tries each fault that fits on each call that both clean runs have made, and on that call for single objects.
@@ -41,6 +43,9 @@ func calls(p *Plan, c cleanRuns) {
 				afterFiring = holdAndLift()
 			}
 			t := newTrial(f, c.wholeLife(f, afterFiring))
+			if s.afterStart {
+				t.Steps = slices.Insert(t.Steps, slices.Index(t.Steps, step.Step(f)), step.Step(step.Ready.Step()))
+			}
 			t.Group, t.Spared, t.rank = string(s.phase)+"."+s.call+"."+kind.Name, spared(s, kind), s.rank(kind)
 			p.Trials = append(p.Trials, t)
 		}
@@ -63,6 +68,11 @@ func (p *Plan) sitesIn(phase record.Phase, c cleanRuns) (sites []site) {
 		}
 		whole.call = unique(call.Slug(), call.String(), taken)
 		p.Calls++
+		if call.Verb == "list" && !whole.spec.Own && slices.ContainsFunc(a[call], c.Own.Has) {
+			live := whole
+			whole.spec.Own, live.object, live.afterStart = true, "@live", true
+			sites = append(sites, live)
+		}
 		sites = append(sites, whole)
 		narrowed, passed := narrow(whole, a[call], b[call], c.first.Applied)
 		for _, one := range narrowed {
@@ -107,11 +117,13 @@ func (s site) rank(kind *fault.Kind) int {
 func requestsOf(r *record.Record, phase record.Phase, b *analysis.Baseline) map[record.Call][]record.Request {
 	began, _ := r.Span(phase)
 	settled, _ := r.Step(phase, record.Settle)
+	// What comes long after the subject's last work is the doing of a timer, and would seldom fall into this phase of a trial.
+	until := min(settled.Ended, b.WorkEnded(r, record.Period{From: settled.Began, To: settled.Ended})+b.Quiet)
 	requests, watching := map[record.Call][]record.Request{}, map[record.Call]bool{}
 	for _, request := range r.Requests {
 		if request.At < began {
 			watching[request.Call] = request.Verb == "watch"
-		} else if request.At <= settled.Ended && !watching[request.Call] && !b.Elects(request) {
+		} else if request.At <= until && !watching[request.Call] && !b.Elects(request) {
 			requests[request.Call] = append(requests[request.Call], request)
 		}
 	}

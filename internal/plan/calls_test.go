@@ -32,7 +32,7 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 func TestALastingFaultOnACallIsHeldAndLiftedAndOneThatFiresOnceIsNot(t *testing.T) {
 	g, p := NewWithT(t), only(calls, calling([]record.Call{api("patch", "nodes")}, record.Create, record.Delete), &analysis.Baseline{})
 	g.Expect(stepsOf(t, p, "create.patch-nodes.refused")).To(Equal("{verb: patch, resource: nodes, effect: refused}, " +
-		"submit create, fired, told, lift all, done, quiet, clean-state, rest, submit delete, done, quiet, clean-state"))
+		"submit create, fired, told, lift all, done, quiet, clean-state, submit delete, done, quiet, clean-state"))
 	g.Expect(stepsOf(t, p, "delete.patch-nodes.killed")).To(Equal("submit create, done, quiet, " +
 		"{verb: patch, resource: nodes, effect: killed}, submit delete, fired, done, quiet, clean-state"))
 }

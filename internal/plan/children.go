@@ -19,6 +19,9 @@ func children(p *Plan, c cleanRuns) {
 	second, _ := c.childrenByName(c.second)
 	maps.DeleteFunc(first, func(key string, child record.Version) bool {
 		why := analysis.MayBeLeft(c.first, child, at)
+		if c.Recurring[child.Kind] {
+			why = "children of a kind that the subject keeps making"
+		}
 		if why != "" {
 			p.drop(why, 1)
 		}

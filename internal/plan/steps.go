@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"net/http"
 	"slices"
 
 	"github.com/telltale/telltale/internal/record"
@@ -46,10 +45,6 @@ func (c cleanRuns) wholeLife(f *step.Inject, afterFiring step.List) (steps step.
 		// A given object that is taken away later than the start takes with it what was made for it, so the state may differ.
 		if injected && (!kind.Withholds || f.Phase == record.Create) {
 			steps = append(steps, step.CleanState.Step())
-		}
-		// A subject that has been refused once may keep writing for ever.
-		if phase == record.Create && f.Phase == record.Create && kind.Status == http.StatusForbidden {
-			steps = append(steps, step.Rest.Step())
 		}
 	}
 	return steps

@@ -33,7 +33,7 @@ func (p *Plane) PrepareToSkip() (pids []int, err error) {
 		p.shifted.controllerManager, err = p.attach(p.controllerManager)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("moving the plane's clock: %w", err)
+		return nil, fmt.Errorf("the plane's clock cannot be moved: %w", err)
 	}
 	for _, process := range p.Processes() {
 		pids = append(pids, process.PID())

@@ -12,6 +12,8 @@ const (
 	Running Phase = "running"
 	// Remake follows Delete in a trial that applies the objects a second time.
 	Remake Phase = "remake"
+	// Release follows Delete in a clean run whose subject has left a finalizer on a given object.
+	Release Phase = "release"
 )
 
 // Phases lists the phases of a clean run, in order.

@@ -31,9 +31,11 @@ type Record struct {
 	// Remade take the place of Applied in the phase Remake.
 	Remade []Ref `json:",omitempty"`
 	// Needed, which have no UIDs, are the objects from which the subject's pods take variables and files.
-	Needed   []Ref `json:",omitempty"`
-	Steps    []Step
-	Requests []Request
+	Needed []Ref `json:",omitempty"`
+	// DeclaresGeneration has the applied kinds whose schema has a status.observedGeneration. Only a clean run looks that up.
+	DeclaresGeneration []string `json:",omitempty"`
+	Steps              []Step
+	Requests           []Request
 	// Originals are the versions that recorded objects had before the subject started, for those that existed then.
 	Originals []Version
 	// Versions are those of the applied objects, of every resource that the subject writes, and of the resources outside.
@@ -96,6 +98,8 @@ type Sighting struct {
 	// Field is the top-level field of the object that held it, and Excerpt is the text around the placeholder.
 	Field   string `json:",omitempty"`
 	Excerpt string
+	// Doubtful says that it may be no secret: only its looks suggest a credential, or it is a word that any text may have.
+	Doubtful bool `json:",omitempty"`
 }
 
 // Event is the last state of a Kubernetes Event that the subject wrote, at the time when it was first seen.
@@ -156,12 +160,16 @@ const (
 	Resume Action = "resume"
 	// Mend waits until a child is put back, or the subject stops saying that all is well.
 	Mend Action = "mend"
+	// Recheck restarts a subject that has not put a child back, to see whether it needs that child.
+	Recheck Action = "recheck"
 	// Reach waits until the objects are done, or gone.
 	Reach Action = "reach"
 	// Settle waits until the subject stops calling.
 	Settle Action = "settle"
 	// Converge waits for the end state of the clean runs.
 	Converge Action = "converge"
+	// Released deletes the given objects that have a finalizer of the subject's, and waits until they are gone.
+	Released Action = "released"
 	// Rest leaves the subject alone, to see whether it comes to rest.
 	Rest Action = "rest"
 )

@@ -90,3 +90,12 @@ func TestPollingASimulatedPodIsDisputed(t *testing.T) {
 	}.check(t, clean)
 	verdicts{"the stand-in answers": {polling, hot}}.checkStrict(t, clean)
 }
+
+func TestListsWithDifferentSelectorsAreDifferentRequests(t *testing.T) {
+	lists := func(at float64) beat {
+		return func(r *record.Record) {
+			r.Requests = append(r.Requests, record.Request{At: seconds(at), Call: record.Call{Verb: "list", Resource: "pods"}, Selector: fmt.Sprint("labels n=", at), Status: 200})
+		}
+	}
+	verdicts{"sixty of them": {clean.with(every(1.1, 0.001, 60, lists)), ""}}.check(t, clean)
+}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -41,7 +42,7 @@ var churn = Rule{
 					fmt.Sprintf("new Events about %s, the last with the reason %s", e.About, e.Reason))
 			}
 		}
-		for _, w := range j.writesAtRest(r) {
+		for _, w := range slices.Concat(j.writesAtRest(r, record.Create), j.writesAtRest(r, record.Update)) {
 			what := "writes"
 			if w.Resource == w.Base()+"/status" {
 				what = "status"
@@ -75,15 +76,24 @@ type writes struct {
 
 // writesAtRest returns the writes to applied objects that have been done for a quiet window, and the changes to their children. It
 // ignores Leases, which are meant to be renewed, and writes during a fault, which may be reporting it.
-func (j *Judge) writesAtRest(r *record.Record) (all []*writes) {
+func (j *Judge) writesAtRest(r *record.Record, phase record.Phase) (all []*writes) {
 	grace := j.Quiet + analysis.LagIn(r)
-	_, ended := r.Span(record.Create)
-	hold, _ := r.Step(record.Create, record.Hold)
-	faultEnded := hold.Ended
+	_, ended := r.Span(phase)
+	hold, _ := r.Step(phase, record.Hold)
+	submit, _ := r.Step(phase, record.Submit)
+	undisturbedSince := max(hold.Ended, submit.Ended)
+	if phase == record.Update { // the objects are still done from before while the subject works on it
+		undisturbedSince = max(undisturbedSince, cmp.Or(analysis.AfterDone(r, phase).From, ended))
+	}
 	if r.Fault.Lasting && r.Fault.Lifted <= ended {
-		faultEnded = max(faultEnded, r.Fault.Lifted)
+		undisturbedSince = max(undisturbedSince, r.Fault.Lifted)
 	}
 	doneSince, owners, changes := map[types.UID]record.Time{}, map[[2]string]record.Ref{}, map[[2]string]int{}
+	for _, child := range j.Children(r, ended) { // one with no owner is taken to be the last object's
+		if len(r.Applied) > 0 {
+			owners[[2]string{child.Resource, child.Target()}] = r.Applied[len(r.Applied)-1]
+		}
+	}
 	byObject, next := map[[2]string]*writes{}, 0
 	for _, request := range r.Requests {
 		for ; next < len(r.Versions) && r.Versions[next].At <= request.At; next++ {
@@ -101,7 +111,7 @@ func (j *Judge) writesAtRest(r *record.Record) (all []*writes) {
 		}
 		key := [2]string{request.Base(), request.Target}
 		owner := owners[key]
-		since := max(doneSince[owner.UID], faultEnded)
+		since := max(doneSince[owner.UID], undisturbedSince)
 		if !request.Writes() || request.Status >= http.StatusMultipleChoices || doneSince[owner.UID] == 0 || request.At < since+grace || request.At > ended {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestChurn(t *testing.T) {
-	warns := func(at float64) beat { return event(at, theW, true, "no") }
+	warns := func(at float64) beat { return event(at, theW, true, "it has failed") }
 	writes := func(resource string, status int) func(float64) beat {
 		return func(at float64) beat {
 			return request(at, record.Call{Verb: "patch", Resource: resource}, "ns/w", status)

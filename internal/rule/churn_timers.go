@@ -9,20 +9,27 @@ import (
 	"github.com/telltale/telltale/internal/record"
 )
 
-// This file is the part of the rule churn that is about a long time at rest.
+// This file is the part of the rule churn that is about slow loops and timers.
 
 // timerViolations returns what the subject's timers must not do to objects that are done.
 func timerViolations(r *record.Record, j *Judge) (found []Violation) {
-	rest, rested := r.Step(record.Running, record.Rest)
-	if !rested {
-		return nil
+	if rest, rested := r.Step(record.Running, record.Rest); rested {
+		return describeTimerEffects(j.TimerEffectsIn(r, rest), record.Running, (rest.Ended - rest.Began).Round(time.Minute))
 	}
-	effects, took := j.TimerEffectsIn(r, rest), (rest.Ended - rest.Began).Round(time.Minute)
+	for _, phase := range record.AllPhases() {
+		if watched := analysis.AfterDone(r, phase); watched.To > 0 {
+			found = append(found, describeTimerEffects(j.LoopsIn(r, watched), phase, (watched.To-watched.From).Round(time.Second))...)
+		}
+	}
+	return found
+}
+
+func describeTimerEffects(effects analysis.TimerEffects, phase record.Phase, took time.Duration) (found []Violation) {
 	flag := func(what string, all []analysis.TimerEffect, want, got string) {
 		for _, e := range all {
 			found = append(found, Violation{
 				Cause: what + "." + printable.Slug(e.Object.Kind), Want: "while the objects are done, " + want,
-				Got: fmt.Sprintf("in %s, "+got, took, e.Object, e.Times), Focus: analysis.Focus{Phase: record.Running},
+				Got: fmt.Sprintf("in %s, "+got, took, e.Object, e.Times), Focus: analysis.Focus{Phase: phase},
 			})
 		}
 	}

@@ -35,7 +35,9 @@ var crashes = Rule{
 				v := Violation{Cause: r.Fault.Place, Symptom: symptom, Want: "the subject survives the fault", Got: got}
 				v.Proven = !killedFromOutside(p.Exit)
 				if j.givesUpAtStart(r, p) {
-					v.Disputed = "it ends a start that fails with a panic of its own, which names the cause"
+					v.Disputed = "it ends a start that fails with a panic or an exception, which names the cause"
+				} else if analysis.LoggedItsTraceback(p) && analysis.DiesOfFault(p, analysis.SignatureOf(r)) {
+					v.Disputed = "it logs the fault's error with its stack, and exits"
 				}
 				found = append(found, v)
 			}
@@ -50,10 +52,8 @@ func killedFromOutside(e *record.Exit) bool {
 	return !e.Flooded && (signal == syscall.SIGKILL || signal == syscall.SIGTERM)
 }
 
-// givesUpAtStart reports whether a process called panic with the fault's error before it began any work. Many main functions exit in
-// that way.
+// givesUpAtStart reports whether a process died of the fault's own error before it began any work. Many main functions exit in that way.
 func (j *Judge) givesUpAtStart(r *record.Record, p record.Process) bool {
-	why, panicked := strings.CutPrefix(analysis.UncaughtError(p), "panic: ")
 	atStart := r.Fault.Own || r.Fault.Withholds || slices.ContainsFunc(r.Hits(), j.Own.Has) // a call may serve the objects too
-	return panicked && atStart && analysis.Untouched(r, p.Exit.At) && analysis.SignatureOf(r).Shows(why) && !strings.Contains(why, "runtime error")
+	return atStart && analysis.Untouched(r, p.Exit.At) && analysis.DiesOfFault(p, analysis.SignatureOf(r))
 }

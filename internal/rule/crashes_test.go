@@ -50,3 +50,21 @@ func TestAPanicThatEndsAFailedStartIsDisputed(t *testing.T) {
 	verdicts{"a call that is for its start too": {shared, ""}}.check(t, clean, request(0.5, creates, "ns/c", 201))
 	verdicts{"with the cause": {named, finding}}.checkStrict(t, clean)
 }
+
+func TestAnExitOnTheFaultsOwnErrorInOtherLanguages(t *testing.T) {
+	const finding, traceback = "crashes.create.create-configmaps", "Traceback (most recent call last):\n  File \"op.py\", line 9, in <module>\n"
+	working := func(output string) story { return refused.with(says(2, output), exits(2, 1, 0)) }
+	starting := func(output string) story {
+		return working(output).with(func(r *record.Record) { r.Faults[0].Own = true })
+	}
+	verdicts{
+		"Python at its start":       {starting(traceback + "ApiException: (403)"), ""},
+		"Java at its start":         {starting("Exception in thread \"main\" OperatorException: no\nCaused by: ClientException: Forbidden"), ""},
+		"Node at its start":         {starting("Error: HTTP-Code: 403\n    at op.js:3:1\n\nNode.js v22.1.0"), ""},
+		"a mistake in handling it":  {starting("ApiException: (403)\n" + traceback + "KeyError: 'reason'"), finding},
+		"later, and not caught":     {working(traceback + "ApiException: (403)"), finding},
+		"later, logged on purpose":  {working("ERROR:root:giving up\n" + traceback + "ApiException: (403)"), ""},
+		"a mistake after that line": {working("ERROR:root:giving up\n" + traceback + "KeyError: 'reason'"), finding},
+		"logged long before":        {refused.with(says(2, traceback+"KeyError: 'reason'"), says(9, "giving up: 403"), exits(9, 1, 0)), ""},
+	}.check(t, clean)
+}

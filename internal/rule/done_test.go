@@ -32,6 +32,7 @@ func TestDoneFollowsConventionsOrElseWhatTheRunsSettleOn(t *testing.T) {
 
 		``: "", `conditions: [{type: Ready, status: "False"}], phase: Ready`: "", `conditions: [{type: Synced, status: Unknown}]`: "",
 		`conditions: [{type: Reconciling, status: "True"}]`: "", `conditions: [{type: Stalled, status: "True"}]`: "", `observedGeneration: 7`: "",
+		`conditions: [{type: Ready, status: "True"}, {type: Reconciling, status: "True"}]`: "",
 		`phase: Pending`: "", `phase: NotReady`: "", `phase: Failed`: "", `count: 2, lastError: no way`: "", `note: could not be made`: "",
 	} {
 		g, r := NewWithT(t), endingWith(status)

@@ -53,7 +53,7 @@ func TestWhichChildrenMayBeLeft(t *testing.T) {
 		left                          bool
 	}{
 		{"jobs.batch", "Job", "", "", true},
-		{"pipelineruns.example.com", "PipelineRun", "", "", true},
+		{"pipelineruns.example.com", "PipelineRun", "", "", false},
 		{"pods", "Pod", "spec: {restartPolicy: Never}", "", true},
 		{"things.example.com", "Thing", `status: {conditions: [{type: Complete, status: "True"}]}`, "", true},
 		{"services", "Service", "", "phase: Completed", true},
@@ -66,4 +66,27 @@ func TestWhichChildrenMayBeLeft(t *testing.T) {
 		r := created.with(object(2, record.Ref{Resource: c.resource, Kind: c.kind, Name: "x", UID: "x"}, "", c.fields), widget(2, c.owner)).record()
 		NewWithT(t).Expect(analysis.MayBeLeft(r, r.Latest(r.End)["x"], r.End) != "").To(Equal(c.left), "%v", c)
 	}
+}
+
+func TestAChildMustBePutBackWhole(t *testing.T) {
+	c := configMap("c")
+	back := func(fields string) story {
+		return created.with(upset(record.Running, "configmap-c", deletedFault, c, 3.5), func(r *record.Record) { r.Faults[0].Victim = c }, gone(4, "c"),
+			object(4.1, successor(c), "", fields), step(record.Running, record.Mend, 4, 4.1), step(record.Running, record.Converge, 5, 11))
+	}
+	verdicts{"whole": {back("data: {size: one}"), ""}, "empty": {back(""), "drift.running.configmap-c"}}.check(t, clean)
+}
+
+func TestAKindsNameExcusesOnlyAChildThatTheSubjectDoesNotNeed(t *testing.T) {
+	backup := record.Ref{Resource: "backups.example.com", Kind: "Backup", Namespace: "ns", Name: "b", UID: "b"}
+	deleted := func(fields string) story {
+		return created.with(owned(1.1, backup, ""), object(1.15, backup, "", fields), upset(record.Running, "backup-b", deletedFault, backup, 3.5),
+			func(r *record.Record) { r.Faults[0].Victim = backup }, gone(4, "b"), step(record.Running, record.Mend, 4, 64), step(record.Running, record.Recheck, 64, 70))
+	}
+	const finding = "drift.running.backup-b"
+	verdicts{
+		"it has had its answer":      {deleted("status: {size: 3}"), ""},
+		"it is back after a restart": {deleted("status: {size: 3}").with(object(66, successor(backup), "", "")), finding},
+		"it has no status":           {deleted(""), finding},
+	}.check(t, clean)
 }

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/analysis/state"
@@ -34,14 +35,37 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 			v.Cause, v.Disputed = "restored."+what, "things are not as they were once a given object has gone and come back"
 		} else if analysis.OnlyEarlierAttempts(r, phase, s.Ended, group) {
 			v.Disputed = "it keeps an object more than after a clean run, which goes with its owner"
+		} else if j.OnlyOtherWords(r, phase, s.Ended, group) {
+			v.Disputed = "after a fault a field of its status has another word than after a clean run"
 		}
 		found = append(found, v)
 	}
 	for _, left := range end.Leftovers {
-		found = append(found, Violation{
+		v := Violation{
 			Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: analysis.ListDifferences(left),
 			Focus: analysis.Focus{Phase: phase, Differences: left},
-		})
+		}
+		if j.KeptOnPurpose(r, s.Ended, left) {
+			v.Disputed = "a deletion leaves a claim, a Secret or a service's resource behind, which may be meant"
+		}
+		found = append(found, v)
+	}
+	return found
+}
+
+// notReleased is the part of the rule recovers that is about the finalizers which the subject puts on given objects.
+func notReleased(r *record.Record, j *Judge) (found []Violation) {
+	release, tried := r.Step(record.Release, record.Released)
+	if !tried || release.Ended-release.Began < j.Recover {
+		return nil
+	}
+	for _, held := range analysis.HeldGiven(r, release.Ended) {
+		if held.IsDeleting() {
+			found = append(found, Violation{
+				Cause: "finalizer." + printable.Slug(held.Kind), Want: "once the applied objects are gone, a given object can be deleted", Focus: analysis.Focus{Phase: record.Delete},
+				Got: fmt.Sprintf("%s after its deletion, %s still has the finalizers [%s]", j.GivenFor(release), held.Ref, strings.Join(held.Object().GetFinalizers(), " ")),
+			})
+		}
 	}
 	return found
 }

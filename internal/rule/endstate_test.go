@@ -2,7 +2,10 @@ package rule
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/telltale/telltale/internal/record"
 )
@@ -58,4 +61,42 @@ func TestOnlyWhatTheSubjectDoesForTheObjectsIsJudged(t *testing.T) {
 		"one that Kubernetes made":          {ended.with(unnamed, object(2, configMap("x"), "", ""), theirs), ""},
 		"one that it made with no name":     {ended.with(unnamed, object(2, configMap("x"), "", "")), "recovers.created.configmap"},
 	}.check(t, clean.with(every(1.5, 1, 3, beat)), every(1.5, 1, 10, beat))
+}
+
+func TestAStatusMustHaveItsUsualSubstance(t *testing.T) {
+	const usual = "phase: Ready, endpoint: 'w.ns.svc:80', note: all is well, lastOperation: Create, hash: 9f86d081884c, role: primary"
+	recovered := refused.with(step(record.Create, record.Hold, 1.1, 2), lifted(2), child(2.1, "c", "data: {size: one}"), step(record.Create, record.Converge, 3, 9))
+	ends := func(from, to string) story { return recovered.with(widget(2.2, strings.Replace(usual, from, to, 1))) }
+	left := func(text string) story { return ends("phase", text+", phase").with(widget(1.5, text)) }
+	verdicts{
+		"as usual":                {ends("", ""), ""},
+		"a wrong endpoint":        {ends(":80", ":0"), "recovers.created.widget-status-endpoint"},
+		"an empty endpoint":       {ends("w.ns.svc:80", ""), "recovers.created.widget-status-endpoint"},
+		"other words":             {ends("all is well", "up at last"), ""},
+		"another history":         {ends("Create", "Reconcile"), ""},
+		"another plain word":      {ends("primary", "standby"), ""},
+		"another hash":            {ends("9f86", "0a11"), ""},
+		"left, in any language":   {left("hinweis: nicht erlaubt"), "recovers.stale-error"},
+		"a key with a name in it": {left("cacheKey: configmap-c-1"), ""},
+	}.check(t, clean.with(widget(1.3, usual)))
+	verdicts{"another plain word": {ends("primary", "standby"), "recovers.created.widget-status-role"}}.checkStrict(t, clean.with(widget(1.3, usual)))
+}
+
+func TestAWorkloadCanMakeAnEffectOptional(t *testing.T) {
+	lenient := terms
+	lenient.Optional = []string{"ConfigMap c*"}
+	verdicts{"done without it": {refused.with(wholeHold, ready(2)), ""}}.checkOn(t, lenient, clean, nil)
+}
+
+func TestASecondResourceOnAServiceIsCounted(t *testing.T) {
+	user := func(at float64, id types.UID) beat {
+		return func(r *record.Record) {
+			r.Versions = append(r.Versions, record.Version{At: seconds(at), Ref: record.Ref{Kind: "api users", UID: id}, Inferred: true})
+		}
+	}
+	twice := story{fault(record.Create, creates, lostReplyFault, 1.1)}.with(created...).with(user(1.1, "1"), user(1.15, "2"), step(record.Create, record.Converge, 3, 9))
+	read := request(1.15, record.Call{Service: "api", Verb: "GET", Resource: "/users/{id}"}, "/users/1", 200)
+	verdicts{"of a kind that it reads back": {twice, "recovers.created.api-users"}}.check(t, clean.with(user(1.1, "1"), read))
+	verdicts{"of a kind that may be a log": {twice, ""}}.check(t, clean.with(user(1.1, "1")))
+	verdicts{"of a kind that may be a log": {twice, "no-harm.create.create-configmaps"}}.checkStrict(t, clean.with(user(1.1, "1")))
 }

@@ -2,16 +2,21 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
 
 const generationRule = "generation"
 
 var generation = Rule{
-	Name: generationRule, Sentence: "observedGeneration keeps up with an update",
+	Name: generationRule, Sentence: "observedGeneration is written, and keeps up with an update",
 	check: func(r *record.Record, j *Judge) []Violation {
+		if found := neverWritten(r); len(found) > 0 {
+			return found
+		}
 		reach, ok := r.Step(record.Update, record.Reach)
 		if !ok || !j.LeftBehind(r, reach.Ended) {
 			return nil
@@ -24,4 +29,27 @@ var generation = Rule{
 			Focus: analysis.Focus{Phase: record.Update}, Window: analysis.WindowOf(reach.Ended-j.Tell, reach.Ended),
 		}}
 	},
+}
+
+// neverWritten finds the applied objects that have no observedGeneration at the end of a clean run, though their schema promises one.
+func neverWritten(r *record.Record) (found []Violation) {
+	watched := analysis.AfterDone(r, record.Create)
+	for _, applied := range r.Applied {
+		written := slices.ContainsFunc(r.Versions, func(v record.Version) bool {
+			generation, _ := analysis.FieldOf(v.Content, "/status/observedGeneration").(int64)
+			return v.UID == applied.UID && generation > 0
+		})
+		if written || watched.To == 0 || !slices.Contains(r.DeclaresGeneration, applied.Kind) {
+			continue
+		}
+		v := Violation{
+			Cause: "unwritten." + printable.Slug(applied.Kind), Want: "status.observedGeneration, which the CRD declares", Got: applied.String() + " is done, and has never had one",
+			Focus: analysis.Focus{Phase: record.Create},
+		}
+		if _, inConditions := r.Latest(watched.To)[applied.UID].Observed(); inConditions {
+			v.Disputed = "it writes observedGeneration only into conditions, though its CRD declares one for the whole status"
+		}
+		found = append(found, v)
+	}
+	return found
 }

@@ -31,7 +31,7 @@ func TestUpdates(t *testing.T) {
 	begun, caughtUp := updating("observedGeneration: 1"), func(at float64) beat { return updated(at, "observedGeneration: 2") }
 	reach := func(until float64) beat { return step(record.Update, record.Reach, 3.1, until) }
 	held := begun.with(fault(record.Update, patches, refusedFault, 3.2), step(record.Update, record.Hold, 3.2, 19))
-	told := held.with(event(4, theW, true, "no"), lifted(19))
+	told := held.with(event(4, theW, true, "it has failed"), lifted(19))
 	verdicts{
 		"left behind":                {begun.with(followed(3.2), reach(19)), "generation.clean"},
 		"left behind in a condition": {updating("conditions: [{observedGeneration: 1}]").with(followed(3.2), reach(19)), "generation.clean"},
@@ -49,7 +49,7 @@ func TestUpdatesOfAnObjectThatDoesNotSayWhatItHasSeen(t *testing.T) {
 	verdicts{
 		"silent, and still done from before": {held, "tells.update.patch-configmaps"},
 		"taken in spite of the fault":        {held.with(followed(4)), ""},
-		"told, and never taken":              {held.with(event(4, theW, true, "no"), step(record.Update, record.Converge, 19, 80)), "recovers.updated.configmap-data-size"},
+		"told, and never taken":              {held.with(event(4, theW, true, "it has failed"), step(record.Update, record.Converge, 19, 80)), "recovers.updated.configmap-data-size"},
 	}.check(t, updating("").with(followed(3.2), step(record.Update, record.Settle, 3.1, 5)))
 }
 

@@ -21,7 +21,7 @@ func TestEachOfTwoFaultsIsJudgedByItsOwnHits(t *testing.T) {
 		And(HaveField("ID()", silent), HaveField("FaultView", 0), HaveField("Circumstance", ContainSubstring("create configmaps is refused (403): 1 call for"))),
 		And(HaveField("ID()", "tells.create.get-secrets"), HaveField("FaultView", 1), HaveField("Circumstance", ContainSubstring("get secrets fails (500): 2 calls in 1s")))))
 
-	run = judge.Judge(both.with(event(2, theW, true, "no")).record(), 0)
+	run = judge.Judge(both.with(event(2, theW, true, "it has failed")).record(), 0)
 	g.Expect(run.Violations).To(HaveExactElements(HaveField("ID()", "tells.create.get-secrets")), "a Warning about the first fault does not report the second")
 
 	run = judge.Judge(refused.with(wholeHold, func(r *record.Record) { r.Faults = append(r.Faults, failingFault) }).record(), 0)

@@ -11,43 +11,37 @@ import (
 )
 
 var noHarm = Rule{
-	Name: "no-harm", Sentence: "what belongs to a new object is not destroyed for an old one of the same name", Standalone: true,
-	check: func(r *record.Record, j *Judge) (found []Violation) {
-		submit, remade := r.Step(record.Remake, record.Submit)
-		if !remade {
-			return nil
-		}
-		old := r.Latest(submit.Began)
-		for _, original := range r.Originals {
-			old[original.UID] = original
-		}
-		for _, v := range r.Versions[len(r.Until(submit.Began)):] {
-			ownedBy := func(objects []record.Ref) bool {
-				return slices.ContainsFunc(objects, func(applied record.Ref) bool { return analysis.Owns(applied, v) })
-			}
-			// An object with a generated name may be a duplicate that was made while the cache was behind, so deleting it is allowed.
-			theirs := ownedBy(r.Remade) || old[v.UID].UID == types.UID("") && !ownedBy(r.Applied)
-			if !v.IsDeleting() || !theirs || old[v.UID].IsDeleting() || j.Discards[v.Kind] || v.Object().GetGenerateName() != "" {
-				continue
-			}
-			if request, destroyed := deletingRequest(r, v, submit.Began); destroyed {
-				found = append(found, Violation{
-					Cause: r.Fault.Place, Symptom: v.Kind, Proven: true, Want: "nothing of the new objects is deleted",
-					Got: fmt.Sprintf("%s after the objects were made again, %s deleted their %s", analysis.Brief(request.At-submit.Began), request.Call, v),
-				})
-			}
-		}
-		return found
+	Name: "no-harm", Sentence: "a fault does not lead the subject to destroy what it would have kept", Standalone: true,
+	check: func(r *record.Record, j *Judge) []Violation {
+		return append(harmToSuccessors(r, j), excessTurnover(r, j)...)
 	},
 }
 
-// deletingRequest returns the request, after a moment, with which the subject deleted an object.
-func deletingRequest(r *record.Record, v record.Version, since record.Time) (record.Request, bool) {
-	for _, request := range slices.Backward(r.Requests) {
-		wholesale := request.Verb == "deletecollection" && request.Resource == v.Resource
-		if request.At > since && request.At <= v.At && request.Removes() && request.Succeeded() && (request.Names(v.Ref) || wholesale || v.Resource == "" && request.Outside()) {
-			return request, true
+// harmToSuccessors finds what belongs to a new object, and was deleted for an old one of the same name.
+func harmToSuccessors(r *record.Record, j *Judge) (found []Violation) {
+	submit, remade := r.Step(record.Remake, record.Submit)
+	if !remade {
+		return nil
+	}
+	old := r.Latest(submit.Began)
+	for _, original := range r.Originals {
+		old[original.UID] = original
+	}
+	for _, v := range r.Versions[len(r.Until(submit.Began)):] {
+		ownedBy := func(objects []record.Ref) bool {
+			return slices.ContainsFunc(objects, func(applied record.Ref) bool { return analysis.Owns(applied, v) })
+		}
+		// An object with a generated name may be a duplicate that was made while the cache was behind, so deleting it is allowed.
+		theirs := ownedBy(r.Remade) || old[v.UID].UID == types.UID("") && !ownedBy(r.Applied)
+		if !v.IsDeleting() || !theirs || old[v.UID].IsDeleting() || j.Discards[v.Kind] || v.Object().GetGenerateName() != "" {
+			continue
+		}
+		if request, destroyed := analysis.DeletingRequest(r, v, submit.Began); destroyed {
+			found = append(found, Violation{
+				Cause: r.Fault.Place, Symptom: v.Kind, Proven: true, Want: "nothing of the new objects is deleted",
+				Got: fmt.Sprintf("%s after the objects were made again, %s deleted their %s", analysis.Brief(request.At-submit.Began), request.Call, v),
+			})
 		}
 	}
-	return record.Request{}, false
+	return found
 }

@@ -43,3 +43,19 @@ func TestTheStaleViewIsThatOnWhichTheSubjectBeganToDestroy(t *testing.T) {
 	r := created.with(deletion...).with(going(3.01, "5"), going(3.02, "6"), request(3.1, deletes, "ns/c", http.StatusOK), going(3.15, "8"), gone(3.2, "w")).record()
 	NewWithT(t).Expect(analysis.VersionAtDeletion(r, "widgets")).To(Equal("6"))
 }
+
+func TestMoreIsDeletedThanWithNoFault(t *testing.T) {
+	c := configMap("c")
+	replaced := func(at float64) story {
+		return story{request(at, deletes, "ns/c", http.StatusOK), gone(at+0.01, "c"), request(at+0.02, creates, "ns/c", http.StatusCreated), object(at+0.02, successor(c), "", "data: {size: two}")}
+	}
+	update := func(more ...beat) story {
+		return updating("").with(more...).with(step(record.Update, record.Settle, 3.1, 5))
+	}
+	reads := record.Call{Verb: "get", Resource: "configmaps"}
+	inUse := update(fault(record.Update, reads, failingFault, 3.2)).with(replaced(3.3)...)
+	justMade := story{fault(record.Create, reads, failingFault, 1.1)}.with(created...).with(replaced(1.12)...).with(object(1.15, successor(c), "", "data: {size: one}"))
+	verdicts{"a child in use": {inUse, "no-harm.update.get-configmaps"}, "one that it has just made": {justMade, ""}}.check(t, update(followed(3.2)))
+	verdicts{"one that it has just made": {justMade, "no-harm.create.get-configmaps"}}.checkStrict(t, update(followed(3.2)))
+	verdicts{"as in every update": {inUse, ""}}.check(t, update(replaced(3.3)...))
+}

@@ -9,17 +9,25 @@ import (
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/analysis/state"
+	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/record"
 )
 
 var noLeak = Rule{
 	Name: "no-leak", Sentence: "no secret is leaked", Standalone: true,
-	check: func(r *record.Record, _ *Judge) (found []Violation) {
+	check: func(r *record.Record, j *Judge) (found []Violation) {
 		leak := func(place, want, where, kind string, sightings ...record.Sighting) {
 			for _, s := range sightings {
-				found = append(found, Violation{
+				if slices.ContainsFunc(j.NotSecret, func(pattern string) bool { return match.Glob(match.StarsOnly(pattern), s.Secret) }) {
+					continue
+				}
+				v := Violation{
 					Cause: place, Proven: true, Detail: strings.TrimSpace(state.MaskIDsAndTimes(s.Secret) + " " + kind), Want: "no secret in " + want, Got: s.Secret + " is in " + where + ": " + s.Excerpt,
-				})
+				}
+				if s.Doubtful {
+					v.Disputed = "it shows a value of a Secret that may be no secret, such as a serial number or a common word"
+				}
+				found = append(found, v)
 			}
 		}
 		// A secret that an object already held when it was given or applied was put there by the user.

@@ -28,3 +28,13 @@ func TestNoLeak(t *testing.T) {
 		"a mark that it wrote":        {clean.with(says(2, "[REDACTED:login/password]")), ""},
 	}.check(t, clean)
 }
+
+func TestAValueThatMayBeNoSecret(t *testing.T) {
+	shown := clean.with(widget(1.05, ""), holds("status", "tls/serial"))
+	doubtful := shown.with(func(r *record.Record) { r.Versions[len(r.Versions)-1].Secrets[0].Doubtful = true })
+	verdicts{"in doubt": {doubtful, ""}}.check(t, clean)
+	verdicts{"in doubt": {doubtful, "no-leak.status"}}.checkStrict(t, clean)
+	declared := terms
+	declared.NotSecret = []string{"*/serial"}
+	verdicts{"the workload says so": {shown, ""}, "another key": {shown.with(holds("status", "tls/key")), "no-leak.status"}}.checkOn(t, declared, clean, nil)
+}

@@ -29,6 +29,7 @@ var recovers = Rule{
 				Focus: analysis.Focus{Phase: record.Delete},
 			})
 		}
+		found = append(found, notReleased(r, j)...)
 		for _, s := range r.Steps {
 			earlier := len(found)
 			switch waited := s.Ended - s.Began; {
@@ -93,7 +94,7 @@ func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 
 // tookLong reports whether a step has waited for longer than a subject is commonly given. A back-off that a long fault has earned does not count.
 func (j *Judge) tookLong(r *record.Record, s record.Step) bool {
-	return j.RecoverSkipping > 0 && s.Ended-s.Began > max(j.Recover, j.EarnedBackOff(r)) && r.FiredBy(s.Ended)
+	return j.RecoverSkipping > 0 && s.Ended-s.Began > max(j.Recover, j.EarnedBackOff(r))+j.Paces[s.Phase.Like()].Needs && r.FiredBy(s.Ended)
 }
 
 // slow is the violation of a subject that has recovered, but late. goal words what it was to achieve.

@@ -16,7 +16,7 @@ func stalled(from, to float64) beat {
 
 func TestARunThatWasStarvedShowsNothing(t *testing.T) {
 	b, silence := learn(terms, clean, nil), refused.with(wholeHold)
-	told, lie := silence.with(event(2, theW, true, "no")), refused.with(step(record.Create, record.Hold, 1.1, 12), ready(2))
+	told, lie := silence.with(event(2, theW, true, "it has failed")), refused.with(step(record.Create, record.Hold, 1.1, 12), ready(2))
 	stuck := told.with(step(record.Create, record.Reach, 16.2, 77))
 	partly := func(first, share float64, times int) beat {
 		return every(first, 1, times, func(at float64) beat { return stalled(at, at+share) })

@@ -83,7 +83,7 @@ func fault(phase record.Phase, call record.Call, f record.Fault, at float64) bea
 	return func(r *record.Record) {
 		number := fire(r, f, record.Site{Place: string(phase) + "." + call.Slug(), Phase: phase, Call: call}, call.String(), at)
 		r.Requests = append(r.Requests, record.Request{
-			At: seconds(at), Call: call, Target: "ns/c", Status: http.StatusForbidden, Injected: true, Fault: number,
+			At: seconds(at), Call: call, Target: "ns/c", Status: http.StatusForbidden, Injected: true, Fault: number, Informer: call.Verb == "watch",
 			Reply: "configmaps is forbidden: the user cannot create this resource",
 		})
 	}
@@ -157,7 +157,7 @@ func gone(at float64, uid types.UID) beat {
 
 func request(at float64, call record.Call, target string, status int) beat {
 	return func(r *record.Record) {
-		r.Requests = append(r.Requests, record.Request{At: seconds(at), Call: call, Target: target, Status: status})
+		r.Requests = append(r.Requests, record.Request{At: seconds(at), Call: call, Target: target, Status: status, Informer: call.Verb == "watch"})
 	}
 }
 

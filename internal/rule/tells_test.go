@@ -31,7 +31,7 @@ func TestTells(t *testing.T) {
 
 		"an error in the status":          {held.with(widget(16, "lastError: forbidden")), ""},
 		"cleared for each attempt":        {long.with(widget(2, "lastError: a"), widget(3, ""), widget(12, "lastError: a"), widget(13, "")), ""},
-		"a Warning":                       {held.with(event(2, theW, true, "no")), ""},
+		"a Warning":                       {held.with(event(2, theW, true, "it has failed")), ""},
 		"a Normal Event with the refusal": {held.with(event(2, theW, false, "got Forbidden")), ""},
 		"an exit that logs the cause":     {held.with(says(2, "giving up: 403"), exits(2, 0, 0)), ""},
 		"told after a restart":            {held.with(exits(2, 1, 0), restarts(2), widget(3, "lastError: a")), ""},
@@ -92,11 +92,11 @@ func TestASubjectThatNeverBeginsIsDisputed(t *testing.T) {
 	const finding = "tells.create.watch-secrets"
 	verdicts{
 		"at its start":  {atStart, ""},
-		"for an object": {lazy, finding},
+		"for an object": {lazy, ""},
 		"one of its controllers waits for the cache": {atStart.with(begun), ""},
 		"another call, after it has begun":           {refused.with(wholeHold, begun, func(r *record.Record) { r.Faults[0].Own = true }), silent},
 	}.check(t, clean)
-	verdicts{"at its start": {atStart, finding}, "one of its controllers waits for the cache": {atStart.with(begun), finding}}.checkStrict(t, clean)
+	verdicts{"at its start": {atStart, finding}, "for an object": {lazy, finding}, "one of its controllers waits for the cache": {atStart.with(begun), finding}}.checkStrict(t, clean)
 }
 
 func TestALibrarysRetriesAreNoSilenceAtCore(t *testing.T) {

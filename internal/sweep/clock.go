@@ -4,18 +4,18 @@ import (
 	"context"
 	"slices"
 
+	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
-	"github.com/telltale/telltale/internal/trial"
 )
 
 // This file decides whether a sweep skips idle time.
 
-// allowSkipping has the trials skip idle time, unless the user, the workload or the machine rules that out.
+// allowSkipping has the trials skip idle time, unless the user or the machine rules that out.
 func (s *sweep) allowSkipping(ctx context.Context) {
 	if s.options.RealTime {
 		return
 	}
-	why := trial.WhyRealTime(ctx, s.job.Workload)
+	why := timeshift.Check(ctx)
 	s.Terms.SkipsTime, s.judge.SkipsTime = why == nil, why == nil
 	if why != nil && ctx.Err() == nil {
 		s.noteRealTime(why.Error())
@@ -25,7 +25,7 @@ func (s *sweep) allowSkipping(ctx context.Context) {
 // adaptTo follows a run with no fault, which shows whether the subject's own clock can be moved, and what a trial takes.
 func (s *sweep) adaptTo(r *record.Record) {
 	if r.WhyRealTime != "" {
-		s.noteRealTime("the subject's clock cannot be moved: " + r.WhyRealTime)
+		s.noteRealTime(r.WhyRealTime)
 	}
 	s.fitProcs(r)
 }

@@ -92,6 +92,9 @@ func loadRecord(dir, name string, terms analysis.Terms) (*record.Record, error) 
 func (old *record1) migrate(terms analysis.Terms) (*record.Record, error) {
 	r, t := &old.Record, old.Trial
 	r.Name = t.Name
+	for i, request := range r.Requests { // format 1 does not tell a live list from an informer's
+		r.Requests[i].Informer = request.IsListOrWatch()
+	}
 	if t.Fault == "" {
 		return r, nil
 	}

@@ -42,9 +42,11 @@ func CleanRuns(phases []record.Phase, terms analysis.Terms) []Trial {
 			long = append(long, step.Rest.Step())
 		}
 	}
+	released := step.List{step.Released.Step()}
 	rest := terms.Hold + 4*time.Second
 	return []Trial{
-		cleanRun(FirstClean, time.Second, usual), cleanRun(SecondClean, time.Second, usual), cleanRun(LongClean, rest, long),
+		cleanRun(FirstClean, time.Second, usual), cleanRun(SecondClean, time.Second, slices.Concat(usual, released)),
+		cleanRun(LongClean, rest, slices.Concat(long, released)),
 		cleanRun(IdleClean, rest, step.List{&step.Submit{Phase: step.GivenOnly}, step.Rest.Step()}),
 	}
 }

@@ -3,9 +3,7 @@
 package trial
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
-	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/stage"
@@ -116,6 +113,7 @@ func (j Job) isPublic(value string) bool {
 func Terms(w *workload.File, file *subjectfile.File, factor timing.Factor) analysis.Terms {
 	terms := analysis.NewTerms(factor, w.Tell, w.Recover)
 	terms.Ignore, terms.Deployed, terms.Services = w.Ignore, file.Deployed(), w.Services.Names()
+	terms.Optional, terms.NotSecret = w.Optional, w.NotSecret
 	if w.Within.Tell == "" {
 		terms.TellRetrying = analysis.MostPatientClient
 	}
@@ -131,12 +129,4 @@ func (j Job) patience() time.Duration {
 		return 0
 	}
 	return 2*(j.Workload.Tell+j.Workload.Recover) + analysis.MostPatientClient + analysis.MostPatientRetry
-}
-
-// WhyRealTime says why the trials of a workload cannot skip time on this machine, whatever the subject is. It returns nil if they may.
-func WhyRealTime(ctx context.Context, w *workload.File) error {
-	if len(w.Services) > 0 {
-		return errors.New("the workload has services, whose clocks stay real")
-	}
-	return timeshift.Check(ctx)
 }

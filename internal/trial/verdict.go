@@ -9,6 +9,7 @@ import (
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/rule"
 	"github.com/telltale/telltale/internal/stage"
@@ -19,7 +20,7 @@ import (
 // judgeByRules has a case make the clean runs first, and then judge its own record against them.
 func (j Job) judgeByRules(c *stage.Case) {
 	records, terms := map[string]*record.Record{}, j.Baseline.Terms
-	maySkip := sync.OnceValue(func() bool { return WhyRealTime(context.Background(), j.Workload) == nil })
+	maySkip := sync.OnceValue(func() bool { return timeshift.Check(context.Background()) == nil })
 	for _, t := range CleanRuns(Phases(j.Workload), j.Baseline.Terms) {
 		clean := j
 		clean.Trial = t

@@ -47,6 +47,19 @@ func Learn(a, b, later State, ignore []string) Norm {
 	return n
 }
 
+// Without returns the norm with some fields, given as facts with no value, left out of the comparison.
+func (n Norm) Without(fields []Fact) Norm {
+	n.Loose = maps.Clone(n.Loose)
+	for _, field := range fields {
+		if n.Nameless[field.Kind] {
+			field.Name = "*"
+		}
+		n.Loose[field] = true
+	}
+	n.Want = n.view(n.Want)
+	return n
+}
+
 // view is the part of a state that is compared.
 func (n Norm) view(s State) State {
 	view := State{}

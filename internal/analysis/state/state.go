@@ -70,7 +70,7 @@ const (
 	Plain Role = iota
 	// WithStatus has a status that the subject writes.
 	WithStatus
-	// Applied is one of the objects that the subject is to act on. The texts in its status may depend on its history, so only their
+	// Applied is one of the objects that the subject is to act on. Some texts in its status depend on its history, and only their
 	// presence is compared.
 	Applied
 )
@@ -88,8 +88,12 @@ func (s State) Add(object *unstructured.Unstructured, role Role, n int) {
 	}
 	flatten("", object.Object, func(path, value string, text bool) {
 		fact.Path, fact.Value = path, MaskIDsAndTimes(value)
-		if role == Applied && under(path, "status") && text && value != "True" && value != "False" {
-			fact.Value = "<text>"
+		if role == Applied && under(path, "status") && text {
+			if dependsOnHistory(path, value) {
+				fact.Value = "<text>"
+			} else if value == "" {
+				return
+			}
 		}
 		s.Count(fact, n)
 	})
@@ -171,3 +175,18 @@ var number = regexp.MustCompile(`\d+`)
 
 // MaskNumbers is the same for two texts that differ only in ids, times and numbers.
 func MaskNumbers(text string) string { return number.ReplaceAllString(MaskIDsAndTimes(text), "0") }
+
+// Changed returns the fields, as facts with no value, that differ between two versions of an object.
+func Changed(before, after *unstructured.Unstructured) (fields []Fact) {
+	values := State{}
+	for n, object := range map[int]*unstructured.Unstructured{-1: before, 1: after} {
+		flatten("", object.Object, func(path, value string, _ bool) {
+			values.Count(Fact{Kind: after.GetKind(), Name: NameOf(after), Path: path, Value: value}, n)
+		})
+	}
+	for fact := range values {
+		fact.Value = ""
+		fields = append(fields, fact)
+	}
+	return fields
+}

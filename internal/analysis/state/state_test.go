@@ -56,11 +56,11 @@ func TestOnlyWhatIsStableIsExpected(t *testing.T) {
 func TestAnAppliedObjectsStatusMayUseOtherWords(t *testing.T) {
 	g := NewWithT(t)
 	with := func(status string) State { return of(Applied, "kind: W, metadata: {name: w}, status: {"+status+"}") }
-	clean := with(`op: Create, pods: 1, ready: "True"`)
+	clean := with(`lastOp: Create, pods: 1, ready: "True"`)
 	norm := Learn(clean, clean, clean, nil)
-	g.Expect(norm.Compare(with(`op: Reconcile, pods: 1, ready: "True", retries: 3`))).To(BeEmpty())
+	g.Expect(norm.Compare(with(`lastOp: Reconcile, pods: 1, ready: "True", retries: 3`))).To(BeEmpty())
 	differing := with(`pods: 2, ready: "False"`)
-	g.Expect(words(norm.Compare(differing))).To(Equal("[W w lacks status.op = <text> W w lacks status.pods = 1 W w lacks status.ready = True]"))
+	g.Expect(words(norm.Compare(differing))).To(Equal("[W w lacks status.lastOp = <text> W w lacks status.pods = 1 W w lacks status.ready = True]"))
 	g.Expect(norm.Unmade(differing, Norm{})).To(BeEmpty(), "its own status is no effect")
 }
 

@@ -60,3 +60,21 @@ func Shared(a, b string) (n int) {
 	}
 	return n
 }
+
+var (
+	// historyPath matches the path, split into words, of a text that says how an object has got where it is.
+	historyPath = regexp.MustCompile(`\b(last|previous|history)\b|\b(reason|message|description)$`)
+	digest      = regexp.MustCompile(`[0-9a-f]{8,}|^[\w+/=-]*(\d[A-Za-z]+){3}[\w+/=-]*$`)
+)
+
+// dependsOnHistory reports whether a text in a status may rightly differ after a fault: it is a sentence, a reason or a digest. Any
+// other, such as a name or an address, is the status's substance.
+func dependsOnHistory(path, text string) bool {
+	if text == "True" || text == "False" {
+		return false
+	}
+	return IsSentence(text) || digest.MatchString(MaskIDsAndTimes(text)) || historyPath.MatchString(strings.Join(printable.Words(path), " "))
+}
+
+// IsSentence reports whether a text has more than one word.
+func IsSentence(text string) bool { return len(strings.Fields(text)) > 1 }

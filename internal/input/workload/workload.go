@@ -40,6 +40,10 @@ type File struct {
 	Within Within `yaml:"within,omitempty,flow"`
 	// Ignore lists fields that are left out when end states are compared, such as status.retries.
 	Ignore []string `yaml:"ignore,omitempty,flow"`
+	// Optional lists effects that may be missing, each a kind with or without a name, such as "ConfigMap cache-*".
+	Optional []string `yaml:"optional,omitempty,flow"`
+	// NotSecret lists keys of Secrets whose values may be shown, each as SECRET/KEY, such as "*/serial_number".
+	NotSecret []string `yaml:"notSecret,omitempty,flow"`
 	// Accepted has known findings, by id or pattern, each with a reason. They are expected failures.
 	Accepted Accepted `yaml:"accepted,omitempty"`
 
@@ -98,6 +102,12 @@ func (f *File) ReadTrialKeys(setting Reader, rules []string) error {
 		r.duration("recover", f.Within.Recover, DefaultRecover, &f.Recover))
 	if i := slices.Index(f.Ignore, ""); i >= 0 {
 		err = errors.Join(err, r.Errorf(at("ignore", fmt.Sprint(i)), "an item of ignore must be the path of a field, such as status.retries"))
+	}
+	if i := slices.Index(f.Optional, ""); i >= 0 {
+		err = errors.Join(err, r.Errorf(at("optional", fmt.Sprint(i)), "an item of optional must be a kind, with or without a name, such as \"ConfigMap cache\""))
+	}
+	if i := slices.IndexFunc(f.NotSecret, func(key string) bool { return strings.Count(key, "/") != 1 }); i >= 0 {
+		err = errors.Join(err, r.Errorf(at("notSecret", fmt.Sprint(i)), "an item of notSecret must be a Secret's name and a key, such as tls/serial_number"))
 	}
 	return err
 }

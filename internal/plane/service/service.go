@@ -27,8 +27,8 @@ type Program struct {
 	releasePorts func()
 }
 
-// Start starts a service in a new folder under parent, waits until it answers, and runs its setup.
-func Start(ctx context.Context, template workload.Service, parent string) (*Program, error) {
+// Start starts a service in a new folder under parent, waits until it answers, and runs its setup. answers is called before the setup.
+func Start(ctx context.Context, template workload.Service, parent string, answers func(*supervise.Process)) (*Program, error) {
 	dir, err := os.MkdirTemp(parent, "service-")
 	if err != nil {
 		return nil, err
@@ -51,6 +51,7 @@ func Start(ctx context.Context, template workload.Service, parent string) (*Prog
 	}
 	err = p.await(ctx)
 	if err == nil {
+		answers(p.process)
 		err = setUp(ctx, s, dir)
 	}
 	if err != nil {

@@ -43,7 +43,7 @@ type Process struct {
 
 // Attach prepares a process, which it stops for a moment. Its offsets are zero at first.
 func Attach(pid int) (*Process, error) {
-	if _, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", pid)); err != nil {
+	if !isGo(pid) {
 		return nil, ErrNotGo
 	}
 	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", pid), os.O_RDWR, 0)
@@ -223,4 +223,14 @@ func systemCallOf(pid, thread int) systemCall {
 		call.fourthArgument, _ = strconv.ParseUint(fields[4], 0, 64)
 	}
 	return call
+}
+
+func isGo(pid int) bool {
+	_, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", pid))
+	return err == nil
+}
+
+// RunsGo reports whether a process, and all that it has started, are Go programs or only wait for one.
+func RunsGo(pid int) bool {
+	return !slices.ContainsFunc(idle.Tree(pid), func(pid int) bool { return !isGo(pid) && !WaitsForChild(pid) })
 }

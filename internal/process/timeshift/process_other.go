@@ -32,3 +32,6 @@ func (*Process) Close() {}
 
 // WaitsForChild is false on this system.
 func WaitsForChild(int) bool { return false }
+
+// RunsGo is false, since another process's program cannot be read here.
+func RunsGo(int) bool { return false }

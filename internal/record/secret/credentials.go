@@ -52,7 +52,13 @@ func isSecret(object *unstructured.Unstructured) bool {
 }
 
 // Learn names the credentials in an object, if it is a Secret, as SECRET/KEY.
-func (r *Redactor) Learn(object *unstructured.Unstructured) {
+func (r *Redactor) Learn(object *unstructured.Unstructured) { r.learn(object, false) }
+
+// LearnMade is Learn for an object that the subject may have written. A subject keeps more than credentials in a Secret, such as the
+// serial number of a certificate, so a new value that merely looks random is hidden, and is Doubtful where it is found.
+func (r *Redactor) LearnMade(object *unstructured.Unstructured) { r.learn(object, true) }
+
+func (r *Redactor) learn(object *unstructured.Unstructured, made bool) {
 	if !isSecret(object) {
 		return
 	}
@@ -74,11 +80,16 @@ func (r *Redactor) Learn(object *unstructured.Unstructured) {
 			for _, credential := range credentials(key, value, 0) {
 				// A placeholder such as "password" would match every message about a password.
 				if len(credential) >= minSecret && !strings.Contains(strings.ToLower(object.GetName()+" "+key+" password"), strings.ToLower(credential)) {
-					r.Name(object.GetName()+"/"+key, credential)
+					r.nameCredential(object.GetName()+"/"+key, credential, made && isGuess(key, value))
 				}
 			}
 		}
 	}
+}
+
+// isGuess reports whether nothing but its looks would make a value a credential.
+func isGuess(key, value string) bool {
+	return len(credentials(key, value, 1)) == 0
 }
 
 // credentials returns those in a value: the value itself, or parts of it.

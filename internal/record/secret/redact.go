@@ -35,6 +35,8 @@ type Redactor struct {
 	readable map[string]bool
 	// names maps each value to its name, if it has one. forms does the same for each encoding of a value.
 	names, forms map[string]string
+	// guessed has the names of values that merely look like credentials, and plain those of credentials that are ordinary words.
+	guessed, plain map[string]bool
 	// words caches the redacted form of short texts, until another value is added.
 	words map[string]string
 }
@@ -110,11 +112,12 @@ func (r *Redactor) Lines() func(line string) string {
 func (r *Redactor) Find(text string) (found []record.Sighting) {
 	marked, places := r.mark(text, false)
 	for _, name := range slices.Sorted(maps.Keys(places)) {
-		before, after := marked[:places[name]], marked[places[name]:]
+		place, doubtful := r.surestPlace(marked, name, places[name])
+		before, after := marked[:place], marked[place:]
 		after, _, _ = strings.Cut(after, "\n")
 		before = redactPatterns(before[strings.LastIndex(before, "\n")+1:])
 		excerpt := strings.ToValidUTF8(before[max(len(before)-200, 0):], "") + printable.Cut(redactPatterns(after), 150)
-		found = append(found, record.Sighting{Secret: name, Excerpt: excerpt})
+		found = append(found, record.Sighting{Secret: name, Excerpt: excerpt, Doubtful: doubtful})
 	}
 	return found
 }

@@ -65,6 +65,8 @@ func (c *Cloud) ExpireToken(e *Env, f *Fault) error {
 
 func (*Cloud) serves(string) bool { return true }
 
+func (c *Cloud) countCalls() int { return len(c.Server.Calls()) }
+
 func (*Cloud) err() error { return nil }
 
 func (c *Cloud) inject(call record.Call, effect CallEffect, hits func(record.Request) bool) (Injection, error) {

@@ -86,7 +86,11 @@ type Script struct {
 // New makes all that is there before the subject starts.
 func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err error) {
 	e = &Env{Session: session, Setup: setup, Phase: record.Create, Script: Script{Kept: scenario.Kept{}}}
-	e.Servers, err = startServers(ctx, session, setup.Workload)
+	var shifted *subjectClock
+	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
+		shifted = newSubjectClock(session)
+	}
+	e.Servers, err = startServers(ctx, session, setup.Workload, shifted)
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +98,8 @@ func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err 
 	if err != nil {
 		return nil, err
 	}
-	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
-		e.skipper, err = newSkipper(e)
+	if shifted != nil {
+		e.skipper, err = newSkipper(e, shifted)
 		if err != nil {
 			return nil, err
 		}
@@ -106,6 +110,12 @@ func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err 
 	e.Recorder, err = startRecorder(ctx, e)
 	if err != nil {
 		return nil, err
+	}
+	if e.Judged && len(e.Faults) == 0 {
+		e.Recorder.declaresGeneration, err = e.kindsWithGeneration(ctx)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if !session.Plane.Has(plane.Controllers) && session.Plane.Has(plane.Disposable) {
 		e.collector = newCollector(e.Recorder.journal, e.Objects)
@@ -165,12 +175,12 @@ func (e *Env) aboutLatestFault(r *record.Record) *record.Record {
 	return r.About(0)
 }
 
-// WhyRealTime says why the subject's clock cannot be moved, in a trial that is to skip time.
+// WhyRealTime says whose clock cannot be moved, in a trial that is to skip time.
 func (e *Env) WhyRealTime() error {
 	if e.skipper == nil {
 		return nil
 	}
-	return e.skipper.subject.whyRealTime()
+	return e.skipper.whyRealTime()
 }
 
 // SkipsTime reports whether idle time is being skipped.

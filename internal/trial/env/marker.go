@@ -70,7 +70,7 @@ func (m *marker) identifier(name string) string {
 func (m *marker) version(o Object) record.Version {
 	return memoize(m.versions, o.Unstructured, func(raw *unstructured.Unstructured) record.Version {
 		raw = raw.DeepCopy()
-		m.session.Secrets.Learn(raw)
+		m.session.Secrets.LearnMade(raw)
 		v := record.Version{Ref: o.Ref()}
 		if slices.ContainsFunc(m.objects.Applied, func(applied Object) bool {
 			return applied.Resource == o.Resource && applied.GetNamespace() == v.Namespace && applied.GetName() == v.Name

@@ -40,6 +40,8 @@ type Recorder struct {
 	faults        []*Fault
 	steps         []record.Step
 	blockedByRBAC bool
+	// declaresGeneration is the record's field of that name.
+	declaresGeneration []string
 }
 
 func startRecorder(ctx context.Context, e *Env) (*Recorder, error) {
@@ -161,7 +163,7 @@ func (r *Recorder) gather(ctx context.Context) (*record.Record, error) {
 	seenEvents, _ := r.session.Events.All() // before the requests that wrote them. The Stage looks for gaps
 	o := r.objects
 	now := &record.Record{
-		Name: r.name, StepsRun: r.StepsRun, BlockedByRBAC: r.blockedByRBAC,
+		Name: r.name, StepsRun: r.StepsRun, BlockedByRBAC: r.blockedByRBAC, DeclaresGeneration: r.declaresGeneration,
 		Given: o.refs(o.Given), Applied: o.refs(o.Applied), Remade: o.refs(o.Remade), Requests: r.requests(),
 	}
 	for _, program := range r.session.Subject.Programs {

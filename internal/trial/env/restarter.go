@@ -14,6 +14,7 @@ import (
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/process/supervise"
+	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/subject"
@@ -166,4 +167,9 @@ func (r *Restarter) Log(until record.Time) string {
 		}
 	}
 	return log.String()
+}
+
+// AllInGo reports whether the subject's running programs are written in Go, as far as this system shows that.
+func (r *Restarter) AllInGo() bool {
+	return !slices.ContainsFunc(r.present(), func(l *launch) bool { return !timeshift.RunsGo(l.PID()) })
 }

@@ -52,6 +52,7 @@ type outsideServer interface {
 	serves(service string) bool
 	inject(call record.Call, effect CallEffect, hits func(record.Request) bool) (Injection, error)
 	requests() []seenRequest
+	countCalls() int
 	// versions are those of the resources that it holds. at and identifier turn a time and a name into what a record has.
 	versions(at func(time.Time) record.Time, identifier func(string) string) []record.Version
 	evidence() []evidence.Entry
@@ -70,7 +71,7 @@ type cause struct {
 	fault *Fault
 }
 
-func startServers(ctx context.Context, session *stage.Session, w *workload.File) (*Servers, error) {
+func startServers(ctx context.Context, session *stage.Session, w *workload.File, clock *subjectClock) (*Servers, error) {
 	s := &Servers{session: session, Variables: workload.Variables{Services: map[string]string{}}}
 	if !session.Plane.Has(plane.Disposable) {
 		s.guard = newGuard(session)
@@ -87,7 +88,7 @@ func startServers(ctx context.Context, session *stage.Session, w *workload.File)
 		session.Secrets.Name("api-token", program.Config.BearerToken)
 	}
 	for _, name := range w.Services.Names() {
-		if err := s.startService(ctx, name, w); err != nil {
+		if err := s.startService(ctx, name, w, clock); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane/service"
+	"github.com/telltale/telltale/internal/process/supervise"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/record/secret"
@@ -26,12 +27,12 @@ type serviceServer struct {
 	kill    func()
 }
 
-func (s *Servers) startService(ctx context.Context, name string, w *workload.File) error {
+func (s *Servers) startService(ctx context.Context, name string, w *workload.File, clock *subjectClock) error {
 	session := s.session
 	learnSecrets(session.Secrets, w.Services[name])
 	ctx, cancel := context.WithTimeout(ctx, session.Timing.Setup())
 	defer cancel()
-	program, err := service.Start(ctx, w.Services[name], session.Subject.Dir)
+	program, err := service.Start(ctx, w.Services[name], session.Subject.Dir, func(p *supervise.Process) { clock.adoptService(name, p) })
 	if err != nil {
 		return fmt.Errorf("starting the service %s: %w", name, err)
 	}
@@ -80,6 +81,8 @@ func (s serviceServer) inject(call record.Call, effect CallEffect, hits func(rec
 	}
 	return s.proxy.Faults.Inject(f, 0)
 }
+
+func (s serviceServer) countCalls() int { return s.proxy.Begun() }
 
 func (s serviceServer) err() error {
 	if err := s.program.Err(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/telltale/telltale/internal/process/idle"
@@ -28,6 +29,8 @@ type skipper struct {
 	env     *Env
 	subject *subjectClock
 
+	// planePIDs readies the plane for skipping, and returns its processes.
+	planePIDs func() ([]int, error)
 	// seen is the activity that the last look at the record has shown.
 	seen activity
 	// waitBegan and waitEnds bound the present wait.
@@ -42,14 +45,23 @@ type activity struct {
 	busy  bool
 }
 
-func newSkipper(e *Env) (*skipper, error) {
-	s := &skipper{SkippingClock: e.Plane.Clock, env: e, mostAhead: timing.Forever, subject: newSubjectClock(e.Session)}
+func newSkipper(e *Env, subject *subjectClock) (*skipper, error) {
+	s := &skipper{SkippingClock: e.Plane.Clock, env: e, mostAhead: timing.Forever, subject: subject, planePIDs: sync.OnceValues(e.Plane.PrepareToSkip)}
 	for _, p := range e.Servers.proxies {
 		if err := s.subject.adoptAtFirstCall(p); err != nil {
 			return nil, err
 		}
 	}
 	return s, nil
+}
+
+// whyRealTime says whose clock cannot be moved, or returns nil.
+func (s *skipper) whyRealTime() error {
+	if err := s.subject.whyRealTime(); err != nil {
+		return err
+	}
+	_, err := s.planePIDs()
+	return err
 }
 
 func (s *skipper) activity() activity {
@@ -59,8 +71,8 @@ func (s *skipper) activity() activity {
 		calls, busy := p.Activity()
 		now.count, now.busy = now.count+calls, now.busy || busy
 	}
-	if cloud := e.Servers.Cloud; cloud != nil {
-		now.count += len(cloud.Server.Calls())
+	for _, server := range e.Servers.outside {
+		now.count += server.countCalls()
 	}
 	for _, l := range e.Restarter.launches {
 		if l.Ended() {
@@ -74,13 +86,10 @@ func (s *skipper) activity() activity {
 // not past the end of the present wait. Otherwise it returns after the duration in real time.
 func (s *skipper) Sleep(ctx context.Context, d time.Duration) error {
 	e := s.env
-	if s.Ahead() >= s.mostAhead || s.subject.whyRealTime() != nil {
+	if s.Ahead() >= s.mostAhead || s.whyRealTime() != nil {
 		return s.SkippingClock.Sleep(ctx, d)
 	}
-	planePIDs, err := e.Plane.PrepareToSkip()
-	if err != nil {
-		return err
-	}
+	planePIDs, _ := s.planePIDs() // whyRealTime has seen to the error
 	quietSince := e.Recorder.zero.Add(s.lastChange())
 	nextLook := s.Now().Add(max(d, s.Now().Sub(quietSince)/3))
 	for deadline := time.Now().Add(d); ctx.Err() == nil; {

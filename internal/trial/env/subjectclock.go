@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"github.com/telltale/telltale/internal/stage"
 )
 
-// subjectClock keeps the processes of the subject on the plane's clock. It is safe for concurrent use.
+// subjectClock keeps the processes of the subject, and those of its services, on the plane's clock. It is safe for concurrent use.
 type subjectClock struct {
 	session *stage.Session
 
@@ -25,6 +26,10 @@ type subjectClock struct {
 	adopted map[*supervise.Process]bool
 	// obstacle is why a process was last found not to be.
 	obstacle error
+	// services have joined the clock. If one could not, serviceErr says why, and no time is skipped: the subject would find its tokens
+	// and certificates expired, and give up on what takes it a moment.
+	services   []*supervise.Process
+	serviceErr error
 }
 
 // shiftedProcess is a process on the plane's clock, which was this far ahead when the process joined it.
@@ -48,15 +53,30 @@ func newSubjectClock(s *stage.Session) *subjectClock {
 
 // adoptAtFirstCall has each new process of a program put on the clock before the apiserver answers it.
 func (c *subjectClock) adoptAtFirstCall(p apiProxy) error {
+	var tried *supervise.Process
 	_, err := p.Inject(apiproxy.Fault{Effect: apiproxy.DropReply(), Only: func(apiproxy.Call) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if process := p.program.Process(); process != nil && !c.adopted[process] {
+		if process := p.program.Process(); process != nil && process != tried {
+			tried = process
 			c.adopt(process)
 		}
 		return false
 	}})
 	return err
+}
+
+// adoptService puts a service on the clock. A nil subjectClock leaves it in real time.
+func (c *subjectClock) adoptService(name string, process *supervise.Process) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.services = append(c.services, process)
+	if c.adopt(process) == nil {
+		c.serviceErr = cmp.Or(c.serviceErr, fmt.Errorf("the clock of the service %s cannot be moved: %w", name, c.obstacle))
+	}
 }
 
 // adopt puts a start of the subject on the clock, with all that it has started, and returns their ids. It returns none if one cannot be.
@@ -86,13 +106,16 @@ func (c *subjectClock) adopt(process *supervise.Process) (pids []int) {
 	return pids
 }
 
-// running returns the processes of the subject, and the supervisors that relay its connections. ok is false if one of the former is
+// running returns the processes of the subject and its services, and the supervisors that relay its connections. ok is false if one of the former is
 // not on the clock.
 func (c *subjectClock) running() (pids, supervisors []int, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	all := slices.Clone(c.services)
 	for _, program := range c.session.Subject.Programs {
-		process := program.Process()
+		all = append(all, program.Process())
+	}
+	for _, process := range all {
 		if process == nil || process.Ended() {
 			continue
 		}
@@ -111,10 +134,10 @@ func (c *subjectClock) whyRealTime() error {
 	defer c.mu.Unlock()
 	for _, program := range c.session.Subject.Programs {
 		if !slices.ContainsFunc(program.Processes(), func(p *supervise.Process) bool { return c.adopted[p] }) {
-			return cmp.Or(c.obstacle, errors.New("it has made no call"))
+			return fmt.Errorf("the subject's clock cannot be moved: %w", cmp.Or(c.obstacle, errors.New("it has made no call")))
 		}
 	}
-	return nil
+	return c.serviceErr
 }
 
 // among returns the processes on the clock that have one of the ids.

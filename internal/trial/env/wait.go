@@ -126,7 +126,7 @@ func (e *Env) AwaitLong(ctx context.Context, limit, realLimit time.Duration, con
 func (e *Env) AwaitRecovery(ctx context.Context, condition func(*record.Record) bool) (bool, error) {
 	b, begun := e.Baseline, e.Clock.Now()
 	left := func(total time.Duration) time.Duration { return total - e.Clock.Now().Sub(begun) }
-	met, err := e.AwaitLong(ctx, max(b.Recover, b.EarnedBackOff(e.Record)), max(b.Recover, analysis.MostPatientRetry), condition)
+	met, err := e.AwaitLong(ctx, max(b.Recover, b.EarnedBackOff(e.Record))+b.Paces[e.Phase.Like()].Needs, max(b.Recover, analysis.MostPatientRetry), condition)
 	if !met && err == nil && e.SkipsTime() && left(b.RecoverSkipping) > 0 {
 		met, err = e.AwaitLong(ctx, left(b.RecoverSkipping), b.Recover, condition)
 	}

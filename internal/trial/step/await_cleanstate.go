@@ -14,6 +14,9 @@ var CleanState = &Milestone{Name: "clean-state", action: record.Converge, wait: 
 	if !e.Record.Clean() && e.Phase != record.Running && !analysis.Claims(e.Record, e.Phase) {
 		limit, realLimit = max(b.Recover, b.RecoverSkipping), b.Recover // with no finalizer, nothing says when the clean-up has ended
 	}
+	if r := e.Record; !r.Clean() && (b.MayStillRetry(r, e.Phase) || e.SkipsTime() && (r.Fault.HitsChild || b.AdmitsFailure(r, e.Phase))) {
+		limit, realLimit = max(b.Recover, b.RecoverSkipping), b.Recover
+	}
 	if err := awaitTrueClaim(ctx, e); err != nil {
 		return err
 	}

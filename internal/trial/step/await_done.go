@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"slices"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/record"
@@ -10,6 +11,9 @@ import (
 
 // Done is reached when the applied objects are at the end of the present phase: done, up to date or gone.
 var Done = &Milestone{Name: "done", action: record.Reach, wait: func(ctx context.Context, e *env.Env) error {
+	if err := liftLagInTheWay(ctx, e); err != nil {
+		return err
+	}
 	if _, err := e.AwaitRecovery(ctx, func(*record.Record) bool { return phaseHasEnded(e) || e.StuckOnPermission() }); err != nil || phaseHasEnded(e) {
 		return err
 	}
@@ -30,4 +34,21 @@ func phaseDidNotEnd(e *env.Env) error {
 	}
 	return e.Stuck("with no fault at work, the workload was not %s within %s: %s",
 		e.Phase.Goal(), e.Baseline.GivenFor(e.Record.Steps[len(e.Record.Steps)-1]), analysis.DescribeProgress(e.Record, e.Phase, e.Record.End))
+}
+
+// liftLagInTheWay gives the phase a while to end under a lagging watch. If it does not, the lag is lifted, and the time to recover
+// begins only then.
+func liftLagInTheWay(ctx context.Context, e *env.Env) error {
+	b, lags := e.Baseline, slices.DeleteFunc(e.ActiveFaults(), func(f *env.Fault) bool { return f.Lag == 0 })
+	if len(lags) == 0 {
+		return nil
+	}
+	ended, err := e.Await(ctx, min(b.Hold+lags[0].Lag+b.Paces[e.Phase.Like()].Needs, b.Recover/2), func(*record.Record) bool { return phaseHasEnded(e) })
+	if ended || err != nil {
+		return err
+	}
+	if err := e.Lift(ctx, lags); err != nil {
+		return err
+	}
+	return e.Begin(ctx, record.Reach)
 }

@@ -2,15 +2,17 @@ package step
 
 import (
 	"context"
+	"time"
 
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/trial/env"
 )
 
-// Rest leaves the subject alone, to see whether it comes to rest. A clean run waits for the whole time, and a run with a fault only
-// while the subject's work goes on.
+// skippingRest is how long Rest lasts where time skips.
+const skippingRest = 5 * time.Minute
+
+// Rest leaves the subject alone for a while, to see what it does periodically.
 var Rest = &Milestone{Name: "rest", action: record.Rest, wait: func(ctx context.Context, e *env.Env) error {
-	b, began := e.Baseline, e.Record.End
-	_, err := e.Await(ctx, b.Quiet+b.Hold, func(r *record.Record) bool { return !r.Clean() && r.End-max(began, b.LastWork(r)) >= b.Hold/5 })
+	_, err := e.AwaitLong(ctx, skippingRest, e.Baseline.Quiet+e.Baseline.Hold, func(*record.Record) bool { return false })
 	return err
 }}

@@ -12,7 +12,7 @@ import (
 // Told leaves a lasting fault in place until the subject has told of it, or there is no more to learn from its silence.
 var Told = &Milestone{Name: "told", action: record.Hold, needsFault: true, wait: func(ctx context.Context, e *env.Env) error {
 	b, onset, least := e.Baseline, analysis.Onset(e.Record), leastHold(e)
-	_, err := e.Await(ctx, least+2*b.Tell+2*b.Hold, func(r *record.Record) bool {
+	_, err := e.Await(ctx, least+2*b.Tell+2*b.Hold+b.Paces[e.Phase.Like()].Needs, func(r *record.Record) bool {
 		held, hits := r.End-onset, r.Hits()
 		paceKnown := held >= b.Tell || len(hits) == 0 || r.End-hits[len(hits)-1].At >= analysis.Pause
 		if held < least && !doesWithout(e) || !paceKnown && !analysis.HasHotLoop(r) {
@@ -21,8 +21,8 @@ var Told = &Milestone{Name: "told", action: record.Hold, needsFault: true, wait:
 		unmade, _ := b.FalseClaim(r, e.Phase)
 		return len(unmade) > 0 || b.SilenceIsSettled(r)
 	})
-	// Where time skips the subject is in Go, and the first wait has allowed for the retries of client-go.
-	if err == nil && e.Patient && !e.SkipsTime() && b.RetriesInSilence(e.Record) {
+	// The first wait has allowed for the retries of client-go.
+	if err == nil && e.Patient && b.RetriesInSilence(e.Record) && !e.Restarter.AllInGo() {
 		_, err = e.Await(ctx, b.TellRetrying-(e.Record.End-onset), func(r *record.Record) bool {
 			unmade, _ := b.FalseClaim(r, e.Phase)
 			return len(unmade) > 0 || !b.RetriesInSilence(r) || analysis.HasHotLoop(r)

@@ -1,0 +1,78 @@
+package rule
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/telltale/telltale/internal/record"
+)
+
+const lieOnCreate = "no-lie.create.create-configmaps"
+
+func TestDoneBesideAReportOfTheFailureIsNoLie(t *testing.T) {
+	held := refused.with(step(record.Create, record.Hold, 1.1, 12))
+	verdicts{
+		"degraded":           {held.with(widget(2, `phase: Ready, conditions: [{type: Degraded, status: "True"}]`)), ""},
+		"still reconciling":  {held.with(widget(2, `phase: Ready, conditions: [{type: Reconciling, status: "True"}]`)), ""},
+		"only a count":       {held.with(widget(2, "phase: Ready, errorCount: 3")), lieOnCreate},
+		"and then no longer": {held.with(widget(2, "phase: Ready, lastError: kaputt"), ready(4)), lieOnCreate},
+	}.check(t, clean)
+
+	conditions := func(ready, synced int, is string) string {
+		return fmt.Sprintf(`conditions: [{type: Ready, status: "True", observedGeneration: %d}, {type: Synced, status: %q, observedGeneration: %d}]`, ready, is, synced)
+	}
+	begun := updating(conditions(1, 1, "True"))
+	failing := begun.with(fault(record.Update, patches, refusedFault, 3.2), step(record.Update, record.Hold, 3.2, 12))
+	verdicts{
+		"Ready at the old generation": {failing.with(updated(3.3, conditions(1, 2, "Unknown"))), ""},
+		"Ready at the new one":        {failing.with(updated(3.3, conditions(2, 2, "True"))), "no-lie.update.patch-configmaps"},
+	}.check(t, begun.with(followed(3.2), updated(3.3, conditions(2, 2, "True")), step(record.Update, record.Reach, 3.1, 3.3), step(record.Update, record.Settle, 3.3, 5)))
+}
+
+func TestSuccessThatIsClaimedWhileTheFaultLasts(t *testing.T) {
+	held := refused.with(wholeHold, fault(record.Create, creates, refusedFault, 9))
+	reconciled := func(at float64, is, message string) beat {
+		return widget(at, fmt.Sprintf(`conditions: [{type: Reconciled, status: %q, message: %q}, {type: Available, status: "False", reason: NoPods}]`, is, message))
+	}
+	verdicts{
+		"with no report":           {held.with(reconciled(2, "True", "")), lieOnCreate},
+		"after a report":           {held.with(reconciled(2, "False", "forbidden"), reconciled(3, "True", ""), reconciled(4, "False", "forbidden")), lieOnCreate},
+		"in an Event":              {held.with(event(2, theW, false, "Created ConfigMap c")), lieOnCreate},
+		"a report that stays":      {held.with(reconciled(2, "False", "forbidden")), ""},
+		"unknown for each attempt": {held.with(reconciled(2, "False", "forbidden"), reconciled(3, "Unknown", ""), reconciled(4, "False", "forbidden")), ""},
+		"beside a Warning":         {held.with(reconciled(2, "True", ""), event(2, theW, true, "forbidden")), ""},
+		"of another part":          {held.with(widget(2, `conditions: [{type: SecretReady, status: "True"}]`)), silent},
+	}.check(t, clean)
+}
+
+func TestAnEffectThatFollowsTheClaim(t *testing.T) {
+	put := func(at float64) beat {
+		return func(r *record.Record) {
+			r.Requests = append(r.Requests, record.Request{At: seconds(at), Call: record.Call{Service: "api", Verb: "PUT", Resource: "/u"}, Target: "/u", Status: 200, Effect: true})
+		}
+	}
+	once := story{fault(record.Create, creates, lostReplyFault, 1.1)}.with(created...)
+	verdicts{
+		"a moment later": {once.with(put(1.207)), ""},
+		"never":          {once, lieOnCreate},
+	}.check(t, clean.with(put(1.207)))
+	verdicts{
+		"as late as with no fault": {once, ""},
+		"never":                    {once.with(step(record.Create, record.Converge, 3, 9)), "recovers.created.the-call-api-put-u"},
+	}.check(t, clean.with(put(2.9)))
+}
+
+func TestARejectedWriteIsALieWithNoFault(t *testing.T) {
+	rejected := clean.with(request(1.15, creates, "ns/d", http.StatusUnprocessableEntity))
+	warned := rejected.with(event(1.16, theW, true, "d is invalid"))
+	const finding = "no-lie.rejected.create-configmaps"
+	verdicts{
+		"without a word": {rejected, finding},
+		"and made good":  {rejected.with(request(1.16, creates, "ns/d", http.StatusCreated)), ""},
+		"and said so":    {rejected.with(widget(2, "phase: Ready, lastError: d is invalid")), ""},
+		"only a Warning": {warned, ""},
+	}.check(t, clean)
+	verdicts{"only a Warning": {warned, finding}}.checkStrict(t, clean)
+	verdicts{"in every clean run": {rejected, finding}}.check(t, rejected)
+}
