@@ -11,7 +11,7 @@ import (
 )
 
 // attempts matches the name, split into words, of a field that counts attempts.
-var attempts = regexp.MustCompile(`\b(attempts?|retry|retries|tries|restarts?|failures|failed|errors|reconciles)\b`)
+var attempts = regexp.MustCompile(`\b(attempts?|retry|retries|tries|restarts?|failures?|failed|errors?|reconciles)\b`)
 
 // isHarmless reports whether a difference may merely reflect the subject's history: an extra status field, an extra annotation, or
 // another count of attempts.
