@@ -101,3 +101,12 @@ func TestASubjectThatIsNotAllInGoRunsInRealTime(t *testing.T) {
 	NewWithT(t).Expect(notesOf(r)).To(ContainElement(inRealTime + ", since the subject's clock cannot be moved: it is not a Go program"))
 	expectRealTime(t, o)
 }
+
+func TestAServiceThatIsNotAllInGoKeepsTheSweepInRealTime(t *testing.T) {
+	needsLinux(t)
+	o := optionsFor(t, "steward", withShop(t, "127.0.0.1:${PORT_1}"), "clean")
+	rewrite(t, o, "toy.yaml", "command: [", `command: [sh, -c, 'sleep 1000 & "$$0" "$$@"; exit', `)
+	r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed})
+	NewWithT(t).Expect(notesOf(r)).To(ContainElement(inRealTime + ", since the clock of the service shop cannot be moved: it is not a Go program"))
+	expectRealTime(t, o)
+}

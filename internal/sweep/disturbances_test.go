@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -46,6 +47,7 @@ func TestAServicesCallsAreTriedAndWhatItHoldsIsCompared(t *testing.T) {
 		"recovers.created.shop-orders": report.Failed,
 	})
 	NewWithT(t).Expect(sourceLine(t, last(r))).To(ContainSubstring(".Do("))
+	NewWithT(t).Expect(recordsOf(t, o)).To(HaveEach(HaveField("SkipsTime", runtime.GOOS == "linux")), "the service is in Go")
 }
 
 func TestATokenThatAServiceHandsOutIsASecret(t *testing.T) {

@@ -104,6 +104,13 @@ func runToy(flaws []string) {
 		} else {
 			report(`"ready":true,"message":null,"conditions":null`)
 		}
+		if has("dawdles") { // over a part of its work, once it has said that it is ready
+			time.Sleep(3 * time.Second)
+			_, _ = core.Secrets("default").Create(ctx, &corev1.Secret{ObjectMeta: owned("late")}, metav1.CreateOptions{})
+		}
+		if has("clings") {
+			_, _ = core.Secrets("default").Patch(ctx, "login", types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/in-use"]}}`), metav1.PatchOptions{})
+		}
 		if has("renews") { // and gives up if it cannot
 			_, err := core.ConfigMaps("default").Update(ctx, child, metav1.UpdateOptions{})
 			if err != nil {

@@ -85,6 +85,11 @@ func (s *steward) reconcile(ctx context.Context, widget *unstructured.Unstructur
 	case len(widget.GetFinalizers()) == 0:
 		return patch("/metadata/finalizers", `["example.com/steward"]`)
 	default:
+		if s.has("lists") { // a kind that it has an informer for too, and says nothing if that fails
+			if _, err := s.core.ConfigMaps("default").List(ctx, metav1.ListOptions{LabelSelector: "shared"}); err != nil {
+				return err
+			}
+		}
 		err = s.ensure(ctx, widget)
 		if err == nil && s.has("blabs") {
 			return patch("/status", fmt.Sprintf(`{"ready":true,"using":%q}`, s.token), "status")
