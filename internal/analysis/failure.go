@@ -172,10 +172,24 @@ func (b *Baseline) saysFailing(v record.Version, e FaultSignature) bool {
 // is merely not ready describes the object's state, and reports nothing.
 func (b *Baseline) reportsIn(v record.Version, e FaultSignature) []state.Field {
 	_, succeeded := passSucceeded(v)
-	return slices.DeleteFunc(b.FailuresIn(v, e), func(f state.Field) bool {
+	failures := b.FailuresIn(v, e)
+	return slices.DeleteFunc(state.Status(v.Object()), func(f state.Field) bool {
+		if !slices.Contains(failures, f) {
+			return succeeded || !b.isUnusual(f, e) || !e.inOwnWords(f.Value)
+		}
 		vague := e.kinds == nil && !e.Shows(state.MaskIDsAndTimes(f.Value)) && !failureName.MatchString(spacedWords(f.Path+" "+f.Value))
 		return strings.Contains(f.Value, conflictMessage) || succeeded && vague
 	})
+}
+
+var negation = regexp.MustCompile(`\b(no|not|never|without)\b`)
+
+// inOwnWords reports whether a sentence is about the failed call, though it has nothing of the reply and no word of failure. It names
+// the call's kind and says no to something, or names its object too, and speaks neither of progress nor of success.
+func (e FaultSignature) inOwnWords(text string) bool {
+	words := spacedWords(text)
+	return state.IsSentence(text) && hasPhrase(text, e.kindNames) && (negation.MatchString(words) || hasPhrase(text, e.names[len(e.kindNames):])) &&
+		!progressWords.MatchString(words) && !successWord.MatchString(words) && !absence.MatchString(words)
 }
 
 // otherKeywords matches the words that the rules read and that the other patterns lack: a condition's status, and how runtimes report a crash.
