@@ -47,7 +47,7 @@ func (b *Baseline) staleTexts(r *record.Record, v record.Version) []state.Field 
 }
 
 // leftFromFailure reports whether a text was written while the object was failing, and has not been replaced since. A sentence that
-// came under a lasting fault needs no word of failure, unless the text in its place differs even between the clean runs.
+// came under a lasting fault needs no word of failure, unless it is about progress, or the text in its place differs even between the clean runs.
 func (b *Baseline) leftFromFailure(r *record.Record, v record.Version, f state.Field) bool {
 	first := slices.IndexFunc(r.Versions, func(earlier record.Version) bool {
 		return earlier.UID == v.UID && slices.Contains(state.Status(earlier.Object()), f)
@@ -58,5 +58,6 @@ func (b *Baseline) leftFromFailure(r *record.Record, v record.Version, f state.F
 	}
 	underFault := r.Fault.Lasting && r.FiredBy(written.At) && written.At < r.Fault.Lifted
 	varies := len(b.FinalTexts[string(phaseAt(r, v.At))+" "+v.Kind+" "+v.Name+" "+f.Path]) > 1
-	return failureWords.MatchString(spacedWords(f.Value)) || underFault && state.IsSentence(f.Value) && !varies && !strings.Contains(f.Path, "[]")
+	words := spacedWords(f.Value)
+	return failureWords.MatchString(words) || underFault && state.IsSentence(f.Value) && !progressWords.MatchString(words) && !varies && !strings.Contains(f.Path, "[]")
 }

@@ -77,6 +77,7 @@ func TestAStatusMustHaveItsUsualSubstance(t *testing.T) {
 		"another plain word":      {ends("primary", "standby"), ""},
 		"another hash":            {ends("9f86", "0a11"), ""},
 		"left, in any language":   {left("hinweis: nicht erlaubt"), "recovers.stale-error"},
+		"a word on its progress":  {left("hinweis: still waiting"), ""},
 		"a key with a name in it": {left("cacheKey: configmap-c-1"), ""},
 	}.check(t, clean.with(widget(1.3, usual)))
 	verdicts{"another plain word": {ends("primary", "standby"), "recovers.created.widget-status-role"}}.checkStrict(t, clean.with(widget(1.3, usual)))
