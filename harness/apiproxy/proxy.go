@@ -80,7 +80,7 @@ func start(config *rest.Config) (p *Proxy, err error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, cert, err := servingcert.Listen()
+	listener, cert, err := servingcert.Listen(servingcert.APIServerNames()...)
 	if err != nil {
 		return nil, err
 	}

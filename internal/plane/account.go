@@ -20,7 +20,13 @@ import (
 type Account struct {
 	User   string
 	Config *rest.Config
+
+	plane           *Plane
+	namespace, name string
 }
+
+// TokenIssuer is the issuer of an envtest plane's tokens, and the audience of those that are for the apiserver. kubeadm uses the same.
+const TokenIssuer = "https://kubernetes.default.svc.cluster.local"
 
 // Everything is the rules of a cluster administrator.
 func Everything() []rbacv1.PolicyRule {
@@ -53,18 +59,26 @@ func (t *Tracker) newAccount(ctx context.Context, name string, rules []rbacv1.Po
 }
 
 // Login returns the account of a ServiceAccount that exists.
-func (p *Plane) Login(ctx context.Context, namespace, name string) (*Account, error) {
-	request := &authenticationv1.TokenRequest{}
-	if p.Kind == Envtest { // where a trial may skip more than the usual hour
-		request.Spec.ExpirationSeconds = new(int64(MaxSkipped.Seconds()))
-	}
-	token, err := p.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
+func (p *Plane) Login(ctx context.Context, namespace, name string) (account *Account, err error) {
+	account = &Account{User: userOf(namespace, name), Config: rest.AnonymousClientConfig(p.Config), plane: p, namespace: namespace, name: name}
+	account.Config.BearerToken, err = account.NewToken(ctx)
 	if err != nil {
 		return nil, err
 	}
-	account := &Account{User: userOf(namespace, name), Config: rest.AnonymousClientConfig(p.Config)}
-	account.Config.BearerToken = token.Status.Token
 	return account, nil
+}
+
+// NewToken has the apiserver issue another token of the account. With no audiences, it is for the apiserver.
+func (a *Account) NewToken(ctx context.Context, audiences ...string) (string, error) {
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences}}
+	if a.plane.Kind == Envtest { // where a trial may skip more than the usual hour
+		request.Spec.ExpirationSeconds = new(int64(MaxSkipped.Seconds()))
+	}
+	token, err := a.plane.Clientset.CoreV1().ServiceAccounts(a.namespace).CreateToken(ctx, a.name, request, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	return token.Status.Token, nil
 }
 
 func userOf(namespace, name string) string { return "system:serviceaccount:" + namespace + ":" + name }

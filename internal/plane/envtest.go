@@ -243,7 +243,7 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 		Path: p.APIServer.Path(), Out: p.APIServer.Sink(), Err: p.APIServer.Sink(), StartTimeout: 2 * o.Timing.Setup(), CertDir: certs,
 	}
 	apiserver.ListenAddr = envtest.ListenAddr{Address: "127.0.0.1", Port: strconv.Itoa(port)}
-	flags := apiserver.Configure().Set("audit-policy-file", policy).Set("audit-log-path", p.AuditPath).
+	flags := apiserver.Configure().Set("audit-policy-file", policy).Set("audit-log-path", p.AuditPath).Set("service-account-issuer", TokenIssuer).
 		// Without these the apiserver needs a default route, and then refuses loopback as its Service's endpoint.
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	for _, flag := range o.Flags {

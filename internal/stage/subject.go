@@ -118,7 +118,7 @@ func (s *Subject) Prepare() error {
 		}
 		session.Secrets.Add(account.Config.BearerToken)
 		session.Defer(func(context.Context) error { return program.Close() })
-		program.User, program.Config = account.User, account.Config
+		program.User, program.Config, program.Account, program.Secrets = account.User, account.Config, account, session.Secrets
 	}
 	return nil
 }

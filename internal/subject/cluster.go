@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,31 +19,32 @@ import (
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane"
-	"github.com/telltale/telltale/internal/plane/servingcert"
 )
 
 // IssueCertificates does what cert-manager would for a manifest that counts on it: it turns the Certificates into Secrets,
 // and fills in the CA where an annotation asks for that.
 func IssueCertificates(m *install.Manifest) error {
 	cas := map[string][]byte{} // by annotation and value
+	issuer := newCertificateIssuer(m)
 	for _, c := range m.Certificates {
-		cert, err := servingcert.New(c.Spec.DNSNames...)
+		cert, err := issuer.issue(c)
 		if err != nil {
 			return fmt.Errorf("issuing the Certificate %s: %w", c.Name, err)
 		}
+		data := map[string][]byte{"ca.crt": cert.root, corev1.TLSCertKey: cert.chain, corev1.TLSPrivateKeyKey: cert.key}
+		if c.Name == "" { // it stands for an installer's Job, and those use these keys
+			data["ca"], data["cert"], data["key"] = cert.root, cert.chain, cert.key
+		}
 		secret, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Secret{
 			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Spec.SecretName},
-			Type: corev1.SecretTypeTLS, Data: map[string][]byte{
-				"ca.crt": cert.CA, corev1.TLSCertKey: cert.Cert, corev1.TLSPrivateKeyKey: cert.Key,
-				"ca": cert.CA, "cert": cert.Cert, "key": cert.Key, // as installers' Jobs name them
-			},
+			Type: corev1.SecretTypeTLS, Data: data,
 		})
 		if err != nil {
 			return err
 		}
 		issued := &unstructured.Unstructured{Object: secret}
 		m.Settings = append(slices.DeleteFunc(m.Settings, func(o *unstructured.Unstructured) bool { return install.ID(o) == install.ID(issued) }), issued)
-		cas[install.CAFromCertificate+path.Join(c.Namespace, c.Name)], cas[install.CAFromSecret+path.Join(c.Namespace, c.Spec.SecretName)] = cert.CA, cert.CA
+		cas[install.CAFromCertificate+path.Join(c.Namespace, c.Name)], cas[install.CAFromSecret+path.Join(c.Namespace, c.Spec.SecretName)] = cert.root, cert.root
 	}
 	m.Certificates = nil
 	caOf := func(o metav1.Object) []byte {
@@ -115,17 +115,4 @@ func Furnish(ctx context.Context, p *plane.Plane, m *install.Manifest) (err erro
 		return fmt.Errorf("installing the manifest: %w", err)
 	}
 	return nil
-}
-
-// createOwnPod creates the Deployment and the Pod of a container, which some operators look up, for example as owners. Nothing acts
-// on either. Few operators need them, so an error is ignored here and left for such an operator to report.
-func createOwnPod(ctx context.Context, p *plane.Plane, c install.Container) {
-	pod := c.Pod.DeepCopy()
-	pod.Spec.PriorityClassName, pod.Spec.RuntimeClassName = "", nil
-	_ = p.Client.Create(ctx, &corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: *pod.Spec.DeepCopy()})
-	pod.Name, pod.Namespace = "", ""
-	_ = p.Client.Create(ctx, &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.Pod.Namespace, Name: c.Deployment, Labels: c.Labels},
-		Spec:       appsv1.DeploymentSpec{Paused: true, Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: *pod},
-	})
 }

@@ -195,12 +195,20 @@ func (c container) downward(ctx context.Context, field *corev1.ObjectFieldSelect
 	return value, nil
 }
 
-// amount is a request or a limit. With no limit, a container is told what its node has.
+// amount is a request or a limit. A request defaults to the limit. With no limit, a container is told what its node has.
 func (c container) amount(wanted *corev1.ResourceFieldSelector) string {
 	kind, name, _ := strings.Cut(wanted.Resource, ".")
-	quantity := c.Resources.Requests[corev1.ResourceName(name)]
+	resources := c.Resources
+	for _, other := range c.Pod.Spec.Containers {
+		if other.Name == wanted.ContainerName {
+			resources = other.Resources
+		}
+	}
+	quantity, requested := resources.Requests[corev1.ResourceName(name)]
+	if kind == "limits" || !requested {
+		quantity = resources.Limits[corev1.ResourceName(name)]
+	}
 	if kind == "limits" {
-		quantity = c.Resources.Limits[corev1.ResourceName(name)]
 		if quantity.IsZero() && name == "cpu" {
 			quantity = *resource.NewQuantity(int64(runtime.NumCPU()), resource.DecimalSI)
 		} else if quantity.IsZero() {

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/process/isolate"
 	"github.com/telltale/telltale/internal/process/scratch"
 	"github.com/telltale/telltale/internal/process/supervise"
@@ -35,6 +36,27 @@ func (p *Program) Namespace() string {
 
 // account is the folder that is mounted at accountPath.
 func (p *Program) account() string { return filepath.Join(p.folder, "account") }
+
+// NewToken has the apiserver issue a token of the program's ServiceAccount, and keeps that out of all reports.
+func (p *Program) NewToken(ctx context.Context, audiences ...string) (string, error) {
+	token, err := p.Account.NewToken(ctx, audiences...)
+	p.Secrets.Name("api-token", token)
+	return token, err
+}
+
+// otherTokens returns a token for each audience, other than the apiserver, that a volume asks for.
+func (p *Program) otherTokens(ctx context.Context, parts []corev1.VolumeProjection) (tokens map[string]string, err error) {
+	tokens = map[string]string{}
+	for _, part := range parts {
+		if wanted := part.ServiceAccountToken; wanted != nil && wanted.Audience != "" && wanted.Audience != plane.TokenIssuer {
+			tokens[wanted.Audience], err = p.NewToken(ctx, wanted.Audience)
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return tokens, nil
+}
 
 // RenewToken puts a new API token wherever the running program has found the old one, as a kubelet does.
 func (p *Program) RenewToken(ctx context.Context, token string) error {
@@ -73,13 +95,12 @@ func (p *Program) withServices(text string) string {
 // inPod returns the command with all that a pod would give it now.
 func (p *Program) inPod(ctx context.Context) (command supervise.Command, err error) {
 	command = p.Command
-	proxy, err := url.Parse(p.Config.Host)
-	if err != nil {
-		return command, err
-	}
 	env, account := map[string]string{}, p.account()
-	if p.File.Isolated { // without the mounted files, these would mislead a client
-		env["KUBERNETES_SERVICE_HOST"], env["KUBERNETES_SERVICE_PORT"], env["KUBERNETES_SERVICE_PORT_HTTPS"] = proxy.Hostname(), proxy.Port(), proxy.Port()
+	if p.File.Isolated { // without the mounted files and the private network, these would mislead a client
+		env, err = p.serviceVariables(ctx)
+		if err != nil {
+			return command, err
+		}
 	}
 	err = errors.Join(write(account, "token", p.Config.BearerToken), write(account, "ca.crt", string(p.Config.CAData)), write(account, "namespace", p.Namespace()))
 	if err != nil {
@@ -88,7 +109,7 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	mounts, args := []isolate.Mount{{Source: account, Target: accountPath}}, slices.Clone(command.Args[1:])
 	if p.Container != nil {
 		c := container{p.Container, p.Plane}
-		env["HOSTNAME"] = c.Pod.Name
+		env["HOSTNAME"] = p.hostname()
 		err = c.environment(ctx, env)
 		if err == nil {
 			mounts, err = p.mountVolumes(ctx, c, env, mounts)
@@ -104,11 +125,12 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	move := func(text string) string { return text }
 	if p.File.Isolated {
 		command.Isolation = p.isolation(mounts)
+		err = p.setIdentity(&command)
 	} else {
 		move, err = p.relocate(mounts)
-		if err != nil {
-			return command, err
-		}
+	}
+	if err != nil {
+		return command, err
 	}
 	command.Args, command.Env = command.Args[:1:1], slices.Clip(command.Env)
 	for _, arg := range args {
@@ -142,7 +164,8 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 			if p.volumes == nil {
 				p.volumes = map[string]*volume{}
 			}
-			p.volumes[m.Name], err = v, v.start(ctx)
+			v.otherTokens, err = p.otherTokens(ctx, parts)
+			p.volumes[m.Name], err = v, errors.Join(err, v.start(ctx))
 		}
 		mount, failure := v.mount(m, env)
 		err = errors.Join(err, failure)
@@ -157,12 +180,20 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 func (p *Program) isolation(mounts []isolate.Mount) *isolate.Spec {
 	spec := &isolate.Spec{Mounts: mounts, Keep: []string{p.Command.Args[0], p.Command.Dir, p.folder}}
 	for _, address := range append([]string{p.Config.Host}, p.Reach...) {
-		if u, err := url.Parse(address); err == nil {
-			port, _ := strconv.Atoi(u.Port()) // they are our own servers
-			spec.Reach = append(spec.Reach, port)
-		}
+		spec.Reach = append(spec.Reach, portOf(address))
+	}
+	if p.apiPort() == httpsPort {
+		spec.Forwards = []isolate.Forward{{Port: httpsPort, HostPort: portOf(p.Config.Host)}}
 	}
 	return spec
+}
+
+// portOf returns the port in the URL of one of our own servers.
+func portOf(address string) (port int) {
+	if u, err := url.Parse(address); err == nil {
+		port, _ = strconv.Atoi(u.Port())
+	}
+	return port
 }
 
 // electing matches the usual flags for leader election, which takes its namespace from a file that only a pod has.

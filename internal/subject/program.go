@@ -14,6 +14,7 @@ import (
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/process/supervise"
+	"github.com/telltale/telltale/internal/record/secret"
 )
 
 // Program runs a controller, one process at a time.
@@ -28,6 +29,9 @@ type Program struct {
 	User string
 	// Config is how it reaches the apiserver. Whoever starts it may put a proxy in between.
 	Config *rest.Config
+	// Account issues the tokens of its pod, and Secrets is told of each.
+	Account *plane.Account
+	Secrets *secret.Redactor
 	// Reach are the URLs of other servers on loopback that it must be able to call.
 	Reach []string
 	// Services has the URL of each of the workload's services, by its variable.

@@ -29,6 +29,8 @@ type volume struct {
 	// token and ca are for the apiserver.
 	token string
 	ca    []byte
+	// otherTokens has a token for each other audience that parts name.
+	otherTokens map[string]string
 	// allowMissing says that a missing source is not an error, because another program may still create it.
 	allowMissing bool
 
@@ -115,7 +117,7 @@ func (v *volume) files(ctx context.Context) (map[string][]byte, error) {
 				}
 			}
 		case part.ServiceAccountToken != nil:
-			files[part.ServiceAccountToken.Path] = []byte(v.token)
+			files[part.ServiceAccountToken.Path] = []byte(cmp.Or(v.otherTokens[part.ServiceAccountToken.Audience], v.token))
 		case part.DownwardAPI != nil:
 			for _, item := range part.DownwardAPI.Items {
 				value, err := v.downward(ctx, item.FieldRef, item.ResourceFieldRef)

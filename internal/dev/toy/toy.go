@@ -14,6 +14,7 @@ var CRD []byte
 //	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap
 //	shop ADDRESS     is an HTTP service in which the steward places orders
 //	pod FILE ARG...  is the toy with leader election
+//	inspect FILE...  prints what it finds in its pod and in files of tokens, and then is the toy
 //	hook DIR         is a conversion webhook that makes its own certificate
 func Main(args []string) (ran bool) {
 	if len(args) == 0 {
@@ -28,6 +29,8 @@ func Main(args []string) (ran bool) {
 		runShop(args[1])
 	case "pod":
 		runPod(args[1:])
+	case "inspect":
+		runInspect(args[1:])
 	case "hook":
 		runHook(args[1])
 	default:

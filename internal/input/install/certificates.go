@@ -3,6 +3,7 @@ package install
 import (
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +22,53 @@ const (
 type Certificate struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		SecretName string   `json:"secretName"`
-		DNSNames   []string `json:"dnsNames"`
+		SecretName  string   `json:"secretName"`
+		CommonName  string   `json:"commonName"`
+		DNSNames    []string `json:"dnsNames"`
+		IPAddresses []string `json:"ipAddresses"`
+		Subject     struct {
+			Organizations []string `json:"organizations"`
+		} `json:"subject"`
+		Usages     []string   `json:"usages"`
+		IsCA       bool       `json:"isCA"`
+		PrivateKey PrivateKey `json:"privateKey"`
+		IssuerRef  struct {
+			Name string `json:"name"`
+			Kind string `json:"kind"`
+		} `json:"issuerRef"`
 	} `json:"spec"`
+}
+
+// PrivateKey says what key a Certificate is to have. The zero value means RSA with 2048 bits, in PKCS #1.
+type PrivateKey struct {
+	Algorithm string `json:"algorithm"`
+	Size      int    `json:"size"`
+	Encoding  string `json:"encoding"`
+}
+
+// Issuer is an Issuer of cert-manager, or with no namespace a ClusterIssuer. One that asks a server outside has neither field of Spec.
+type Issuer struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		SelfSigned *struct{} `json:"selfSigned"`
+		CA         *struct {
+			SecretName string `json:"secretName"`
+		} `json:"ca"`
+	} `json:"spec"`
+}
+
+// IssuerOf returns the issuer that a Certificate names. If the manifest does not have it, only its name and namespace are set.
+func (m *Manifest) IssuerOf(c Certificate) Issuer {
+	named := Issuer{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Spec.IssuerRef.Name}}
+	if strings.HasSuffix(c.Spec.IssuerRef.Kind, "ClusterIssuer") {
+		named.Namespace = ""
+	}
+	for _, issuer := range m.Issuers {
+		if issuer.Namespace == named.Namespace && issuer.Name == named.Name {
+			return issuer
+		}
+	}
+	return named
 }
 
 // requestCertificate asks for a webhook's certificate if the only container mounts exactly one Secret that the manifest does not
@@ -44,6 +89,7 @@ func (m *Manifest) requestCertificate(c Container, host string, holder metav1.Ob
 		i, m.Certificates = len(m.Certificates), append(m.Certificates, Certificate{ObjectMeta: metav1.ObjectMeta{Namespace: c.Pod.Namespace}})
 	}
 	spec := &m.Certificates[i].Spec
+	spec.PrivateKey.Algorithm = "ECDSA" // as kube-webhook-certgen has it
 	spec.SecretName, spec.DNSNames = missing[0].Secret.SecretName, append(spec.DNSNames, host)
 	holder.SetAnnotations(labels.Merge(holder.GetAnnotations(), labels.Set{CAFromSecret: path.Join(c.Pod.Namespace, spec.SecretName)}))
 }

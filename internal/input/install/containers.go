@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/telltale/telltale/internal/input/manifest"
 	"github.com/telltale/telltale/internal/input/yamlfile"
@@ -24,6 +26,8 @@ type Container struct {
 	// Deployment and Labels are the name and the labels of the Deployment.
 	Deployment string
 	Labels     map[string]string
+	// TemplateHash ends the name of the pod's ReplicaSet. It is empty for a StatefulSet, which owns the pod itself.
+	TemplateHash string
 	// Pod has the namespace, a name and a ServiceAccount filled in.
 	Pod corev1.PodTemplateSpec
 	// Program is the executable that runs in place of the container's image, as written in the subject file.
@@ -40,9 +44,15 @@ func (m *Manifest) addContainers(o *unstructured.Unstructured) error {
 	}
 	pod := d.Spec.Template
 	pod.Namespace, pod.Name = d.Namespace, d.Name+"-0"
+	hash := ""
+	if o.GetKind() == "Deployment" {
+		// Some operators cut the last two parts off their pod's name to find their Deployment. They are the same in every trial.
+		hash = rand.SafeEncodeString(fmt.Sprintf("%010d", crc32.ChecksumIEEE([]byte(d.Name))))
+		pod.Name = fmt.Sprintf("%.58sx7k2p", d.Name+"-"+hash+"-")
+	}
 	pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, "default")
 	for _, c := range pod.Spec.Containers {
-		m.Containers = append(m.Containers, Container{Container: c, Deployment: d.Name, Labels: d.Labels, Pod: pod})
+		m.Containers = append(m.Containers, Container{Container: c, Deployment: d.Name, Labels: d.Labels, TemplateHash: hash, Pod: pod})
 	}
 	return nil
 }
@@ -59,7 +69,7 @@ func Key(c Container, all []Container) string {
 func (c Container) nameScore(file string) int {
 	image, _, _ := strings.Cut(strings.ReplaceAll(path.Base(c.Image), "@", ":"), ":")
 	switch {
-	case len(c.Command) > 0 && path.Base(c.Command[0]) == file, c.Name == file:
+	case len(c.Command) > 0 && path.Base(c.Command[0]) == file, len(c.Command) == 0 && len(c.Args) > 0 && strings.HasSuffix(c.Args[0], "/"+file), c.Name == file:
 		return 3
 	case image == file:
 		return 2
@@ -153,11 +163,41 @@ func (m *Manifest) Choose(programs map[string]string) error {
 
 // Arguments are what follows the program in the container's command line. It may stand behind a wrapper, as in tini -- /manager.
 func (c Container) Arguments(program string) ([]string, error) {
-	start := max(0, slices.IndexFunc(c.Command, func(word string) bool {
+	named := func(word string) bool {
 		return path.Base(word) == filepath.Base(program) && !strings.Contains(word, " ")
-	}))
-	if len(c.Command) > 0 && slices.Contains([]string{"sh", "bash", "ash"}, path.Base(c.Command[start])) && path.Base(c.Command[start]) != filepath.Base(program) {
+	}
+	if i := slices.IndexFunc(c.Command, named); i >= 0 {
+		return slices.Concat(c.Command[i+1:], c.Args), nil
+	}
+	if i := c.programInArgs(named); i >= 0 {
+		return c.Args[i+1:], nil
+	}
+	if len(c.Command) > 0 && slices.Contains([]string{"sh", "bash", "ash"}, path.Base(c.Command[0])) {
 		return nil, fmt.Errorf("the container %s starts its program through a shell: give the command line as command in the subject file", c)
 	}
-	return slices.Concat(c.Command[min(start+1, len(c.Command)):], c.Args), nil
+	return slices.Concat(c.Command[min(1, len(c.Command)):], c.Args), nil
+}
+
+// programInArgs returns the index of the program in args, or -1. It is there if the image has no entrypoint, or if that or the
+// command is a wrapper. It then comes first, or after a leading "--".
+func (c Container) programInArgs(named func(word string) bool) int {
+	i, before := 0, c.Command
+	if len(c.Args) > 0 && c.Args[0] == "--" {
+		i, before = 1, c.Args[:1]
+	}
+	if i == len(c.Args) {
+		return -1
+	}
+	word := c.Args[i]
+	if slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return strings.HasPrefix(word+"/", path.Clean(m.MountPath)+"/") }) {
+		return -1 // it names a file of settings
+	}
+	if len(before) > 0 && before[len(before)-1] != "--" { // a bare word is then a subcommand, and a path after a flag is its value
+		if named(word) && path.IsAbs(word) && !strings.HasPrefix(before[len(before)-1], "--") {
+			return i
+		}
+	} else if named(word) && !strings.HasPrefix(word, "-") || path.IsAbs(word) && path.Ext(word) == "" {
+		return i
+	}
+	return -1
 }

@@ -85,6 +85,20 @@ func TestArgumentsFollowTheProgram(t *testing.T) {
 	g.Expect(arguments("args: [a]")).To(Equal([]string{"a"}))
 	g.Expect(arguments("command: [/op, run], args: [a]")).To(Equal([]string{"run", "a"}))
 	g.Expect(arguments("command: [tini, --, /manager, run]")).To(Equal([]string{"run"}))
+	for _, fields := range []string{
+		"args: [/manager, -v]", "args: [manager, -v]", "args: [/usr/bin/other-name, -v]", "args: [--, manager, -v]",
+		"command: [tini, --], args: [manager, -v]", "command: [dumb-init], args: [--, /manager, -v]", "command: [dumb-init], args: [/manager, -v]",
+	} {
+		g.Expect(arguments(fields)).To(Equal([]string{"-v"}), fields)
+	}
+	for fields, first := range map[string]string{
+		"command: [/op], args: [manager]": "manager", "command: [/manager], args: [manager]": "manager", "args: [--dir=/manager]": "--dir=/manager",
+		"args: [/etc/op.yaml]": "/etc/op.yaml", "args: [/etc/manager], volumeMounts: [{mountPath: /etc/}]": "/etc/manager", "args: [--]": "--",
+	} {
+		g.Expect(arguments(fields)).To(Equal([]string{first}), fields)
+	}
+	g.Expect(arguments("command: [/op, --dir], args: [/manager]")).To(Equal([]string{"--dir", "/manager"}))
+	g.Expect(arguments("command: [/bin/sh, -c], args: [/manager -v]")).Error().To(MatchError(ContainSubstring("through a shell")))
 	g.Expect(arguments("command: [/bin/sh, -c, exec /manager]")).Error().To(MatchError(ContainSubstring("through a shell")))
 }
 

@@ -30,6 +30,7 @@ type Manifest struct {
 	Settings, Webhooks, Custom []*unstructured.Unstructured
 	// Certificates are issued by telltale, in place of cert-manager.
 	Certificates []Certificate
+	Issuers      []Issuer
 	// Containers lists every container of the manifest. After Choose, it lists only those that run.
 	Containers []Container
 	// LeftOut says what is not installed, and why.
@@ -48,8 +49,7 @@ const (
 	webhook
 	runs
 	certificate
-	// implied marks a kind, such as Issuer, whose job telltale does itself. It is not listed in LeftOut.
-	implied
+	issuer
 )
 
 type kindInfo struct {
@@ -66,7 +66,7 @@ var kinds = map[string]kindInfo{
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io":   {webhook, false},
 	"ValidatingWebhookConfiguration.admissionregistration.k8s.io": {webhook, false},
 	"Deployment.apps": {runs, true}, "StatefulSet.apps": {runs, true},
-	"Certificate.cert-manager.io": {certificate, true}, "Issuer.cert-manager.io": {implied, true},
+	"Certificate.cert-manager.io": {certificate, true}, "Issuer.cert-manager.io": {issuer, true}, "ClusterIssuer.cert-manager.io": {issuer, false},
 }
 
 const crdKind = "CustomResourceDefinition"
@@ -111,7 +111,7 @@ func (m *Manifest) sort(objects []*unstructured.Unstructured, namespace string) 
 		switch {
 		case kind.Kind == crdKind && o.GroupVersionKind().Version != "v1":
 			err = fmt.Errorf("the CRD %s is %s, which Kubernetes has not served since 1.22", o.GetName(), o.GetAPIVersion())
-		case kind.Kind == crdKind, info.role == implied:
+		case kind.Kind == crdKind:
 		case hook != "" && !strings.Contains(hook, "install"), info.role == 0 && crd == nil:
 			omitted[kind.Kind] = append(omitted[kind.Kind], cmp.Or(o.GetName(), o.GetGenerateName()))
 		case o.GetName() == "":
@@ -162,6 +162,12 @@ func (m *Manifest) add(o *unstructured.Unstructured, r role) error {
 			return err
 		}
 		m.Certificates = append(m.Certificates, *c)
+	case issuer:
+		i, err := manifest.As[Issuer](o)
+		if err != nil {
+			return err
+		}
+		m.Issuers = append(m.Issuers, *i)
 	default:
 		m.Custom = append(m.Custom, o)
 	}

@@ -61,9 +61,14 @@ func (c *Certificate) Server() *tls.Config {
 	return &tls.Config{Certificates: []tls.Certificate{c.pair}}
 }
 
-// Listen returns a plain listener on a free loopback port, and a certificate for it.
-func Listen() (net.Listener, *Certificate, error) {
-	cert, err := New()
+// APIServerNames are the names by which a pod finds the apiserver.
+func APIServerNames() []string {
+	return []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
+}
+
+// Listen returns a plain listener on a free loopback port, and a certificate for it that also has the given names.
+func Listen(names ...string) (net.Listener, *Certificate, error) {
+	cert, err := New(names...)
 	if err != nil {
 		return nil, nil, err
 	}

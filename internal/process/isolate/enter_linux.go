@@ -15,7 +15,7 @@ const Advice = "On Ubuntu 24.04 and later, allow them with: sudo sysctl kernel.a
 
 // Unshare sets attr to start a process in new namespaces. It is root in them, or it would lose its capabilities at once.
 func Unshare(attr *syscall.SysProcAttr) error {
-	attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET
+	attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS
 	attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
 	attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	return nil
@@ -30,14 +30,32 @@ func Enter(dir string, spec Spec) (root string, err error) {
 		return "", fmt.Errorf("making its private mounts: %w", err)
 	}
 	err = withSocket(raiseLoopback)
-	for _, port := range spec.Reach {
-		err = errors.Join(err, withSocket(func(fd int) error { return listen(fd, port) }))
+	for _, forward := range spec.AllForwards() {
+		err = errors.Join(err, withSocket(func(fd int) error { return listen(fd, forward.Port) }))
 	}
 	if err != nil {
 		return "", fmt.Errorf("making its private network: %w", err)
 	}
+	if spec.Hostname != "" {
+		if err := syscall.Sethostname([]byte(spec.Hostname)); err != nil {
+			return "", fmt.Errorf("setting its hostname: %w", err)
+		}
+	}
 	go serve()
 	return root, nil
+}
+
+// SetUser follows Enter, and sets attr to start the program with the ids of spec. A user namespace that needs no privilege has
+// only one id, so the program gets another namespace inside the supervisor's.
+func SetUser(attr *syscall.SysProcAttr, spec Spec) {
+	if spec.User == 0 && spec.Group == 0 {
+		return
+	}
+	// containerd and Docker let every user bind every port. Where /proc/sys is read-only, ports below 1024 stay closed.
+	_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	attr.Cloneflags |= syscall.CLONE_NEWUSER
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: spec.User, Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: spec.Group, Size: 1}}
 }
 
 func withSocket(use func(fd int) error) error {

@@ -17,3 +17,6 @@ func Unshare(*syscall.SysProcAttr) error { return errNotLinux }
 
 // Enter cannot work here.
 func Enter(string, Spec) (string, error) { return "", errNotLinux }
+
+// SetUser does nothing here.
+func SetUser(*syscall.SysProcAttr, Spec) {}

@@ -25,6 +25,14 @@ func buildRoot(root string, spec Spec) error {
 			private = append(private, existing)
 		}
 	}
+	var folders []string
+	for _, folder := range spec.Folders {
+		existing, whole := resolve(folder)
+		folders = append(folders, whole)
+		if existing != whole {
+			private = append(private, existing)
+		}
+	}
 	for _, kept := range spec.Keep {
 		_, kept = resolve(kept)
 		if slices.ContainsFunc(mounts, func(m Mount) bool { return strings.HasPrefix(kept, m.Target+"/") }) {
@@ -41,6 +49,11 @@ func buildRoot(root string, spec Spec) error {
 	for _, m := range mounts {
 		if err := bind(m.Source, root+m.Target); err != nil {
 			return fmt.Errorf("%s: %w", m.Target, err)
+		}
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(root+folder, 0o755); err != nil {
+			return err
 		}
 	}
 	return nil

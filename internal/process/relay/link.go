@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/telltale/telltale/internal/process/isolate"
 )
 
 // Link is the owner's way into the network of an isolated program.
@@ -24,9 +26,9 @@ type Link struct {
 	relays      sync.WaitGroup
 }
 
-// Start starts a supervisor with its isolate.ControlFD, and lets its program connect to the host ports in reach.
+// Start starts a supervisor with its isolate.ControlFD, and lets its program connect to the host through forwards.
 // Close the Link once the supervisor has ended.
-func Start(supervisor *exec.Cmd, reach []int) (*Link, error) {
+func Start(supervisor *exec.Cmd, forwards []isolate.Forward) (*Link, error) {
 	syscall.ForkLock.RLock()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -51,9 +53,9 @@ func Start(supervisor *exec.Cmd, reach []int) (*Link, error) {
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	l.lock <- struct{}{}
 	l.relays.Go(func() {
-		for _, port := range reach {
+		for _, forward := range forwards {
 			if socket, err := l.receive(); err == nil { // the supervisor reports a failure itself
-				l.relays.Go(func() { l.forward(socket, port) })
+				l.relays.Go(func() { l.forward(socket, forward.HostPort) })
 			}
 		}
 		<-l.lock

@@ -12,7 +12,7 @@ import (
 
 // CanIsolate tries whether this system allows an Isolation. Some let the namespaces be made, and then nothing be done in them.
 func CanIsolate(parent string) error {
-	p, err := Start(parent, Command{Args: []string{"/bin/sh", "-c", ""}, Isolation: &isolate.Spec{}})
+	p, err := Start(parent, Command{Args: []string{"/bin/sh", "-c", ""}, Isolation: &isolate.Spec{Hostname: "probe", User: 1}})
 	if err != nil {
 		var cause *os.PathError
 		if errors.As(err, &cause) {

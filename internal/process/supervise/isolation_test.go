@@ -49,6 +49,19 @@ func TestMountsArePrivateAndLeaveTheHostAlone(t *testing.T) {
 	}
 }
 
+func TestAProgramGetsItsHostnameUserAndFolder(t *testing.T) {
+	needNamespaces(t)
+	g, dir := NewWithT(t), filepath.Join(t.TempDir(), "new", "folder")
+	p, err := supervise.Start(t.TempDir(), supervise.Command{
+		Args: []string{"/bin/sh", "-c", "echo $(uname -n) $(id -u) $(id -g) $PWD >file && cat file"}, Dir: dir,
+		Isolation: &isolate.Spec{Hostname: "pod-0", User: 1000, Group: 2000, Folders: []string{dir}},
+	})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.Exit()).To(BeZero(), p.Output.String())
+	g.Expect(p.Output.String()).To(Equal("pod-0 1000 2000 " + dir + "\n"))
+	g.Expect(filepath.Dir(dir)).NotTo(BeAnExistingFile())
+}
+
 // TestIsolatedServer is the program of the next test. It answers with what it gets from two servers of the host.
 func TestIsolatedServer(t *testing.T) {
 	urls := strings.Fields(os.Getenv("ISOLATED_URLS"))

@@ -112,7 +112,7 @@ func Start(parent string, command Command) (*Process, error) {
 	} else {
 		err = isolate.Unshare(supervisor.SysProcAttr)
 		if err == nil {
-			p.link, err = relay.Start(supervisor, command.Isolation.Reach)
+			p.link, err = relay.Start(supervisor, command.Isolation.AllForwards())
 		}
 	}
 	if err != nil {

@@ -103,12 +103,14 @@ func (f *Fault) add(injection Injection, err error) error {
 func (e *Env) RenewAPITokens(ctx context.Context) (expire func(), err error) {
 	var old []func()
 	for _, p := range e.Servers.proxies {
-		token, expire := p.RenewToken()
-		e.Secrets.Name("api-token", token)
-		if err := p.program.RenewToken(ctx, token); err != nil {
+		token, err := p.program.NewToken(ctx)
+		if err == nil {
+			old = append(old, p.UseToken(token))
+			err = p.program.RenewToken(ctx, token)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("renewing the token: %w", err)
 		}
-		old = append(old, expire)
 	}
 	return func() {
 		for _, expire := range old {

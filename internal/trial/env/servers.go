@@ -84,6 +84,9 @@ func startServers(ctx context.Context, session *stage.Session, w *workload.File,
 		if err != nil {
 			return nil, fmt.Errorf("routing the subject: %w", err)
 		}
+		if program.File.Deployed() { // a program in a pod may read its token, or have it reviewed
+			p.UseToken(program.Config.BearerToken)
+		}
 		s.proxies, program.Config = append(s.proxies, apiProxy{p, program}), p.RESTConfig()
 		session.Secrets.Name("api-token", program.Config.BearerToken)
 	}

@@ -159,6 +159,7 @@ func start(dir string, order Order) (child *os.Process, output *os.File, err err
 		if err != nil {
 			return nil, nil, err
 		}
+		isolate.SetUser(attr.Sys, *order.Isolation)
 	}
 	setTimerSlack(order.TimerSlack)
 	child, err = os.StartProcess(order.Path, order.Args, attr)
