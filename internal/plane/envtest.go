@@ -246,6 +246,9 @@ func (p *Plane) prepareAPIServer(dir string, o Options, port int) (*envtest.APIS
 	flags := apiserver.Configure().Set("audit-policy-file", policy).Set("audit-log-path", p.AuditPath).Set("service-account-issuer", TokenIssuer).
 		// Without these the apiserver needs a default route, and then refuses loopback as its Service's endpoint.
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	if o.Network { // it taints each new Node as not ready, and no node lifecycle controller runs here to take that back
+		flags.Append("disable-admission-plugins", "TaintNodesByCondition")
+	}
 	for _, flag := range o.Flags {
 		name, value, ok := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		if !ok || !strings.HasPrefix(flag, "--") {

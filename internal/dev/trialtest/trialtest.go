@@ -15,10 +15,11 @@ import (
 	"github.com/telltale/telltale/internal/stage"
 )
 
-// shared is what the tests of a binary have in common. The stage is nil until one needs it.
+// shared is what the tests of a binary have in common. A stage is made when one needs it.
 var shared struct {
 	sync.Mutex
-	stage *stage.Stage
+	// stages has one with the controller manager, under true, and one without.
+	stages map[bool]*stage.Stage
 	// cleanRuns has what has been learnt of each setting, by its text.
 	cleanRuns sync.Map
 }
@@ -33,9 +34,10 @@ func Main(m *testing.M) {
 		exitOn(runClient(os.Args[2:]))
 		return
 	}
+	shared.stages = map[bool]*stage.Stage{}
 	m.Run() // whose result is the exit status once TestMain returns
-	if shared.stage != nil {
-		exitOn(shared.stage.Close())
+	for _, st := range shared.stages {
+		exitOn(st.Close())
 	}
 }
 
@@ -54,11 +56,17 @@ func check(t *testing.T, newCase func() *stage.Case) (result report.Result) {
 	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.stage == nil {
-		shared.stage = stage.NewStage(stage.Config{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: testbed.Stock(t, binaries.APIServer)})
-	}
 	for range maxAttempts {
-		result = shared.stage.Check(t.Context(), newCase())
+		c := newCase()
+		controllers := c.Plane.Controllers
+		if shared.stages[controllers] == nil {
+			config := stage.Config{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: testbed.Stock(t, binaries.APIServer)}
+			if controllers {
+				config.ControllerManager = testbed.Stock(t, binaries.ControllerManager)
+			}
+			shared.stages[controllers] = stage.NewStage(config)
+		}
+		result = shared.stages[controllers].Check(t.Context(), c)
 		if !result.Starved {
 			break
 		}

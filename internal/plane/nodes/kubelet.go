@@ -2,8 +2,10 @@ package nodes
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,13 +17,23 @@ import (
 	"github.com/telltale/telltale/internal/timing"
 )
 
-// Kubelet stands in for the kubelet of one node: it makes the node's pods Running and Ready, and removes those that are
-// terminating. It is safe for concurrent use.
+// Ending says whether a pod's containers end, how long after their start, and how.
+type Ending func(*corev1.Pod) (ends bool, after time.Duration, exitCode int)
+
+// KubeletOptions say what becomes of a kubelet's pods.
+type KubeletOptions struct {
+	Clock     timing.Clock
+	Addresses Range
+	// Ending may be nil. Pods then run until they are deleted, and go without a final status.
+	Ending Ending
+}
+
+// Kubelet stands in for the kubelet of one node: it makes the node's pods Running and, once their readiness gates allow it, Ready. It
+// removes those that are terminating. It is safe for concurrent use.
 type Kubelet struct {
-	client client.WithWatch
-	node   string
-	ending Ending
-	clock  timing.Clock
+	client  client.WithWatch
+	node    string
+	options KubeletOptions
 
 	mu      sync.Mutex
 	cancel  context.CancelFunc // nil while it is paused or stopped
@@ -29,15 +41,14 @@ type Kubelet struct {
 	stopped bool
 }
 
-// StartKubelet starts a stand-in for the named node, which need not exist. Call Stop afterwards.
+// StartKubelet starts a stand-in for the named node, which need not exist. Its pods get no addresses. Call Stop afterwards.
 func StartKubelet(c client.WithWatch, node string) *Kubelet {
-	return StartKubeletWithContainers(c, node, timing.WallClock{}, nil)
+	return StartKubeletWith(c, node, KubeletOptions{Clock: timing.WallClock{}})
 }
 
-// StartKubeletWithContainers is StartKubelet, but also reports container statuses and addresses, and terminates pods as ending says.
-// With a nil ending it does neither.
-func StartKubeletWithContainers(c client.WithWatch, node string, clock timing.Clock, ending Ending) *Kubelet {
-	k := &Kubelet{client: c, node: node, clock: clock, ending: ending}
+// StartKubeletWith is StartKubelet with options.
+func StartKubeletWith(c client.WithWatch, node string, options KubeletOptions) *Kubelet {
+	k := &Kubelet{client: c, node: node, options: options}
 	k.Resume()
 	return k
 }
@@ -90,28 +101,50 @@ func (k *Kubelet) serve(ctx context.Context) {
 }
 
 func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
-	over := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	now, ending, started := metav1.NewTime(k.options.Clock.Now()), k.options.Ending, pod.Status.StartTime != nil
 	switch {
-	case pod.DeletionTimestamp != nil && k.ending != nil && !over && pod.Status.StartTime != nil: // a Job waits for the pod's final phase
-		setTerminatedStatus(pod, metav1.NewTime(k.clock.Now()), 128+int(syscall.SIGTERM))
+	case pod.DeletionTimestamp != nil && ending != nil && !podOver(pod) && started: // a Job waits for the pod's final phase
+		setExited(pod, now, 128+int(syscall.SIGTERM))
 		return k.client.Status().Update(ctx, pod)
 	case pod.DeletionTimestamp != nil:
 		return k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
-	case podReady(pod) || over || k.ending != nil && pod.Status.StartTime != nil:
-		return nil
-	}
-	now := metav1.NewTime(k.clock.Now())
-	pod.Status.Phase, pod.Status.StartTime, pod.Status.Conditions = corev1.PodRunning, &now, nil
-	for _, condition := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
-	}
-	if k.ending == nil {
+	case podOver(pod), !started && podReady(pod), started && ending != nil && len(pod.Spec.ReadinessGates) == 0:
+		return nil // so a status that a file or a step has given it stays
+	case started:
+		before := slices.Clone(pod.Status.Conditions)
+		setReadiness(pod, now)
+		if slices.Equal(before, pod.Status.Conditions) {
+			return nil
+		}
 		return k.client.Status().Update(ctx, pod)
 	}
-	setStartedStatus(pod)
-	err := k.client.Status().Update(ctx, pod)
-	if ends, after, exitCode := k.ending(pod); ends && err == nil {
+	setStarted(pod, now, k.options.Addresses)
+	if err := k.client.Status().Update(ctx, pod); err != nil || ending == nil {
+		return err
+	}
+	if ends, after, exitCode := ending(pod); ends {
 		k.running.Go(func() { k.end(ctx, pod, after, exitCode) })
 	}
-	return err
+	return nil
+}
+
+// The back-off between restarts doubles. It begins at a hundredth of a real kubelet's, so that a Job reaches the usual backoffLimit in seconds.
+const firstBackOff, longestBackOff = 100 * time.Millisecond, 5 * time.Minute
+
+// end ends the containers of a pod that has just started, when their time has come. If they are restarted OnFailure, they keep failing.
+func (k *Kubelet) end(ctx context.Context, started *corev1.Pod, after time.Duration, exitCode int) {
+	again := true
+	for backOff := time.Duration(0); again && k.options.Clock.Sleep(ctx, backOff+after) == nil; backOff = min(max(2*backOff, firstBackOff), longestBackOff) {
+		_ = timing.Until(ctx, func() error { // a webhook may be down
+			var pod corev1.Pod
+			err := k.client.Get(ctx, client.ObjectKeyFromObject(started), &pod)
+			if err != nil || pod.UID != started.UID || podOver(&pod) || pod.DeletionTimestamp != nil || pod.Status.StartTime == nil {
+				again = false
+				return client.IgnoreNotFound(err)
+			}
+			setExited(&pod, metav1.NewTime(k.options.Clock.Now()), exitCode)
+			again = !podOver(&pod) && pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
+			return k.client.Status().Update(ctx, &pod)
+		})
+	}
 }

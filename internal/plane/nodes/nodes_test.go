@@ -15,6 +15,7 @@ import (
 
 	"github.com/telltale/telltale/harness"
 	"github.com/telltale/telltale/internal/plane/nodes"
+	"github.com/telltale/telltale/internal/timing"
 )
 
 const testTimeout = time.Minute
@@ -61,6 +62,7 @@ func TestFixtures(t *testing.T) {
 		"a budget refuses until it allows":                      budget,
 		"a DaemonSet owns its pod, and Release removes all":     daemonSet,
 		"a borrowed worker is given back as it was":             borrowedWorker,
+		"a pod that fits no node gets one Event":                unschedulablePod,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
@@ -152,4 +154,19 @@ func borrowedWorker(f fixture) {
 	f.Expect(after.Spec).To(gomega.Equal(before.Spec))
 	f.Expect(after.Labels).To(gomega.Equal(before.Labels))
 	f.Expect(after.Annotations).To(gomega.BeEmpty())
+}
+
+func unschedulablePod(f fixture) {
+	n := f.node("tainted")
+	defer n.Kubelet.Stop()
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "homeless"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}}
+	f.Expect(f.client.Create(f.ctx, pod)).To(gomega.Succeed())
+	scheduler := &nodes.Scheduler{Client: f.client, Clock: timing.WallClock{}, Nodes: []string{n.Name(), "absent"}}
+	for range 2 {
+		scheduler.Schedule(f.ctx, pod)
+		f.Expect(f.get(pod)()).To(gomega.Succeed())
+	}
+	var events corev1.EventList
+	f.Expect(f.client.List(f.ctx, &events, client.MatchingFields{"reason": "FailedScheduling"})).To(gomega.Succeed())
+	f.Expect(events.Items).To(gomega.ConsistOf(gomega.HaveField("Message", "0/1 nodes are available: 1 node(s) had untolerated taint(s).")))
 }

@@ -46,15 +46,15 @@ func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 		return u
 	}
 
-	defer nodes.StartKubeletWithContainers(p.Client, "n", p.Clock, func(pod *corev1.Pod) (bool, time.Duration, int) {
+	defer nodes.StartKubeletWith(p.Client, "n", nodes.KubeletOptions{Clock: p.Clock, Ending: func(pod *corev1.Pod) (bool, time.Duration, int) {
 		return pod.Name != "runs", 0, map[string]int{"fails": 1, "loops": 1}[pod.Name]
-	}).Stop()
+	}}).Stop()
 	g.Expect(p.Client.Create(ctx, &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: "n"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodes.Address}}},
+		ObjectMeta: metav1.ObjectMeta{Name: "n"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodes.Loopback.Address("n")}}},
 	})).To(Succeed())
 	for name, want := range map[string]OmegaMatcher{
 		"runs": HaveField("Phase", corev1.PodRunning), "ends": HaveField("Phase", corev1.PodSucceeded), "fails": HaveField("Phase", corev1.PodFailed),
-		"loops": HaveField("ContainerStatuses", ConsistOf(HaveField("RestartCount", int32(1)))),
+		"loops": HaveField("ContainerStatuses", ConsistOf(HaveField("RestartCount", BeNumerically(">=", 2)))),
 	} {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}, Spec: corev1.PodSpec{
 			NodeName: "n", RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "c", Image: "i"}},

@@ -18,6 +18,7 @@ import (
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/plane/nodes"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/stage"
 	"github.com/telltale/telltale/internal/timing"
@@ -31,9 +32,12 @@ type Objects struct {
 	Done *workload.Condition
 	// Admitted is set once the subject's webhooks have answered.
 	Admitted bool
+	// Scheduler is nil if there is no node, or the cluster has its own.
+	Scheduler *nodes.Scheduler
 
 	session   *stage.Session
 	variables workload.Variables
+	addresses nodes.Range
 	// updates are those still to be made.
 	updates []update
 	created map[*unstructured.Unstructured]bool
@@ -74,7 +78,7 @@ func giveObjects(ctx context.Context, s *stage.Session, setup Setup, variables w
 			return nil, err
 		}
 	}
-	if err := standInForNodes(ctx, s, setup.Workload, o.Given); err != nil {
+	if err := o.standInForNodes(ctx, setup.Workload); err != nil {
 		return nil, err
 	}
 	for _, given := range o.Given {
@@ -88,6 +92,9 @@ func giveObjects(ctx context.Context, s *stage.Session, setup Setup, variables w
 				return nil, fmt.Errorf("creating %s: %w", given.GetName(), err)
 			}
 		}
+	}
+	if err := createDefaultAccounts(ctx, s, o.All()); err != nil {
+		return nil, err
 	}
 	if err := awaitPods(ctx, s, setup.Workload, o.Given); err != nil {
 		return nil, err
@@ -206,6 +213,9 @@ func awaitNamespaceGone(ctx context.Context, s *stage.Session, namespace Object)
 // create creates an object, with the status that its file has.
 func (o *Objects) create(ctx context.Context, given Object) error {
 	c := o.session.Client
+	if given.Resource == "nodes" && o.session.Plane.Kind == plane.Envtest {
+		nodes.SetDefaults(given.Unstructured, o.addresses, o.session.Plane.Version)
+	}
 	status, _ := given.Object["status"].(map[string]any)
 	err := c.Create(ctx, given.Unstructured)
 	o.created[given.Unstructured] = err == nil

@@ -1,0 +1,36 @@
+package env
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/ptr"
+
+	"github.com/telltale/telltale/internal/input/manifest"
+	"github.com/telltale/telltale/internal/stage"
+)
+
+// provisionVolumes makes a volume for each claim, which the controller manager then binds.
+func provisionVolumes(ctx context.Context, s *stage.Session) error {
+	return onEachChange(ctx, s, "persistentvolumeclaims", "", func(change watch.EventType, o *unstructured.Unstructured) {
+		claim, err := manifest.As[corev1.PersistentVolumeClaim](o)
+		if err != nil || change == watch.Deleted || claim.Spec.VolumeName != "" {
+			return
+		}
+		volume := &corev1.PersistentVolume{
+			ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
+			Spec: corev1.PersistentVolumeSpec{
+				Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
+				StorageClassName:       ptr.Deref(claim.Spec.StorageClassName, ""),
+				ClaimRef:               &corev1.ObjectReference{APIVersion: "v1", Kind: o.GetKind(), Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/nonexistent"}},
+			},
+		}
+		if s.Client.Create(ctx, volume) == nil { // or else it has one
+			s.Client.Adopt(o.GroupVersionKind(), o) // a StatefulSet's would outlive it
+		}
+	})
+}
