@@ -169,7 +169,7 @@ func (b *Baseline) saysFailing(v record.Version, e FaultSignature) bool {
 }
 
 // reportsIn returns the fields of a status that report the fault. Beside a claim that the last reconcile has worked, a condition that
-// is merely not ready describes the object's state, and reports nothing.
+// is merely not ready describes the object's state, and a count or a copy of a reply deep in the status is data. Neither reports anything.
 func (b *Baseline) reportsIn(v record.Version, e FaultSignature) []state.Field {
 	_, succeeded := passSucceeded(v)
 	failures := b.FailuresIn(v, e)
@@ -178,7 +178,8 @@ func (b *Baseline) reportsIn(v record.Version, e FaultSignature) []state.Field {
 			return succeeded || !b.isUnusual(f, e) || !e.inOwnWords(f.Value)
 		}
 		vague := e.kinds == nil && !e.Shows(state.MaskIDsAndTimes(f.Value)) && !failureName.MatchString(spacedWords(f.Path+" "+f.Value))
-		return strings.Contains(f.Value, conflictMessage) || succeeded && vague
+		buried := !f.Text || strings.Count(f.Path, ".") > 1 && !strings.HasPrefix(f.Path, "status.conditions") && !failureName.MatchString(spacedWords(f.Path))
+		return strings.Contains(f.Value, conflictMessage) || succeeded && (vague || buried)
 	})
 }
 

@@ -89,7 +89,7 @@ func (b *Baseline) learnPace(phase record.Phase, runs ...*record.Record) (pace P
 	for _, r := range runs {
 		reach, reached := r.Step(phase, record.Reach)
 		if took := reach.Ended - reach.Began; reached && took >= b.Quiet && r.Reached(phase, reach.Ended) {
-			pace.Needs = max(pace.Needs, took)
+			pace.Needs = max(pace.Needs, took+b.Linger) // a trial in real time may begin the phase that much earlier
 		}
 		settle, _ := r.Step(phase, record.Settle)
 		last := settle.Began

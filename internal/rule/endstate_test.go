@@ -69,16 +69,18 @@ func TestAStatusMustHaveItsUsualSubstance(t *testing.T) {
 	ends := func(from, to string) story { return recovered.with(widget(2.2, strings.Replace(usual, from, to, 1))) }
 	left := func(text string) story { return ends("phase", text+", phase").with(widget(1.5, text)) }
 	verdicts{
-		"as usual":                {ends("", ""), ""},
-		"a wrong endpoint":        {ends(":80", ":0"), "recovers.created.widget-status-endpoint"},
-		"an empty endpoint":       {ends("w.ns.svc:80", ""), "recovers.created.widget-status-endpoint"},
-		"other words":             {ends("all is well", "up at last"), ""},
-		"another history":         {ends("Create", "Reconcile"), ""},
-		"another plain word":      {ends("primary", "standby"), ""},
-		"another hash":            {ends("9f86", "0a11"), ""},
-		"left, in any language":   {left("hinweis: nicht erlaubt"), "recovers.stale-error"},
-		"a word on its progress":  {left("hinweis: still waiting"), ""},
-		"a key with a name in it": {left("cacheKey: configmap-c-1"), ""},
+		"as usual":                      {ends("", ""), ""},
+		"a wrong endpoint":              {ends(":80", ":0"), "recovers.created.widget-status-endpoint"},
+		"an empty endpoint":             {ends("w.ns.svc:80", ""), "recovers.created.widget-status-endpoint"},
+		"other words":                   {ends("all is well", "up at last"), ""},
+		"another history":               {ends("Create", "Reconcile"), ""},
+		"another plain word":            {ends("primary", "standby"), ""},
+		"a hash that looks like a word": {ends("9f86d081884c", "xyzzy"), ""},
+		"no hash":                       {ends(", hash: 9f86d081884c", ""), "recovers.created.widget-status-hash"},
+		"another hash":                  {ends("9f86", "0a11"), ""},
+		"left, in any language":         {left("hinweis: nicht erlaubt"), "recovers.stale-error"},
+		"a word on its progress":        {left("hinweis: still waiting"), ""},
+		"a key with a name in it":       {left("cacheKey: configmap-c-1"), ""},
 	}.check(t, clean.with(widget(1.3, usual)))
 	verdicts{"another plain word": {ends("primary", "standby"), "recovers.created.widget-status-role"}}.checkStrict(t, clean.with(widget(1.3, usual)))
 }

@@ -39,6 +39,8 @@ func TestSuccessThatIsClaimedWhileTheFaultLasts(t *testing.T) {
 		"with no report":           {held.with(reconciled(2, "True", "")), lieOnCreate},
 		"after a report":           {held.with(reconciled(2, "False", "forbidden"), reconciled(3, "True", ""), reconciled(4, "False", "forbidden")), lieOnCreate},
 		"in an Event":              {held.with(event(2, theW, false, "Created ConfigMap c")), lieOnCreate},
+		"with a copy of the reply": {held.with(widget(2, `conditions: [{type: Synced, status: "True"}], failed: 1, response: {body: Forbidden}`)), lieOnCreate},
+		"with an error beside it":  {held.with(widget(2, `conditions: [{type: Synced, status: "True"}], error: Forbidden`)), ""},
 		"a report that stays":      {held.with(reconciled(2, "False", "forbidden")), ""},
 		"unknown for each attempt": {held.with(reconciled(2, "False", "forbidden"), reconciled(3, "Unknown", ""), reconciled(4, "False", "forbidden")), ""},
 		"beside a Warning":         {held.with(reconciled(2, "True", ""), event(2, theW, true, "forbidden")), ""},

@@ -85,7 +85,7 @@ func TestSilenceCountsFromWhatTheCleanRunNeeds(t *testing.T) {
 	}
 	verdicts{
 		"as slow as ever": {held(35).with(gone(34, "c"), gone(34, "w")), ""},
-		"slower":          {held(50), "tells.delete.get-secrets"},
+		"slower":          {held(55), "tells.delete.get-secrets"},
 	}.check(t, begun.with(gone(34, "c"), gone(34, "w"), step(record.Delete, record.Reach, 3, 34), step(record.Delete, record.Settle, 34, 39)))
 }
 

@@ -19,6 +19,8 @@ type Fact struct {
 	Kind, Name, Path, Value string
 	// Applied marks the facts of an applied object. They are what the subject reports, and do not count as its effects.
 	Applied bool
+	// Presence marks the fact that a field has some text, whichever that is.
+	Presence bool `json:",omitempty"`
 }
 
 // String reads like "ConfigMap shop/web" or "ConfigMap shop/web: data.size = 3".
@@ -88,10 +90,9 @@ func (s State) Add(object *unstructured.Unstructured, role Role, n int) {
 	}
 	flatten("", object.Object, func(path, value string, text bool) {
 		fact.Path, fact.Value = path, MaskIDsAndTimes(value)
-		if role == Applied && under(path, "status") && text {
-			if dependsOnHistory(path, value) {
-				fact.Value = "<text>"
-			} else if value == "" {
+		if role == Applied && under(path, "status") && text && value != "True" && value != "False" {
+			s.Count(Fact{Kind: fact.Kind, Name: fact.Name, Path: path, Value: "<text>", Applied: true, Presence: true}, n)
+			if value == "" || dependsOnHistory(path, value) {
 				return
 			}
 		}

@@ -44,7 +44,9 @@ func (n Norm) renamed(got State) State {
 	for fact, count := range got {
 		fact.Name = cmp.Or(names[[2]string{fact.Kind, fact.Name}], fact.Name)
 		for now, was := range names {
-			if other := (Fact{fact.Kind, fact.Name, fact.Path, strings.ReplaceAll(fact.Value, path.Base(now[1]), path.Base(was)), fact.Applied}); n.Want[other] > 0 {
+			other := fact
+			other.Value = strings.ReplaceAll(fact.Value, path.Base(now[1]), path.Base(was))
+			if n.Want[other] > 0 {
 				fact = other
 			}
 		}
@@ -70,9 +72,6 @@ var (
 // dependsOnHistory reports whether a text in a status may rightly differ after a fault: it is a sentence, a reason or a digest. Any
 // other, such as a name or an address, is the status's substance.
 func dependsOnHistory(path, text string) bool {
-	if text == "True" || text == "False" {
-		return false
-	}
 	return IsSentence(text) || digest.MatchString(MaskIDsAndTimes(text)) || historyPath.MatchString(strings.Join(printable.Words(path), " "))
 }
 

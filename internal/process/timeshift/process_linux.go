@@ -4,7 +4,6 @@ package timeshift
 
 import (
 	"bytes"
-	"debug/buildinfo"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -225,9 +224,14 @@ func systemCallOf(pid, thread int) systemCall {
 	return call
 }
 
+// isGo looks for the sections that Go's linker makes. A packager's tools may have left the build information itself unreadable.
 func isGo(pid int) bool {
-	_, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", pid))
-	return err == nil
+	file, err := elf.Open(fmt.Sprintf("/proc/%d/exe", pid))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	return file.Section(".go.buildinfo") != nil || file.Section(".note.go.buildid") != nil
 }
 
 // RunsGo reports whether a process, and all that it has started, are Go programs or only wait for one.

@@ -21,11 +21,14 @@ var Quiet = &Milestone{Name: "quiet", action: record.Settle, wait: func(ctx cont
 		stretch += r.Fault.Lag
 	}
 	realStretch := stretch
-	if began, _ := r.Span(e.Phase); r.Clean() || r.Fault.Fired >= began || r.Fault.Fired > 0 && r.Fault.Phase == e.Phase {
+	began, _ := r.Span(e.Phase)
+	unforeseen := r.Clean() || r.Fault.Fired >= began || r.Fault.Fired > 0 && r.Fault.Phase == e.Phase
+	if unforeseen {
 		stretch, realStretch = max(stretch, b.Linger), max(stretch, b.Linger)
-		if e.SkipsTime() {
-			stretch = max(stretch, analysis.SkippingStretch)
-		}
+	}
+	// The next phase is to begin at the same age of the objects as in a clean run, where that costs little.
+	if e.SkipsTime() && (unforeseen || e.Phase != record.Delete) {
+		stretch, realStretch = max(stretch, analysis.SkippingStretch), max(realStretch, b.Linger)
 	}
 	if _, err := awaitRest(ctx, e, stretch, realStretch, func(*record.Record) bool { return false }); err != nil {
 		return err
