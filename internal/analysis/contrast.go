@@ -41,7 +41,7 @@ func (b *Baseline) Contrast(r, clean, other *record.Record, focus Focus) *eviden
 	object, acted := mainObject(r, phase, decided)
 	var usual, trial []evidence.Change
 	if acted {
-		c.Object, trial = object.String(), changes(r, object, ended)
+		c.Object, trial = object.String(), changes(r, object, ended, 0)
 	}
 	differences := focus.Differences
 	if !r.Clean() && !r.BlockedByRBAC {
@@ -49,7 +49,7 @@ func (b *Baseline) Contrast(r, clean, other *record.Record, focus Focus) *eviden
 		if phase == record.Remake {
 			until = clean.End
 		}
-		usual = changes(clean, object, cmp.Or(until, clean.End))
+		usual = changes(clean, object, cmp.Or(until, clean.End), submitted(r)-submitted(clean))
 		if acted {
 			markOnly(usual, trial)
 			markOnly(trial, usual)
@@ -117,11 +117,17 @@ func fieldsText(fields []state.Field) string {
 	return strings.Join(texts, "\n")
 }
 
-// changes lists the changes, up to a moment, to the objects with a kind and a name. It also lists when the fault fired and ended.
-func changes(r *record.Record, object record.Ref, until record.Time) (all []evidence.Change) {
+// submitted is when the objects were first applied.
+func submitted(r *record.Record) record.Time {
 	submit, _ := r.Step(record.Create, record.Submit)
+	return submit.Began
+}
+
+// changes lists the changes, up to a moment, to the objects with a kind and a name. It also lists when the fault fired and ended.
+// shift is added to their times.
+func changes(r *record.Record, object record.Ref, until record.Time, shift time.Duration) (all []evidence.Change) {
 	add := func(at record.Time, text string, fault bool) {
-		all = append(all, evidence.Change{Seconds: float64((at - submit.Began).Milliseconds()) / 1000, Text: text, Fault: fault})
+		all = append(all, evidence.Change{Seconds: float64((at + shift).Round(time.Millisecond).Milliseconds()) / 1000, Text: text, Fault: fault})
 	}
 	if r.FiredBy(until) {
 		add(r.Fault.Fired, "the fault fires", true)

@@ -4,7 +4,6 @@ package report
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,7 +15,7 @@ var sweepPage = written(func(t *testing.T, dir string) *Report { return sweptRep
 func TestAFindingInChromium(t *testing.T) {
 	inEveryView(t, func(b viewer) {
 		b.check("its first lines", sweepPage, func(g *WithT) {
-			g.Expect(b.text("#r0 .facts")).To(MatchRegexp(`^object\s+Widget default/w\s+fault\s+create secrets is refused\s+said\s+Normal Syncing\s+` +
+			g.Expect(b.text("#r0 .facts")).To(MatchRegexp(`(?s)^object\s+Widget default/w\s+fault\s+create secrets is refused\s+said\s+Normal Syncing\s.*` +
 				`again\s+telltale sweep 'my workload.yaml' --out out/again/x --focus \S+\s*Copy\s+pin\s+telltale pin out tells.create.create-secrets`))
 		})
 
@@ -24,7 +23,8 @@ func TestAFindingInChromium(t *testing.T) {
 			g.Expect(b.text("#r0 .calls tbody")).To(MatchRegexp(`create secrets default/w\s+create\s+201\s+403 ×12`))
 			g.Expect(b.text("#r0 .contrast .cut")).To(ContainSubstring("7 later ones are only in the trial's record"))
 			g.Expect(b.text("#r0 .sides .clean .only")).To(ContainSubstring("ready: true"))
-			g.Expect(b.text("#r0 .sides .trial")).To(And(ContainSubstring("the fault fires"), Not(ContainSubstring("ready"))))
+			g.Expect(b.text("#r0 .sides .trial")).To(And(MatchRegexp(`\+30.000s\s+the fault fires`), Not(ContainSubstring("ready"))))
+			g.Expect(b.text("#r0 .entries")).To(MatchRegexp(`\+30.000s\s+fault\s+the fault fires`))
 			g.Expect(b.text("#r0 .end")).To(Equal("− Secret default/w"))
 		})
 
@@ -61,7 +61,7 @@ func TestAFindingInChromium(t *testing.T) {
 func TestASweepInChromium(t *testing.T) {
 	inEveryView(t, func(b viewer) {
 		b.check("what was covered", sweepPage, func(g *WithT) {
-			g.Expect(b.visible("main section")).To(HaveExactElements("New findings", "Accepted findings", "coverage", "The other trials of toy"))
+			g.Expect(b.visible("main section")).To(HaveExactElements("ranking", "New findings", "Accepted findings", "coverage", "The other trials of toy"))
 			g.Expect(b.text("#coverage .phase table")).To(MatchRegexp(`refused\s+failing\s+killed\s+create secrets\s+✗\s+✗\s+✓\s+patch widgets\s+a`))
 			g.Expect(b.text("#coverage .phase + .phase table")).To(MatchRegexp(`delete secrets\s+○\s+s\s+list nodes\s+\?`))
 			b.tabTo("#coverage a.passed")
@@ -96,17 +96,12 @@ func TestASweepInChromium(t *testing.T) {
 		})
 
 		b.check("search", sweepPage, func(g *WithT) {
-			search := func(text string) any {
-				b.press(append([]string{"Escape", "/"}, strings.Split(text, "")...)...)
-				b.eval("document.activeElement.blur()")
-				return b.visible(".result")
-			}
-			g.Expect(search("never fired")).To(ConsistOf("r3"))
-			g.Expect(search("forbidden")).To(ConsistOf("r0"))
-			g.Expect(search("line 3100.")).To(ConsistOf("r0"))
+			g.Expect(b.search("never fired")).To(ConsistOf("r3"))
+			g.Expect(b.search("forbidden")).To(ConsistOf("r0"))
+			g.Expect(b.search("line 3100.")).To(ConsistOf("r0"))
 			g.Expect(b.text("#r0 .hit")).To(ContainSubstring("line 3100."))
 			g.Expect(b.text("#nothing")).To(BeEmpty())
-			g.Expect(search("zebra")).To(BeEmpty())
+			g.Expect(b.search("zebra")).To(BeEmpty())
 			g.Expect(b.text("#nothing")).To(HavePrefix("Nothing on this page matches."))
 		})
 	})

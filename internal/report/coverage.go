@@ -17,6 +17,9 @@ type coverage struct {
 	Ran, Planned int
 }
 
+// Crowded says that the names of the faults fit only if they are written upwards.
+func (c coverage) Crowded() bool { return len(strings.Join(c.Faults, "  ")) > 70 }
+
 type coverageLine struct {
 	Target string
 	Cells  []coverageCell
@@ -26,10 +29,12 @@ type coverageLine struct {
 type coverageCell struct {
 	Row                *row
 	Class, Sign, Words string
+	ID                 string
 }
 
 // coverage returns the tables of up to limit trials. rows has those of the results that the page shows.
-func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
+func (l listing) coverage(rows map[int]*row, limit int) (tables []coverage) {
+	r := l.Report
 	type key struct{ workload, phase string }
 	var keys []key
 	groups, decisive, left := map[key][]Trial{}, r.worstByTrial(), map[string]bool{}
@@ -52,14 +57,14 @@ func (r *Report) coverage(rows map[int]*row, limit int) (tables []coverage) {
 			cell := coverageCell{Class: "elsewhere", Sign: "·", Words: "in another shard"}
 			if i, ran := decisive[t.ID]; ran {
 				outcome := r.Results[i].Outcome.known()
-				cell = coverageCell{rows[i], string(outcome), signs[outcome], r.Results[i].trialWords()}
+				cell = coverageCell{Row: cmp.Or(rows[l.trialOf(i, t.ID)], rows[i]), Class: string(outcome), Sign: signs[outcome], Words: r.Results[i].trialWords()}
 				table.Ran++
 			} else if left[t.ID] {
 				cell = coverageCell{Class: "not-run", Sign: "○", Words: "did not run"}
 			} else if t.Spared != "" {
 				cell, table.Planned = coverageCell{Class: "spared", Sign: "s", Words: "only at --level strict: " + t.Spared}, table.Planned-1
 			}
-			cell.Words, table.Planned = brief(t.ID+": "+cell.Words), table.Planned+1
+			cell.ID, cell.Words, table.Planned = brief(t.ID), brief(t.ID+": "+cell.Words), table.Planned+1
 			if column := slices.Index(table.Faults, brief(t.Fault)); column >= 0 {
 				lines[t.ID][column] = cell
 			}

@@ -21,6 +21,7 @@ const (
 	jsonFile  = "report.json"
 	junitFile = "junit.xml"
 	htmlFile  = "report.html"
+	sarifFile = "report.sarif"
 )
 
 // Prepare creates a folder for results, proves that it can be written to, and removes the reports, records and evidence that it has.
@@ -36,7 +37,7 @@ func Prepare(dir string) error {
 	if err != nil {
 		return fmt.Errorf("the output folder %s cannot be written to: %w", dir, err)
 	}
-	for _, name := range []string{jsonFile, junitFile, htmlFile, SelftestFile} {
+	for _, name := range []string{jsonFile, junitFile, htmlFile, sarifFile, SelftestFile} {
 		if err := removeFile(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("clearing the output folder: %w", err)
 		}
@@ -89,8 +90,8 @@ func clearEvidence(dir string) error {
 	return nil
 }
 
-// Write concludes r and writes report.json, junit.xml and report.html into dir. A file that cannot be written becomes
-// one of r.Errors and the others are written again to say so, so what is on disk agrees with r.ExitStatus.
+// Write concludes r and writes report.json, junit.xml, report.html and, for a sweep, report.sarif into dir. A file that cannot be
+// written becomes one of r.Errors and the others are written again to say so, so what is on disk agrees with r.ExitStatus.
 func Write(dir string, r *Report) error {
 	type format struct {
 		name   string
@@ -100,6 +101,9 @@ func Write(dir string, r *Report) error {
 		{htmlFile, func() ([]byte, error) { return renderHTML(dir, r) }},
 		{junitFile, func() ([]byte, error) { return renderJUnit(r) }},
 		{jsonFile, func() ([]byte, error) { return renderJSON(r) }},
+	}
+	if r.Sweep {
+		formats = slices.Insert(formats, 0, format{sarifFile, func() ([]byte, error) { return renderSARIF(r) }})
 	}
 	var failures []error
 	r.Conclude()

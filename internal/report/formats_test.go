@@ -146,13 +146,15 @@ func hostileReport(t *testing.T, dir string) *Report {
 func hostileSweep(t *testing.T, dir string) *Report {
 	r := hostileReport(t, dir)
 	r.Sweep, r.Plan = true, []Trial{{hostile, hostile, hostile, hostile, hostile}}
+	r.Resume = []Arguments{{hostile}}
 	changes := evidence.Excerpt[evidence.Change]{Items: []evidence.Change{{Text: hostile}}}
 	for i := range r.Results {
 		result := &r.Results[i]
 		if result.Outcome == Failed || result.Outcome == ExpectedFailure || result.Outcome == Skipped {
 			result.Trials, result.Members = []string{hostile}, []string{hostile}
 		}
-		result.Pin, result.Accept = []string{hostile}, &Acceptance{hostile, hostile, []string{hostile}}
+		result.Pin, result.Accept = []string{hostile}, &Acceptance{hostile, hostile, []string{hostile}, []string{hostile}}
+		result.Headline, result.Fix, result.LogLine, result.Source = hostile, hostile, hostile, []Frame{{File: hostile, Function: hostile}}
 		result.Contrast = &evidence.Contrast{
 			Object: hostile, Fault: hostile, Said: []string{hostile}, Clean: changes, Trial: changes,
 			Calls: evidence.Excerpt[evidence.CallPair]{Items: []evidence.CallPair{{Phase: hostile, Call: hostile, Clean: hostile, Trial: hostile}}},
@@ -247,7 +249,7 @@ func TestTimelinePlacesMarksByTimeAndLane(t *testing.T) {
 		entries = append(entries, evidence.Entry{Time: zero.Add(2 * time.Second), Lane: evidence.Log})
 	}
 	entries[2].Time = zero.Add(-time.Minute)
-	drawn := newTimeline("r0", Result{Outcome: Failed, Started: zero}, entries)
+	drawn := newTimeline("r0", Result{Outcome: Failed, Started: zero}, entries, maxMarks)
 	g.Expect(drawn.Marks).To(HaveLen(300))
 	g.Expect(drawn.Omitted).To(Equal(702))
 	g.Expect(drawn.Marks[0]).To(And(HaveField("X", "0.00%"), HaveField("At", "-60.000s")))

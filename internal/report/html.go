@@ -2,14 +2,12 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io/fs"
-	"slices"
 
 	"github.com/telltale/telltale/internal/printable"
 )
@@ -43,25 +41,16 @@ func joined(glob string) (text string) {
 // renderHTML draws the report, with timelines from the evidence under dir. Where there is too much, the worst results
 // get the room.
 func renderHTML(dir string, r *Report) ([]byte, error) {
-	worstFirst := make([]int, len(r.Results))
-	for i := range worstFirst {
-		worstFirst[i] = i
-	}
-	rank := func(i int) int {
-		if r.Results[i].NotRun { // there can be many of these, and they have nothing to show
-			return len(outcomes)
-		}
-		return slices.Index(outcomes, r.Results[i].Outcome)
-	}
-	slices.SortStableFunc(worstFirst, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
+	l := newListing(r)
+	worstFirst := l.worstFirst()
 	worstFirst = worstFirst[:min(len(worstFirst), maxRows)]
-	bodies, err := renderBodies(dir, r, worstFirst)
+	bodies, err := renderBodies(dir, l, worstFirst)
 	if err != nil {
 		return nil, err
 	}
 	for limit := maxRows; ; limit /= 2 {
 		var b bytes.Buffer
-		err := pageTemplate.Execute(&b, newPage(r, worstFirst[:min(len(worstFirst), limit)], bodies, limit))
+		err := pageTemplate.Execute(&b, newPage(l, worstFirst[:min(len(worstFirst), limit)], bodies, limit))
 		if err != nil || b.Len() <= maxPage || limit == 0 {
 			return b.Bytes(), err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,6 +37,7 @@ func Merge(dirs []string, out string) (*Report, error) {
 		return nil, err
 	}
 	merged := &Report{Command: MergeCommand, Sweep: !slices.ContainsFunc(inputs, func(in input) bool { return !in.Sweep })}
+	merged.Workloads = map[string]string{}
 	var versions, planes, releases []string
 	for n, run := range runs {
 		versions, planes = append(versions, run.kubernetes), append(planes, run.plane)
@@ -87,7 +89,8 @@ func joinGroup(group []Result) Result {
 		worst.Members = distinct(members)
 	}
 	if worst.Accept != nil {
-		worst.Accept.IDs = distinct(toAccept)
+		// The command names a shard's folder, in which the finding may have fewer members.
+		worst.Accept.IDs, worst.Accept.Command = distinct(toAccept), nil
 	}
 	return worst
 }
@@ -224,21 +227,33 @@ func (r *Report) absorb(in input, out, folder string) {
 	for _, text := range in.Errors {
 		r.Errors = append(r.Errors, in.title()+": "+text)
 	}
-	for _, result := range in.Results {
-		result.Kubernetes, result.Plane = cmp.Or(result.Kubernetes, in.Kubernetes), cmp.Or(result.Plane, in.Plane)
-		if from := result.Evidence; from != "" {
-			result.Evidence = ""
-			to := path.Join(folder, strings.TrimPrefix(from, EvidenceDir+"/"))
-			if entries, err := readEvidence(in.dir, from); err != nil {
-				result.Notes = append(result.Notes, "evidence was not copied: it is missing, damaged or outside its report's folder")
-			} else if err := evidence.Write(filepath.Join(out, filepath.FromSlash(to)), entries); err != nil {
-				r.Errors = append(r.Errors, fmt.Sprintf("copying the evidence of %s: %v", result.ID, err))
-			} else {
-				result.Evidence = to
-			}
-		}
-		r.Results = append(r.Results, result)
+	if len(in.endings()) > 0 {
+		r.OutOfBudget, r.Resume = r.OutOfBudget || in.OutOfBudget, append(r.Resume, in.Resume...)
 	}
+	maps.Copy(r.Workloads, in.Workloads)
+	for _, result := range in.Results {
+		r.Results = append(r.Results, r.adopt(result, in, out, folder))
+	}
+	for _, result := range in.FindingTrials {
+		r.FindingTrials = append(r.FindingTrials, r.adopt(result, in, out, folder))
+	}
+}
+
+// adopt copies the evidence of an input's result, and returns the result as r has it.
+func (r *Report) adopt(result Result, in input, out, folder string) Result {
+	result.Kubernetes, result.Plane = cmp.Or(result.Kubernetes, in.Kubernetes), cmp.Or(result.Plane, in.Plane)
+	if from := result.Evidence; from != "" {
+		result.Evidence = ""
+		to := path.Join(folder, strings.TrimPrefix(from, EvidenceDir+"/"))
+		if entries, err := readEvidence(in.dir, from); err != nil {
+			result.Notes = append(result.Notes, "evidence was not copied: it is missing, damaged or outside its report's folder")
+		} else if err := evidence.Write(filepath.Join(out, filepath.FromSlash(to)), entries); err != nil {
+			r.Errors = append(r.Errors, fmt.Sprintf("copying the evidence of %s: %v", result.ID, err))
+		} else {
+			result.Evidence = to
+		}
+	}
+	return result
 }
 
 // readEvidence follows no path or link that leaves dir.

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/telltale/telltale/internal/printable"
@@ -23,6 +24,10 @@ type page struct {
 	Tally, Setting, Subjects string
 	Footer                   string
 	Problems                 []string
+	Endings                  []ending
+	Resume                   []string
+	Ranking                  []*row
+	Notes                    []*note
 	Gaps                     []gap
 	Filters                  []filter
 	Differing, Alike         grid
@@ -44,6 +49,17 @@ type filter struct {
 	Count   int
 }
 
+// note is a remark, with the results that have it.
+type note struct {
+	Text string
+	Rows []*row
+	// More counts the results that are not listed.
+	More int
+}
+
+// maxNoteRows is how many results are listed with a note.
+const maxNoteRows = 3
+
 type section struct {
 	Name string
 	Rows []*row
@@ -57,7 +73,23 @@ type row struct {
 	Open    bool
 	// Body is the output of the template "body".
 	Body template.HTML
+	// ID is the result's own, and Aliases has a line for each other id that leads to it: those of a finding's members and trials.
+	ID, Aliases string
+	// Standing, Harm and Position describe a finding in the ranked list.
+	Standing, Harm, Position string
+	// Related are a finding's trials, or a trial's findings, as RelatedAs says.
+	Related   []related
+	RelatedAs string
 }
+
+// related names another result. It has no Row if the page does not show that one.
+type related struct {
+	Name string
+	Row  *row
+}
+
+// maxRelated is how many of them a row lists.
+const maxRelated = 200
 
 // grid is some rows of the matrix.
 type grid struct {
@@ -71,13 +103,14 @@ type gridLine struct {
 	Cells []*row
 }
 
-func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) page {
+func newPage(l listing, shown []int, bodies map[int]template.HTML, limit int) page {
+	r := l.Report
 	p := page{
 		Policy: fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'; img-src data:; base-uri 'none'; form-action 'none'",
 			digest(pageStyle), digest(pageScript)),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Verdict: r.Verdict, Tone: "bad", Unit: r.unit(), ExitStatus: r.ExitStatus, Tally: r.tally(), Setting: brief(r.describeSetting()),
-		Subjects: brief(r.subjects()), Footer: brief("telltale " + r.Telltale), Omitted: len(r.Results) - len(shown),
+		Subjects: brief(r.subjects()), Footer: brief("telltale " + r.Telltale), Omitted: len(l.all) - len(shown),
 		Problems: firstOf(r.Problems(), maxProblems, printable.Text), Gaps: r.gaps(limit),
 	}
 	if r.ExitStatus == ExitOK {
@@ -85,6 +118,7 @@ func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) pa
 	}
 	if r.Sweep {
 		p.Tally = r.sweepTally()
+		p.explainEnding(r)
 	}
 	if !r.Started.IsZero() {
 		p.Footer += ", started " + r.Started.UTC().Format(time.DateTime) + " UTC"
@@ -94,19 +128,56 @@ func newPage(r *Report, shown []int, bodies map[int]template.HTML, limit int) pa
 			p.Filters = append(p.Filters, filter{outcome, p.words(outcome), n})
 		}
 	}
-	names, rows := r.names(), map[int]*row{}
+	rows := map[int]*row{}
 	for _, i := range shown {
-		rows[i] = p.newRow(i, names[i], r.Results[i], bodies[i])
-		rows[i].Open = r.Results[i].Outcome.Bad() && !r.Results[i].NotRun && len(rows) <= 3
-		p.addToSection(rows[i], r.Results[i])
+		result := l.all[i]
+		rows[i] = p.newRow(i, l.names[i], result, bodies[i])
+		// The ranked list leads to the other findings.
+		rows[i].Open = result.Outcome.Bad() && !result.NotRun && !result.Starved && (len(rows) == 1 || len(rows) <= 3 && !r.Sweep)
+		p.addToSection(rows[i], result, l.isTrial(i))
+		if !l.isTrial(i) {
+			p.addNotes(rows[i], result.Notes)
+		}
+		if result.finding() {
+			p.Ranking = append(p.Ranking, rows[i])
+		}
 	}
-	p.Coverage = r.coverage(rows, limit)
+	l.relate(rows)
+	p.Coverage = l.coverage(rows, limit)
 	p.compare(r.matrix(), rows)
 	return p
 }
 
+// explainEnding says why a sweep has not finished, in place of the Problems that would say so again.
+func (p *page) explainEnding(r *Report) {
+	p.Endings = r.endings()
+	if len(p.Endings) == 0 {
+		return
+	}
+	rest := Report{Sweep: true, Verdict: r.Verdict, ExitStatus: r.ExitStatus}
+	p.Problems = rest.Problems()
+	for _, command := range r.Resume[:min(len(r.Resume), maxProblems)] {
+		p.Resume = append(p.Resume, printable.Command(command))
+	}
+}
+
+func (p *page) addNotes(r *row, notes []string) {
+	for _, text := range notes {
+		text = brief(text)
+		switch i := slices.IndexFunc(p.Notes, func(n *note) bool { return n.Text == text }); {
+		case i < 0 && len(p.Notes) < maxProblems:
+			p.Notes = append(p.Notes, &note{Text: text, Rows: []*row{r}})
+		case i < 0: // the result's own row has it
+		case len(p.Notes[i].Rows) < maxNoteRows:
+			p.Notes[i].Rows = append(p.Notes[i].Rows, r)
+		default:
+			p.Notes[i].More++
+		}
+	}
+}
+
 func (p *page) words(o Outcome) string {
-	if words := map[Outcome]string{Failed: "new finding", ExpectedFailure: "accepted"}[o]; words != "" && p.Unit == "trial" {
+	if words := map[Outcome]string{Failed: "new finding", ExpectedFailure: "known finding"}[o]; words != "" && p.Unit == "trial" {
 		return words
 	}
 	return o.words()
@@ -116,9 +187,19 @@ func (p *page) newRow(i int, name string, result Result, body template.HTML) *ro
 	r := &row{
 		Anchor: anchor(i), Name: brief(name), Level: brief(result.Level), Sentence: brief(result.Sentence), Link: template.URL((&url.URL{Fragment: brief(name)}).String()),
 		Label: result.Outcome.label(), Words: p.words(result.Outcome), Seconds: fmt.Sprintf("%.1fs", result.Seconds), Outcome: result.Outcome.known(), Body: body,
+		ID: brief(result.ID),
 	}
 	if result.finding() {
 		r.Level, r.Seconds = "", printable.Count(len(result.Trials), "trial")
+		r.Sentence, r.Standing, r.Harm = result.gist(), standingWords[result.standing()].word, harmWords[result.harm()]
+		var aliases []string
+		for _, id := range slices.Concat(result.Members, result.Trials) {
+			aliases = append(aliases, brief(result.suite()+"/"+id))
+		}
+		r.Aliases = strings.Join(aliases, "\n")
+		if len(result.Source) > 0 {
+			r.Position = brief(result.Source[0].Position())
+		}
 	} else if result.Level == SweepLevel {
 		r.Level = ""
 	}
@@ -126,10 +207,14 @@ func (p *page) newRow(i int, name string, result Result, body template.HTML) *ro
 }
 
 // addToSection puts a row into the section of its suite or, in a sweep, of its status.
-func (p *page) addToSection(r *row, result Result) {
+func (p *page) addToSection(r *row, result Result, ofFinding bool) {
 	sections, name := &p.Sections, brief(result.suite())
-	if i := slices.IndexFunc(findingStatuses, func(s findingStatus) bool { return s.outcome == result.Outcome }); i >= 0 && result.finding() {
-		sections, name = &p.First, findingStatuses[i].title
+	if result.finding() {
+		sections, name = &p.First, standingWords[result.standing()].title
+	} else if ofFinding {
+		name = "The trials of " + name + " that broke a rule"
+	} else if result.Level == SweepLevel && result.Starved {
+		name = "Trials that the machine has left without a result"
 	} else if result.Level == SweepLevel && result.Outcome.Bad() && !result.NotRun {
 		sections, name = &p.First, "Errors"
 	} else if result.Level == SweepLevel {
@@ -176,7 +261,7 @@ func (r *Report) gaps(limit int) (gaps []gap) {
 	add("not-run", why+printable.Count(len(r.notRunIDs()), r.unit())+" did not run", r.notRunIDs())
 	var skipped []string
 	for i, name := range r.names() {
-		if result := r.Results[i]; result.Outcome == Skipped && !result.Optional {
+		if result := r.Results[i]; result.Outcome == Skipped && !result.Optional && !result.Starved {
 			skipped = append(skipped, name+": "+result.reason())
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/telltale/telltale/internal/record/evidence"
@@ -18,6 +19,27 @@ type picked struct {
 	gap int
 	// near marks one of the listedLog.
 	near bool
+	// quote marks a line of the log that quotes the fault.
+	quote bool
+}
+
+// maxQuotes is how many lines that quote the fault are sure of a place.
+const maxQuotes = 3
+
+// quotes returns the indexes of the first lines of the log that quote an injected error, and of the finding's own line.
+func quotes(entries []evidence.Folded, replies evidence.Replies, pivot time.Time, logLine string) (indexes []int) {
+	for i, e := range entries {
+		if len(indexes) < maxQuotes && e.Lane == evidence.Log && !e.Time.Before(pivot) && replies.QuotedIn(e.Summary) {
+			indexes = append(indexes, i)
+		}
+	}
+	own, _, _ := strings.Cut(strings.Trim(logLine, "…"), "\n")
+	if i := slices.IndexFunc(entries, func(e evidence.Folded) bool {
+		return own != "" && e.Lane == evidence.Log && strings.Contains(e.Summary, own)
+	}); i >= 0 {
+		indexes = append(indexes, i)
+	}
+	return indexes
 }
 
 func quiet(e evidence.Entry) bool {
@@ -37,7 +59,7 @@ var shares = [...]int{faults: 3, story: 3, calls: 2, logLines: 4, routine: 1}
 
 func kindOf(e evidence.Entry) int {
 	switch {
-	case e.Lane == evidence.Fault:
+	case e.Lane == evidence.Fault || e.Injected:
 		return faults
 	case e.Lane == evidence.Log:
 		return logLines
@@ -49,9 +71,9 @@ func kindOf(e evidence.Entry) int {
 	return story
 }
 
-// mostRelevant returns at most limit entries. If the entries of a kind do not all fit, it takes those around the pivot and the last
-// few.
-func mostRelevant(entries []evidence.Folded, pivot time.Time, limit int) (chosen []picked) {
+// mostRelevant returns the quoting entries, and at most limit others. If the entries of a kind do not all fit, it takes those around
+// the pivot and the last few.
+func mostRelevant(entries []evidence.Folded, pivot time.Time, quoting []int, limit int) (chosen []picked) {
 	var kinds [len(shares)][]int
 	for i, e := range entries {
 		kinds[kindOf(e.Entry)] = append(kinds[kindOf(e.Entry)], i)
@@ -79,11 +101,12 @@ func mostRelevant(entries []evidence.Folded, pivot time.Time, limit int) (chosen
 	set(near, kinds[logLines], listedLog)
 	gap := 0
 	for i, e := range entries {
-		if !kept[i] {
+		quote := slices.Contains(quoting, i)
+		if !kept[i] && !quote {
 			gap += e.Count
 			continue
 		}
-		chosen, gap = append(chosen, picked{e, gap, near[i]}), 0
+		chosen, gap = append(chosen, picked{e, gap, near[i], quote}), 0
 	}
 	return chosen
 }

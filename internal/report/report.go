@@ -78,7 +78,18 @@ type Report struct {
 	// Sweep marks the report of a sweep. Plan has all its trials, including those that did not run.
 	Sweep bool    `json:"sweep,omitempty"`
 	Plan  []Trial `json:"plan,omitempty"`
+	// FindingTrials has a result for each trial that shows a finding, with that trial's own evidence. They decide nothing.
+	FindingTrials []Result `json:"findingTrials,omitempty"`
+	// Workloads has the file of each workload by its name. The path is relative to the root of its repository, if it is in one.
+	Workloads map[string]string `json:"workloads,omitempty"`
+	// OutOfBudget says that the time budget has kept trials from running.
+	OutOfBudget bool `json:"outOfBudget,omitempty"`
+	// Resume has the command that goes on with the sweep. A merged report has one for each sweep that has not finished.
+	Resume []Arguments `json:"resume,omitempty"`
 }
+
+// Arguments are a command that is not yet quoted for a shell.
+type Arguments []string
 
 // Trial is one in a sweep's plan.
 type Trial struct {
@@ -97,6 +108,8 @@ type Acceptance struct {
 	Key  string `json:"key"`
 	// IDs go under the key, each with a reason. Without any, the key's own value is the reason.
 	IDs []string `json:"ids,omitempty"`
+	// Command writes them there, if it is given --why.
+	Command Arguments `json:"command,omitempty"`
 }
 
 // Shard says which part of a selection a run held.

@@ -118,7 +118,7 @@ func TestTheTableOfFindingsEndsAtTheTerminalsEdge(t *testing.T) {
 
 func TestCoverageHasEachTrialOfThePlan(t *testing.T) {
 	var lines []string
-	for _, table := range sweptReport(t, t.TempDir(), 0).coverage(nil, maxRows) {
+	for _, table := range newListing(sweptReport(t, t.TempDir(), 0)).coverage(nil, maxRows) {
 		lines = append(lines, fmt.Sprintf("%s %d/%d %s", table.Phase, table.Ran, table.Planned, table.Faults))
 		for _, line := range table.Lines {
 			for _, cell := range line.Cells {
@@ -135,7 +135,7 @@ func TestCoverageHasEachTrialOfThePlan(t *testing.T) {
 
 func TestWhatIsCutIsFarFromTheFault(t *testing.T) {
 	g := NewWithT(t)
-	drawn := newTimeline("r0", Result{Outcome: Failed, Started: zero}, chatter())
+	drawn := newTimeline("r0", Result{Outcome: Failed, Started: zero}, chatter(), maxMarks)
 	has := func(summary string) bool {
 		return slices.ContainsFunc(drawn.Marks, func(m mark) bool { return m.Summary == summary })
 	}

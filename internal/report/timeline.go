@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// How many entries the page draws for a result that needs explaining, and for one that passed.
+	// How many entries the page draws for a result that needs explaining, for another trial of a finding, and for a pass.
 	maxMarks       = 300
+	maxMarksTrial  = 60
 	maxMarksPassed = 30
 	// maxRecord is the most bytes of one raw record that the page shows.
 	maxRecord = 6 << 10
@@ -58,18 +59,16 @@ type mark struct {
 	// Gap is how many entries have been left out just before it.
 	Gap             int
 	Quiet, Injected bool
+	// Quote marks a line of the log that quotes the fault.
+	Quote bool
 }
 
-func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
+func newTimeline(anchor string, r Result, all []evidence.Entry, limit int) *timeline {
 	if len(all) == 0 {
 		return nil
 	}
-	limit := maxMarks
-	if !r.Outcome.NeedsExplaining() {
-		limit = maxMarksPassed
-	}
-	pivot := evidence.Pivot(all)
-	entries := mostRelevant(evidence.Fold(evidence.Sorted(all)), pivot, limit)
+	pivot, folded := evidence.Pivot(all), evidence.Fold(evidence.Sorted(all))
+	entries := mostRelevant(folded, pivot, quotes(folded, evidence.InjectedReplies(all), pivot, r.LogLine), limit)
 	zero := r.zero()
 	if zero.IsZero() {
 		zero = entries[0].Time
@@ -94,7 +93,7 @@ func newTimeline(anchor string, r Result, all []evidence.Entry) *timeline {
 			Anchor: fmt.Sprintf("%s-e%d", anchor, i), X: x(seconds), Y: laneY(row), At: fmt.Sprintf("%+.3fs", seconds),
 			Lane: brief(string(e.Lane)), Class: laneTitles[row].lane, Summary: brief(e.Summary), Record: rawText(e.Entry),
 			Count: e.Count, LastX: x(last), LastAt: fmt.Sprintf("%+.3fs", last), Gap: e.gap,
-			Quiet: quiet(e.Entry) && (!e.near || !r.Outcome.NeedsExplaining()), Injected: e.Injected,
+			Quiet: quiet(e.Entry) && !e.quote && (!e.near || !r.Outcome.NeedsExplaining()), Injected: e.Injected, Quote: e.quote,
 		}
 		t.Omitted -= e.Count
 		if m.Quiet {

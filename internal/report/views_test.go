@@ -16,17 +16,15 @@ type viewer struct {
 	theme  string
 }
 
-// inEveryView runs checks in both themes, on a desktop and on a phone.
+// inEveryView runs checks on a light desktop and on a dark phone. A theme changes only colours, and a width only the layout.
 func inEveryView(t *testing.T, checks func(viewer)) {
 	b := newTab(t)
-	for _, width := range []int{1280, 375} {
-		for _, theme := range []string{"light", "dark"} {
-			t.Run(fmt.Sprint(theme, "-", width), func(t *testing.T) {
-				b.t = t
-				b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false})
-				checks(viewer{b, t, theme})
-			})
-		}
+	for theme, width := range map[string]int{"light": 1280, "dark": 375} {
+		t.Run(fmt.Sprint(theme, "-", width), func(t *testing.T) {
+			b.t = t
+			b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false})
+			checks(viewer{b, t, theme})
+		})
 	}
 }
 

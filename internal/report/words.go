@@ -209,9 +209,12 @@ func (r Result) remainder() string {
 	return rest
 }
 
+// placeholderReason is what the user is to replace.
+const placeholderReason = "WHY IT IS SO"
+
 // lines are the YAML to paste.
 func (a Acceptance) lines() string {
-	const reason = "WHY IT IS SO"
+	const reason = placeholderReason
 	data, _ := yaml.Marshal(map[string]string{a.Key: reason}) // a map of strings always encodes
 	if len(a.IDs) > 0 {
 		data = append(bytes.TrimSuffix(data, []byte(" "+reason+"\n")), '\n')

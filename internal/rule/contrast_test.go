@@ -24,10 +24,10 @@ func TestAContrastShowsWhereASilentTrialPartsFromTheCleanRun(t *testing.T) {
 	g.Expect(c.Calls.Items).To(HaveExactElements(
 		evidence.CallPair{Phase: "create", Call: "create configmaps ns/c", Clean: "201", Trial: "403 (injected)", Injected: true},
 		evidence.CallPair{Phase: "create", Call: "patch widgets/status ns/w", Clean: "200"}))
-	created := evidence.Change{Text: "created\nfinalizers = [f]"}
-	g.Expect(c.Clean.Items).To(HaveExactElements(created, evidence.Change{Seconds: 0.2, Text: "phase = Ready", Only: true}))
+	created := evidence.Change{Seconds: 1, Text: "created\nfinalizers = [f]"}
+	g.Expect(c.Clean.Items).To(HaveExactElements(created, evidence.Change{Seconds: 1.2, Text: "phase = Ready", Only: true}))
 	g.Expect(c.Trial.Items).To(HaveExactElements(created,
-		evidence.Change{Seconds: 0.1, Text: "the fault fires", Fault: true}, evidence.Change{Seconds: 1, Text: "phase = Pending", Only: true}))
+		evidence.Change{Seconds: 1.1, Text: "the fault fires", Fault: true}, evidence.Change{Seconds: 2, Text: "phase = Pending", Only: true}))
 	g.Expect(c.End.Items).To(ContainElement(evidence.Deviation{Text: "ConfigMap ns/c", Lacking: true}))
 }
 

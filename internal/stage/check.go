@@ -171,7 +171,7 @@ func (st *Stage) perform(run context.Context, c *Case, redactor *secret.Redactor
 	if err := errors.Join(cleanUpErr, scratch.RemoveAll(st.workDir)); err != nil {
 		addError(result, fmt.Errorf("cleaning up: %w", err))
 	}
-	entries = append(entries, s.output(begun, evidence.Pivot(entries))...)
+	entries = append(entries, s.output(begun, entries)...)
 	skippedBefore := s.Plane.Clock.At(begun).Sub(begun)
 	for i := range entries { // so that the timeline begins at the real time, and goes on in the subject's
 		entries[i].Time = s.Plane.Clock.At(entries[i].Time).Add(-skippedBefore)

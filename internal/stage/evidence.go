@@ -48,7 +48,7 @@ func (s *Session) evidence(since time.Time) []evidence.Entry {
 		entries = append(entries, source()...)
 	}
 	for _, other := range s.others {
-		entries = append(append(entries, other.evidence(since)...), other.output(since, evidence.Pivot(entries))...)
+		entries = append(append(entries, other.evidence(since)...), other.output(since, entries)...)
 	}
 	return entries
 }

@@ -21,12 +21,13 @@ const (
 	keyLines = 200
 )
 
-// output returns the subject's, as evidence.
-func (s *Session) output(since, pivot time.Time) (entries []evidence.Entry) {
+// output returns the subject's, as evidence. The other entries say what the fault did, and when.
+func (s *Session) output(since time.Time, others []evidence.Entry) (entries []evidence.Entry) {
+	pivot, replies := evidence.Pivot(others), evidence.InjectedReplies(others)
 	add := func(name string, processes ...*supervise.Process) {
 		for _, process := range processes {
 			lines := slices.DeleteFunc(process.Output.All(), func(line supervise.Line) bool { return !line.Time.After(since) })
-			for _, line := range abridge(lines, pivot, logEvidence, s.Secrets) {
+			for _, line := range abridge(lines, pivot, replies, logEvidence, s.Secrets) {
 				entries = append(entries, evidence.Entry{Time: line.Time, Lane: evidence.Log, Summary: strings.TrimPrefix(name+": ", ": ") + line.Text})
 			}
 		}
@@ -41,8 +42,9 @@ func (s *Session) output(since, pivot time.Time) (entries []evidence.Entry) {
 	return entries
 }
 
-// abridge keeps about size bytes around a moment and as many at the end, and puts a line of its own where it leaves any out.
-func abridge(lines []supervise.Line, pivot time.Time, size int, secrets *secret.Redactor) (kept []supervise.Line) {
+// abridge keeps about size bytes around a moment and as many at the end, and the first line since the moment that quotes a reply.
+// It puts a line of its own where it leaves any out.
+func abridge(lines []supervise.Line, pivot time.Time, replies evidence.Replies, size int, secrets *secret.Redactor) (kept []supervise.Line) {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		if len(line.Text) > maxLine { // it is redacted first, because half a secret cannot be recognised
@@ -61,9 +63,10 @@ func abridge(lines []supervise.Line, pivot time.Time, size int, secrets *secret.
 		return lines
 	}
 	from, to := evidence.Near(at, size, total)
+	quote := slices.IndexFunc(lines, func(line supervise.Line) bool { return !line.Time.Before(pivot) && replies.QuotedIn(line.Text) })
 	next, mark := 0, secrets.Lines()
 	for i, line := range lines {
-		if (offsets[i+1] <= from || offsets[i] >= to) && offsets[i+1] <= total-size {
+		if (offsets[i+1] <= from || offsets[i] >= to) && offsets[i+1] <= total-size && i != quote {
 			continue
 		}
 		if i > next {

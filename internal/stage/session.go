@@ -51,7 +51,7 @@ type Session struct {
 	sources   []func() []evidence.Entry
 	deferred  []func(context.Context) error
 	others    []*Session // on second planes
-	// recording is when Record was called.
+	// recording is the zero of the timeline.
 	recording time.Time
 
 	mu     sync.Mutex
@@ -118,6 +118,9 @@ func (s *Session) Record() (err error) {
 	}
 	return nil
 }
+
+// CountFrom moves the zero of the timeline to a later moment of the wall clock.
+func (s *Session) CountFrom(zero time.Time) { s.recording = zero }
 
 // SyncAudit returns once Log has every request that the apiserver has received by now, though perhaps without its status yet.
 func (s *Session) SyncAudit() error {

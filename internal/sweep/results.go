@@ -22,6 +22,7 @@ func (l *ledger) id(name string) string { return l.Workload + "/" + name }
 // conclude completes the report.
 func (l *ledger) conclude() {
 	l.Header.Sweep, l.Header.Results, l.Header.Plan = true, l.results(), nil
+	l.Header.FindingTrials = l.findingTrials()
 	for _, t := range l.plan.Trials {
 		planned := report.Trial{ID: l.id(t.Name), Phase: string(t.Phase), Target: t.Target, Fault: t.Effect}
 		if !l.Terms.Strict {
@@ -150,7 +151,7 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 	if f.Reason != "" {
 		result.Outcome = report.ExpectedFailure
 	} else {
-		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding}
+		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding, Command: []string{l.Rerun[0], "accept", l.Out, f.ID}}
 	}
 	result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
 	if r, err := l.recordOf(shown); err == nil { // as it was when it was judged

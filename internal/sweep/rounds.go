@@ -149,6 +149,7 @@ func (s *sweep) repeat(e *entry) bool {
 // explainCut reports an error for runs that were cut off, unless the sweep has ended for another reason than its budget.
 func (s *sweep) explainCut(budget context.Context, text string) {
 	if engine.RanOut(budget) && len(s.Report.Errors) == 0 {
+		s.Report.OutOfBudget = true
 		s.Error(text)
 	}
 }
@@ -187,6 +188,7 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 	if len(cut) > 0 && len(cut) == len(trials) {
 		s.explainCut(budget, "the time budget ran out before any trial had ended")
 	} else if len(cut) > 0 && ctx.Err() == nil {
+		s.Report.OutOfBudget = true
 		s.Console.Progress("the time budget ran out, with " + printable.Count(len(cut), "trial") + " not run")
 	}
 	for more := true; more && ctx.Err() == nil; more = s.compareWithBase(ctx) { // a new member of an old finding needs a replay of its own

@@ -96,6 +96,7 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
 	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun(), Out: o.Out}, "")
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
+	s.fillHeader()
 	if o.Resume {
 		if err := s.resume(); err != nil {
 			return report.ExitUsage, err

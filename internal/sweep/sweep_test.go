@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,14 +99,18 @@ func TestASoundControllerPassesAndAFaultThatNeverFiresDoesNot(t *testing.T) {
 
 func TestSilenceIsOneFindingWithAReplayCommand(t *testing.T) {
 	o := toyOptions(t, "silent", "within: {tell: 3s}", refusedCreate, "*-configmaps.failing")
-	finding := last(expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "tells.create.create-configmaps": report.Failed}))
-	g := NewWithT(t)
+	r := expect(t, o, report.ExitFailed, map[string]report.Outcome{"clean": report.Passed, "tells.create.create-configmaps": report.Failed})
+	g, finding := NewWithT(t), last(r)
+	g.Expect(r.FindingTrials).To(ConsistOf(HaveField("Evidence", "evidence/toy/"+refusedCreate), HaveField("Evidence", "evidence/toy/create.create-configmaps.failing")))
+	fired := finding.Timeline[slices.IndexFunc(finding.Timeline, func(e evidence.Entry) bool { return e.Injected })].Time.Sub(finding.Started)
+	g.Expect(finding.Contrast.Trial.Items).To(ContainElement(And(HaveField("Fault", true), HaveField("Seconds", BeNumerically("~", fired.Seconds(), 0.001)))), "one clock")
 	g.Expect(finding.Trials).To(ConsistOf(refusedCreate, "create.create-configmaps.failing"))
 	g.Expect(finding.Rerun[1:]).To(Equal([]string{"sweep", o.Workload, "--timeout-factor", "0.5",
 		"--out", filepath.Join(o.Out, "again/create-create-configmaps-refused"), "--focus", refusedCreate}))
 	g.Expect(sourceLine(t, finding)).To(ContainSubstring(`made, err := core.ConfigMaps("default").Create(`))
 	g.Expect(finding.Pin[1:]).To(Equal([]string{"pin", o.Out, "tells.create.create-configmaps"}))
-	g.Expect(finding.Accept).To(Equal(&report.Acceptance{File: o.Workload, Key: "accepted", IDs: []string{"tells.create.create-configmaps"}}))
+	g.Expect(finding.Accept).To(Equal(&report.Acceptance{File: o.Workload, Key: "accepted", IDs: []string{"tells.create.create-configmaps"},
+		Command: []string{finding.Pin[0], "accept", o.Out, "tells.create.create-configmaps"}}))
 	g.Expect(finding.Contrast.Calls.Items).To(ContainElement(And(HaveField("Call", "create configmaps default/w"), HaveField("Clean", "201"), HaveField("Injected", true))))
 	g.Expect(evidence.Read(filepath.Join(o.Out, finding.Evidence))).To(ContainElement(HaveField("Raw", MatchRegexp(
 		`"request":{"method":"POST","path":"/api/v1/namespaces/default/configmaps","object":"w"},"reply":{"status":403,"injected":true,"body":{"kind":"Status".*"reason":"Forbidden"`))))
@@ -166,6 +171,7 @@ func TestABudgetTooShortForAnythingIsNoPass(t *testing.T) {
 	o.Budget = time.Millisecond
 	r := expect(t, o, report.ExitError, map[string]report.Outcome{})
 	NewWithT(t).Expect(r).To(And(HaveField("Errors", ConsistOf(ContainSubstring("budget ran out during the clean runs"))), HaveField("NotRun", ConsistOf("toy/clean"))))
+	NewWithT(t).Expect(r).To(And(HaveField("OutOfBudget", true), HaveField("Resume", ConsistOf(ContainElements(o.Workload, "--out", o.Out, "--resume")))))
 }
 
 func TestAFocusThatMatchesNothingIsRefused(t *testing.T) {

@@ -39,7 +39,7 @@ type CallPair struct {
 
 // Change is something that happened to an object, or to the fault.
 type Change struct {
-	// Seconds count from when the objects were first applied.
+	// Seconds are on the clock of the trial's timeline. A clean run's are shifted, so that both runs apply their objects at the same time.
 	Seconds float64 `json:"seconds"`
 	Text    string  `json:"text"`
 	// Only says that the other run has no such change.

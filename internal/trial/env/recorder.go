@@ -53,6 +53,7 @@ func startRecorder(ctx context.Context, e *Env) (*Recorder, error) {
 		name: e.Setup.Name, session: e.Session, clock: e.Clock, servers: e.Servers, objects: e.Objects, restarter: e.Restarter, faults: e.Faults,
 		zero: e.Clock.Now(), journal: newJournal(e.Plane, origin), marker: newMarker(e.Session, e.DigestKey, e.Objects),
 	}
+	e.CountFrom(e.Plane.Clock.Wall(r.zero)) // so that the evidence and the record give an event the same time
 	e.Collect(r.evidence)
 	e.Collect(e.Servers.evidence)
 	e.Defer(func(ctx context.Context) error {
