@@ -17,6 +17,8 @@ inputs:
     description: The time after which a sweep stops, such as 10m.
   binary:
     description: The program that ${BINARY} stands for in the subject.
+  base:
+    description: The same program as built from the target branch. A finding that it has too fails nothing.
   level:
     description: core, or strict for both levels.
     default: core
@@ -40,8 +42,11 @@ inputs:
     description: The folder for the reports.
     default: telltale-out
   artifact:
-    description: The name under which the reports are uploaded, which must differ between jobs. Empty uploads nothing.
+    description: The name under which the reports are uploaded, which must differ between jobs. A second use in one job adds -2. Empty uploads nothing.
     default: telltale-report
+  upload-sarif:
+    description: true to upload a sweep's findings to code scanning, which needs the permission security-events write.
+    default: "false"
 
 runs:
   using: composite
@@ -49,6 +54,14 @@ runs:
     - id: source
       shell: bash
       run: '"$GITHUB_ACTION_PATH/hack/action.sh" digest >>"$GITHUB_OUTPUT"'
+    - id: use
+      shell: bash
+      env:
+        INPUT_ARTIFACT: ${{ inputs.artifact }}
+        INPUT_WORKLOAD: ${{ inputs.workload }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_KUBERNETES: ${{ inputs.kubernetes }}
+      run: '"$GITHUB_ACTION_PATH/hack/action.sh" use >>"$GITHUB_OUTPUT"'
     - id: restore
       uses: actions/cache/restore@v5
       with:
@@ -64,6 +77,8 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_SUBJECT: ${{ inputs.subject }}
         INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         INPUT_LEVEL: ${{ inputs.level }}
         INPUT_FOCUS: ${{ inputs.focus }}
         INPUT_KUBERNETES: ${{ inputs.kubernetes }}
@@ -87,5 +102,17 @@ runs:
     - if: ${{ !cancelled() && inputs.artifact != '' }}
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ inputs.artifact }}${{ steps.use.outputs.artifact-suffix }}
         path: ${{ inputs.out }}
+    - id: sarif
+      if: ${{ !cancelled() && inputs.upload-sarif == 'true' }}
+      shell: bash
+      env:
+        INPUT_OUT: ${{ inputs.out }}
+      run: '"$GITHUB_ACTION_PATH/hack/action.sh" sarif >>"$GITHUB_OUTPUT"'
+    - if: ${{ !cancelled() && steps.sarif.outputs.file != '' }}
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.sarif.outputs.file }}
+        # An upload replaces the alerts of its category, so each workload, shard and version has its own.
+        category: telltale:${{ inputs.workload }}:${{ inputs.shard }}:${{ inputs.kubernetes }}${{ steps.use.outputs.category-suffix }}

@@ -3,6 +3,8 @@
 #   action.sh digest        prints a digest of telltale's source, which keys the cache
 #   action.sh content DIR   prints a digest of which programs a cache holds, if it holds any
 #   action.sh namespaces    lets ordinary users make namespaces, on a runner that GitHub throws away after the job
+#   action.sh use           notes a use of the action, and prints suffixes that keep its uploads apart from earlier ones of the job
+#   action.sh sarif         prints the path of the SARIF file to upload, if this use has finished a sweep
 #   action.sh run           builds telltale unless it is cached, and runs it with the INPUT_ variables as flags
 set -euo pipefail
 
@@ -45,16 +47,48 @@ refuse() {
 	exit 2
 }
 
+# suffix prints nothing the first time that a job gives it a name, then -2, -3 and so on.
+suffix() {
+	uses=$RUNNER_TEMP/telltale-uses/$(shasum -a 256 <<<"$1" | cut -c 1-16)
+	echo >>"$uses"
+	count=$(($(wc -l <"$uses")))
+	[[ $count == 1 ]] || echo "-$count"
+}
+
+use() {
+	mkdir -p "$RUNNER_TEMP/telltale-uses"
+	touch "$RUNNER_TEMP/telltale-uses/latest"
+	echo "artifact-suffix=$(suffix "artifact ${INPUT_ARTIFACT-}")"
+	echo "category-suffix=$(suffix "category ${INPUT_WORKLOAD-}:${INPUT_SHARD-}:${INPUT_KUBERNETES-}")"
+}
+
+# Code scanning closes the alerts that an upload lacks, so the report of an earlier or a broken sweep is not uploaded. It also ignores
+# suppressions, so accepted findings are left out.
+sarif() {
+	out=${INPUT_OUT:-telltale-out}
+	for report in "$out/report.sarif" "$out/sweep/report.sarif"; do
+		[[ $report -nt $RUNNER_TEMP/telltale-uses/latest ]] || continue
+		finished=$(jq '.runs[0].invocations[0].executionSuccessful' <"$report")
+		[[ $finished == true ]] || continue
+		jq '.runs[].results |= map(select(.suppressions | not))' <"$report" >"$RUNNER_TEMP/telltale-uses/upload.sarif"
+		echo "file=$RUNNER_TEMP/telltale-uses/upload.sarif"
+		return
+	done
+	echo "telltale: no SARIF is uploaded, since the sweep has not finished" >&2
+}
+
 run() {
+	[[ ${INPUT_UPLOAD_SARIF:-false} =~ ^(true|false)$ ]] || refuse "upload-sarif must be true or false"
 	if [[ -n ${INPUT_WORKLOAD-} ]]; then
 		[[ -z ${INPUT_SUBJECT-}${INPUT_SCENARIO-} ]] || refuse "a workload names its own subject, and is swept in a step of its own: leave out subject and scenario"
 		[[ ${INPUT_PLANE:-envtest} == envtest ]] || refuse "a sweep runs on envtest alone"
 		flags=(sweep)
 		flag budget "${INPUT_BUDGET-}"
+		flag base "${INPUT_BASE-}"
 	else
 		# With neither, telltale would pass its own references.
 		[[ -n ${INPUT_SUBJECT-}${INPUT_SCENARIO-} ]] || refuse "the action needs a workload, a scenario or a subject"
-		[[ -z ${INPUT_BUDGET-} ]] || refuse "only a workload takes a budget"
+		[[ -z ${INPUT_BUDGET-}${INPUT_BASE-} && ${INPUT_UPLOAD_SARIF-} != true ]] || refuse "only a workload takes budget, base and upload-sarif"
 		flags=(run)
 		flag subject "${INPUT_SUBJECT-}"
 		each_line scenario "${INPUT_SCENARIO-}" files
@@ -90,9 +124,11 @@ case ${1-} in
 digest) echo "digest=$(digest)" ;;
 content) content "$2" ;;
 namespaces) namespaces ;;
+use) use ;;
+sarif) sarif ;;
 run) run ;;
 *)
-	echo "usage: action.sh digest|content DIR|namespaces|run" >&2
+	echo "usage: action.sh digest|content DIR|namespaces|use|sarif|run" >&2
 	exit 2
 	;;
 esac

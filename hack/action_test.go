@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 )
@@ -54,13 +55,41 @@ func TestInputsBecomeArgumentsAndNothingElse(t *testing.T) {
 		"sweep|--budget=5m|--install=a|--install=b|--shard=1/2|--|-w.yaml|": {
 			"INPUT_WORKLOAD=-w.yaml", "INPUT_PLANE=envtest", "INPUT_BUDGET=5m", "INPUT_INSTALL=a\nb", "INPUT_SHARD=1/2", "RUNNER_ENVIRONMENT=self-hosted",
 		},
+		"sweep|--base=-$(id) x|--|w|": {"INPUT_WORKLOAD=w", "INPUT_BASE=-$(id) x", "INPUT_UPLOAD_SARIF=true"},
 		"sudo -n sysctl kernel.apparmor_restrict_unprivileged_userns=0\nsweep|--|w|": {"INPUT_WORKLOAD=w", "RUNNER_ENVIRONMENT=github-hosted"},
 	} {
 		r.Expect(r.step(env, "run")).To(Equal(want))
 	}
-	for _, env := range [][]string{nil, {"INPUT_WORKLOAD=w", "INPUT_SUBJECT=s"}, {"INPUT_WORKLOAD=w", "INPUT_PLANE=kind"}, {"INPUT_SUBJECT=s", "INPUT_BUDGET=1m"}} {
+	for _, env := range [][]string{
+		nil, {"INPUT_WORKLOAD=w", "INPUT_SUBJECT=s"}, {"INPUT_WORKLOAD=w", "INPUT_PLANE=kind"}, {"INPUT_SUBJECT=s", "INPUT_BUDGET=1m"},
+		{"INPUT_SUBJECT=s", "INPUT_BASE=b"}, {"INPUT_SUBJECT=s", "INPUT_UPLOAD_SARIF=true"}, {"INPUT_WORKLOAD=w", "INPUT_UPLOAD_SARIF=yes"},
+	} {
 		r.Expect(r.step(env, "run")).To(MatchRegexp("^telltale: .*\nexit status 2$"))
 	}
+}
+
+func TestASecondUseInOneJobUploadsUnderAnotherName(t *testing.T) {
+	r := newRunner(t)
+	r.Expect(r.step([]string{"INPUT_ARTIFACT=a\nb=$(id)", "INPUT_WORKLOAD=w"}, "use")).To(Equal("artifact-suffix=\ncategory-suffix=\n"))
+	r.Expect(r.step([]string{"INPUT_ARTIFACT=a\nb=$(id)", "INPUT_WORKLOAD=v"}, "use")).To(Equal("artifact-suffix=-2\ncategory-suffix=\n"))
+	r.Expect(r.step([]string{"INPUT_ARTIFACT=other", "INPUT_WORKLOAD=w"}, "use")).To(Equal("artifact-suffix=\ncategory-suffix=-2\n"))
+}
+
+func TestOnlyTheUnacceptedFindingsOfAFinishedSweepAreUploaded(t *testing.T) {
+	r := newRunner(t)
+	r.step(nil, "use")
+	prepare := func(finished string, age time.Duration) string {
+		report := filepath.Join(r.dir, "-out", "report.sarif")
+		r.Expect(os.MkdirAll(filepath.Dir(report), 0o700)).To(Succeed())
+		r.Expect(os.WriteFile(report, []byte(`{"runs":[{"invocations":[{"executionSuccessful":`+finished+`}],
+			"results":[{"ruleId":"new"},{"ruleId":"accepted","suppressions":[{"kind":"external"}]}]}]}`), 0o600)).To(Succeed())
+		r.Expect(os.Chtimes(report, time.Time{}, time.Now().Add(-age))).To(Succeed())
+		return r.step([]string{"INPUT_OUT=-out"}, "sarif")
+	}
+	r.Expect(prepare("true", time.Hour)).To(HavePrefix("telltale: no SARIF is uploaded"))
+	r.Expect(prepare("false", -time.Minute)).To(HavePrefix("telltale: no SARIF is uploaded"))
+	file := strings.TrimSpace(strings.TrimPrefix(prepare("true", -time.Minute), "file="))
+	r.Expect(os.ReadFile(file)).To(And(ContainSubstring(`"new"`), Not(ContainSubstring("accepted"))))
 }
 
 func TestACacheThatHasGrownGetsANewKey(t *testing.T) {
