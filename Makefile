@@ -87,7 +87,7 @@ test-outside: ## Use the library from another module
 		go test -mod=mod -modfile "$$dir/go.mod" -timeout 30m ./...
 
 test-browser: ## Test report.html in Chromium, which must be on PATH
-	go test -tags browser ./internal/report
+	go test -tags browser -run InChromium ./internal/report
 
 keystone-parity: ## Compare the fake OpenStack with Debian's python3-keystone, which it installs if it runs as root
 	$(call PARITY,keystone)
