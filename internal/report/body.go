@@ -86,7 +86,7 @@ func newBody(r Result, drawn *timeline, full bool) body {
 		b.Facts = []fact{{"rule", brief(r.Sentence)}}
 	}
 	r.Trials = nil // the row links to them
-	b.Facts = append(b.Facts, r.findingFacts()...)
+	b.Facts = append(b.Facts, r.allFacts()...)
 	if r.Accept != nil {
 		b.Accept, b.AcceptIn = r.Accept.lines(), brief(r.Accept.File)
 		if len(r.Accept.IDs) == 0 {

@@ -39,8 +39,8 @@ func TestTheRankedListInChromium(t *testing.T) {
 		b.check("it comes first", rankedPage, func(g *WithT) {
 			g.Expect(b.eval(`document.querySelector("#ranking li:nth-child(4)").getBoundingClientRect().bottom`)).To(BeNumerically("<", 800))
 			g.Expect(b.text("#ranking ol")).To(MatchRegexp(`^Widget w has lost its Secret {a}.\s+new · destroys or leaks · toy/no-harm.create@a · internal/my widget.go:42 · 1 trial` +
-				`\s+nothing for 15s\s+new · is silent .*\s+90 Events\s+old .*\s+lastError . stays\s+accepted .*\s+it does not crash\s+unconfirmed `))
-			g.Expect(b.visible("main section")).To(HaveExactElements("ranking", "notes", "New findings", "Findings that the base has too", "Accepted findings",
+				`\s+nothing for 15s\s+new · is silent .*\s+lastError . stays\s+accepted .*\s+90 Events\s+old .*\s+it does not crash\s+unconfirmed `))
+			g.Expect(b.visible("main section")).To(HaveExactElements("ranking", "notes", "New findings", "Accepted findings", "Findings that the base has too",
 				"Findings that no replay has confirmed", "coverage", "The trials of toy that broke a rule", "The other trials of toy"))
 			g.Expect(b.text("#notes li")).To(MatchRegexp(`^the subject ignored SIGTERM\s+toy/create.create-secrets.killed$`))
 			g.Expect(b.text("#r4 .facts")).To(And(ContainSubstring("internal/my widget.go:42"), ContainSubstring("internal/controller.go:7"),
@@ -48,7 +48,7 @@ func TestTheRankedListInChromium(t *testing.T) {
 			b.click("#ranking li:nth-child(2) a")
 			g.Expect(b.focused()).To(Equal("r0"))
 			g.Expect(b.text("#r0 .accept-command")).To(Equal("telltale accept out tells.create.create-secrets --why 'WHY IT IS SO'"))
-			b.click("#ranking li:nth-child(4) a")
+			b.click("#ranking li:nth-child(3) a")
 			g.Expect(b.text("#r1 .facts")).To(ContainSubstring("never cleared"))
 		})
 

@@ -191,7 +191,7 @@ func (p *page) newRow(i int, name string, result Result, body template.HTML) *ro
 	}
 	if result.finding() {
 		r.Level, r.Seconds = "", printable.Count(len(result.Trials), "trial")
-		r.Sentence, r.Standing, r.Harm = result.gist(), standingWords[result.standing()].word, harmWords[result.harm()]
+		r.Sentence, r.Standing, r.Harm = result.gist(), findingStatuses[result.standing()].word, harmWords[result.harm()]
 		var aliases []string
 		for _, id := range slices.Concat(result.Members, result.Trials) {
 			aliases = append(aliases, brief(result.suite()+"/"+id))
@@ -210,7 +210,7 @@ func (p *page) newRow(i int, name string, result Result, body template.HTML) *ro
 func (p *page) addToSection(r *row, result Result, ofFinding bool) {
 	sections, name := &p.Sections, brief(result.suite())
 	if result.finding() {
-		sections, name = &p.First, standingWords[result.standing()].title
+		sections, name = &p.First, findingStatuses[result.standing()].title
 	} else if ofFinding {
 		name = "The trials of " + name + " that broke a rule"
 	} else if result.Level == SweepLevel && result.Starved {

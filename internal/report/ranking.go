@@ -11,33 +11,9 @@ import (
 
 // This file ranks a sweep's findings for the page and for SARIF. It also works for a report that has no ranks or headlines.
 
-// standing says whether a finding counts. The page has a section for each, in this order.
-type standing int
-
-const (
-	standingNew standing = iota
-	standingOld
-	standingAccepted
-	standingUnconfirmed
-)
-
-var standingWords = [...]struct{ word, title string }{
-	standingNew:         {"new", "New findings"},
-	standingOld:         {"old", "Findings that the base has too"},
-	standingAccepted:    {"accepted", "Accepted findings"},
-	standingUnconfirmed: {"unconfirmed", "Findings that no replay has confirmed"},
-}
-
-func (r Result) standing() standing {
-	switch {
-	case r.Outcome.Bad():
-		return standingNew
-	case r.Outcome == Skipped:
-		return standingUnconfirmed
-	case r.Old:
-		return standingOld
-	}
-	return standingAccepted
+// standing is the index of a finding's status in findingStatuses.
+func (r Result) standing() int {
+	return max(slices.IndexFunc(findingStatuses, func(s findingStatus) bool { return s.outcome == r.Outcome && s.old == r.Old }), 0)
 }
 
 var harmWords = map[rule.Harm]string{
@@ -54,7 +30,8 @@ func (r Result) harm() rule.Harm { return cmp.Or(r.Harm, rule.Rule{Name: r.ruleN
 
 // gist says in one line what a finding has seen. Got can have a whole status, so only its start stands in for a headline.
 func (r Result) gist() string {
-	return brief(strings.Join(strings.Fields(cmp.Or(r.Headline, printable.Cut(r.Got, 120), r.Sentence, r.ID)), " "))
+	r.Got = printable.Cut(r.Got, 120)
+	return cmp.Or(r.shortReason(), brief(r.ID))
 }
 
 // rankedFindings returns the indexes of the findings: the new ones first, and among those the most harmful.
@@ -70,24 +47,6 @@ func (r *Report) rankedFindings() (indexes []int) {
 		return cmp.Or(cmp.Compare(a.standing(), b.standing()), ByHarm(a, b))
 	})
 	return indexes
-}
-
-// findingFacts are the facts of a result, with those that lead to the subject's code.
-func (r Result) findingFacts() []fact {
-	var facts []fact
-	add := func(label, text string) {
-		if text != "" {
-			facts = append(facts, fact{label, longText(text)})
-		}
-	}
-	var frames []string
-	for _, frame := range r.Source {
-		frames = append(frames, strings.TrimSpace(frame.Position()+"  "+frame.Function))
-	}
-	add("source", cmp.Or(strings.Join(frames, "\n"), r.NoSource))
-	add("log", r.LogLine)
-	add("fix", r.Fix)
-	return append(facts, r.facts()...)
 }
 
 // WorkloadFile is the file of a finding's workload, as the sweep was given it. It is empty if the report does not say.

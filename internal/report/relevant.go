@@ -33,7 +33,7 @@ func quotes(entries []evidence.Folded, replies evidence.Replies, pivot time.Time
 			indexes = append(indexes, i)
 		}
 	}
-	own, _, _ := strings.Cut(strings.Trim(logLine, "…"), "\n")
+	own, _, _ := strings.Cut(logLine, "…") // a long line is shortened
 	if i := slices.IndexFunc(entries, func(e evidence.Folded) bool {
 		return own != "" && e.Lane == evidence.Log && strings.Contains(e.Summary, own)
 	}); i >= 0 {

@@ -110,7 +110,7 @@ func sarifLocation(frame Frame) *sarif.Location {
 // sarifText begins with what the finding has seen, since GitHub may show only the first sentence.
 func (r Result) sarifText() string {
 	lines := []string{r.gist(), "finding: " + brief(r.ID)}
-	for _, f := range r.findingFacts() {
+	for _, f := range r.allFacts() {
 		lines = append(lines, f.Label+": "+f.Text)
 	}
 	if len(r.Rerun) > 0 {

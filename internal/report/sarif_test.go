@@ -30,12 +30,12 @@ func TestSARIFLeadsToTheCode(t *testing.T) {
 	run := sarifRun(t, dir, rankedReport(t, dir))
 	const place = "physicalLocation.[artifactLocation.uri,region.startLine]"
 	for query, want := range map[string]string{
-		"results.#.[ruleId,level,baselineState]": `[["no-harm","error"],["tells","error"],["churn","warning","unchanged"],["recovers","note"]]`,
+		"results.#.[ruleId,level,baselineState]": `[["no-harm","error"],["tells","error"],["recovers","note"],["churn","warning","unchanged"]]`,
 		"results.#.locations.0." + place: `[["internal/my%20widget.go",42],["test/my%20workload.yaml",1],["test/my%20workload.yaml",1],` +
 			`["test/my%20workload.yaml",1]]`,
 		"results.0.codeFlows.0.threadFlows.0.locations.#.location." + place: `[["internal/controller.go",7],["internal/my%20widget.go",42]]`,
 		"results.#.suppressions":                       `[[{"kind":"external","status":"accepted","justification":"never cleared"}]]`,
-		"tool.driver.rules.#.id":                       `["no-harm","tells","churn","recovers"]`,
+		"tool.driver.rules.#.id":                       `["no-harm","tells","recovers","churn"]`,
 		"results.#.ruleIndex":                          `[0,1,2,3]`,
 		"tool.driver.rules.#(help.text==\"\")#":        `[]`,
 		"invocations.0.[executionSuccessful,exitCode]": `[true,1]`,

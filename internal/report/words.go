@@ -191,6 +191,12 @@ func (r Result) facts() []fact {
 	return facts
 }
 
+// allFacts begins with those that lead to the subject's code.
+func (r Result) allFacts() []fact {
+	first := []fact{{"at", r.describeSource()}, {"log", brief(r.LogLine)}, {"fix", brief(r.Fix)}}
+	return append(slices.DeleteFunc(first, func(f fact) bool { return f.Text == "" }), r.facts()...)
+}
+
 // remainder is the message without its repetition of want and got.
 func (r Result) remainder() string {
 	rest := r.Message
@@ -239,8 +245,7 @@ func (r Result) zero() time.Time {
 // explanation is the printable lines that follow the headline of a failure.
 func (r Result) explanation() []string {
 	var lines []string
-	first := []fact{{"at", r.describeSource()}, {"log", brief(r.LogLine)}, {"fix", brief(r.Fix)}}
-	for _, f := range append(slices.DeleteFunc(first, func(f fact) bool { return f.Text == "" }), r.facts()...) {
+	for _, f := range r.allFacts() {
 		label := f.Label
 		for line := range strings.SplitSeq(f.Text, "\n") {
 			lines = append(lines, fmt.Sprintf("%-5s %s", label, line))

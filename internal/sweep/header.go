@@ -29,6 +29,7 @@ func (s *sweep) fillHeader() {
 // resumeCommand runs what is left of the same selection, with no budget.
 func (o Options) resumeCommand() []string {
 	args := engine.AppendFlag(slices.Clip(o.rerun()), "--shard", o.Shard, "")
+	args = engine.AppendFlag(args, "--base", o.Base, "")
 	for _, glob := range o.Focus {
 		args = append(args, "--focus", glob)
 	}
