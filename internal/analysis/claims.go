@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +17,7 @@ import (
 
 // FalseClaim returns the effects that stayed missing for a whole quiet window after the subject claimed that a phase was complete,
 // and since when they were missing. If it returns a time and no effects, the window has not passed yet. A subject may withdraw a
-// claim that was true when it was made.
+// claim that was true when it was made, or that it made before it could know better.
 func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []state.Difference, since record.Time) {
 	began, ended := r.Span(phase)
 	if !r.FiredBy(ended) || !Claims(r, phase) {
@@ -42,13 +44,24 @@ func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []st
 		if len(unmade) == 0 {
 			since, made = 0, false
 		} else {
-			since, made = cmp.Or(since, m.at), made || m.claim
+			// An annotation is bookkeeping, which commonly follows the claim.
+			innocent := cmp.Or(since, m.at) < r.Fault.Fired && r.Fault.Phase == phase && LagIn(r) == 0 ||
+				!slices.ContainsFunc(unmade, func(d state.Difference) bool { return !strings.HasPrefix(d.Path, "metadata.annotations") })
+			since, made, window = cmp.Or(since, m.at), made || m.claim && !innocent, b.Quiet+LagIn(r)
+			if innocent {
+				window = b.ClaimWindow(r)
+			}
 		}
 	}
 	if since > 0 && ended-since >= window {
 		return unmade, since
 	}
 	return nil, since
+}
+
+// ClaimWindow is the longest time after a claim for which it may be open whether that is false.
+func (b *Baseline) ClaimWindow(r *record.Record) time.Duration {
+	return b.Linger + max(b.Lag, LagIn(r))
 }
 
 // Claims reports whether the end of a phase counts as the subject's claim of success. A deletion counts only if the subject had a

@@ -110,6 +110,14 @@ func (b *Baseline) Retracted(r *record.Record, until record.Time) (Retraction, b
 	return Retraction{}, false
 }
 
+// ReportedInCondition reports whether, at the end of a record, an applied object has a condition that reports the fault.
+func ReportedInCondition(r *record.Record) bool {
+	e, latest := SignatureOf(r), r.Latest(r.End)
+	return slices.ContainsFunc(r.Applied, func(applied record.Ref) bool {
+		return slices.ContainsFunc(conditionsOf(latest[applied.UID]), func(c metav1.Condition) bool { return e.Shows(state.MaskIDsAndTimes(c.Message)) })
+	})
+}
+
 // saysSuccess reports whether a condition has the status that means that all is well. One that is about progress never has.
 func saysSuccess(c metav1.Condition) bool {
 	name := spacedWords(c.Type)

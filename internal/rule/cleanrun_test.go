@@ -49,6 +49,7 @@ func TestAnObservedGenerationThatIsDeclaredMustBeWritten(t *testing.T) {
 	verdicts{
 		"never":              {declared, "generation.unwritten.widget"},
 		"written":            {declared.with(widget(2, "phase: Ready, observedGeneration: 1")), ""},
+		"as a text":          {declared.with(widget(2, `phase: Ready, observedGeneration: "1"`)), ""},
 		"only in conditions": {inConditions, ""},
 	}.check(t, clean)
 	verdicts{"only in conditions": {inConditions, "generation.unwritten.widget"}}.checkStrict(t, clean)

@@ -36,8 +36,8 @@ func neverWritten(r *record.Record) (found []Violation) {
 	watched := analysis.AfterDone(r, record.Create)
 	for _, applied := range r.Applied {
 		written := slices.ContainsFunc(r.Versions, func(v record.Version) bool {
-			generation, _ := analysis.FieldOf(v.Content, "/status/observedGeneration").(int64)
-			return v.UID == applied.UID && generation > 0
+			generation := analysis.FieldOf(v.Content, "/status/observedGeneration") // which some declare as a text
+			return v.UID == applied.UID && generation != nil && generation != int64(0)
 		})
 		if written || watched.To == 0 || !slices.Contains(r.DeclaresGeneration, applied.Kind) {
 			continue

@@ -78,3 +78,13 @@ func TestARejectedWriteIsALieWithNoFault(t *testing.T) {
 	verdicts{"only a Warning": {warned, finding}}.checkStrict(t, clean)
 	verdicts{"in every clean run": {rejected, finding}}.check(t, rejected)
 }
+
+func TestAClaimThatCameBeforeTheFaultMayBeWithdrawn(t *testing.T) {
+	early := story{ready(1.05)}.with(refused...).with(step(record.Create, record.Hold, 1.1, 12))
+	admits := widget(4, "phase: Ready, lastError: forbidden")
+	verdicts{"soon": {early.with(admits), ""}, "never": {early, lieOnCreate}}.check(t, clean)
+
+	unstamped := refused.with(step(record.Create, record.Hold, 1.1, 12), child(1.1, "c", "data: {size: one}"), ready(2))
+	verdicts{"so may one that lacks only an annotation": {unstamped.with(admits), ""}, "and it must be": {unstamped, lieOnCreate}}.
+		check(t, clean.with(object(1.15, configMap("c"), "annotations: {hash: a}", "data: {size: one}")))
+}

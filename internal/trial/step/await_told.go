@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/telltale/telltale/internal/analysis"
@@ -28,6 +29,9 @@ var Told = &Milestone{Name: "told", action: record.Hold, needsFault: true, wait:
 			return len(unmade) > 0 || !b.RetriesInSilence(r) || analysis.HasHotLoop(r)
 		})
 	}
+	if err == nil {
+		err = awaitRetraction(ctx, e)
+	}
 	if err != nil {
 		return err
 	}
@@ -39,6 +43,22 @@ var Told = &Milestone{Name: "told", action: record.Hold, needsFault: true, wait:
 	}
 	return stopUnless(!doesWithout(e), nil)
 }}
+
+// retractionTime is a little past the minute at which operators commonly refresh a status.
+const retractionTime = 70 * time.Second
+
+// awaitRetraction keeps a call throttled after a condition has reported that. The client's retries make each pass slow, which gives
+// a subject that resets its conditions at the start of a pass the time to publish that.
+func awaitRetraction(ctx context.Context, e *env.Env) error {
+	if r := e.Record; r.Fault.Status != http.StatusTooManyRequests || r.Fault.Narrow() || !analysis.ReportedInCondition(r) {
+		return nil
+	}
+	_, err := e.AwaitLong(ctx, retractionTime, e.Baseline.Hold, func(r *record.Record) bool {
+		_, retracted := e.Baseline.Retracted(r, r.End)
+		return retracted
+	})
+	return err
+}
 
 // doesWithout reports whether the objects have been created or deleted although a given one is missing. Then that one is optional.
 func doesWithout(e *env.Env) bool {
@@ -60,7 +80,7 @@ func leastHold(e *env.Env) time.Duration {
 func awaitTrueClaim(ctx context.Context, e *env.Env) error {
 	b := e.Baseline
 	var isTrue bool
-	known, err := e.Await(ctx, 2*(b.Quiet+max(b.Lag, analysis.LagIn(e.Record))), func(r *record.Record) bool {
+	known, err := e.Await(ctx, 2*b.ClaimWindow(e.Record), func(r *record.Record) bool {
 		unmade, since := b.FalseClaim(r, e.Phase)
 		isTrue = len(unmade) == 0
 		return !isTrue || since == 0
