@@ -65,11 +65,13 @@ type Call struct {
 	DryRun bool `json:"dryRun,omitempty"`
 	// Conditional marks a write that can lose to a competing one: it names a resource version, or is a JSON Patch with a test.
 	Conditional bool `json:"conditional,omitempty"`
+	// Version is the resource version that such a write names, if any.
+	Version string `json:"version,omitempty"`
 	// Status is zero until the reply begins.
 	Status int `json:"status"`
-	// Refusal is the message with which a Fault refused the call.
+	// Refusal is the error that client-go reports for a call that a Fault has made fail.
 	Refusal string `json:"refusal,omitempty"`
-	// Reply is the body of that refusal.
+	// Reply is the body of that refusal, if it is the proxy's own.
 	Reply string `json:"reply,omitempty"`
 	// Forbidden is the message of a 403 that is the apiserver's own.
 	Forbidden string `json:"forbidden,omitempty"`
@@ -118,7 +120,7 @@ func callOf(r *http.Request) (Call, *request.RequestInfo) {
 		fallthrough
 	case "create", "update", "patch", "delete":
 		w := writeOf(r, call.Route)
-		call.DryRun, call.Conditional = w.dryRun, w.version != "" || w.tests
+		call.DryRun, call.Conditional, call.Version = w.dryRun, w.version != "" || w.tests, w.version
 		if info.Verb == "create" && info.Name == "" {
 			call.Creates = w.name
 		}

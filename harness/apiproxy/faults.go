@@ -2,18 +2,14 @@ package apiproxy
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/telltale/telltale/internal/proxy"
 )
@@ -22,7 +18,7 @@ import (
 type Fault struct {
 	// Route limits the fault to the calls that it covers. The zero Route covers all.
 	Route Route
-	// Times is how many calls are hit. Zero means all, until the fault is lifted.
+	// Times is how many calls are hit. Zero means all, until the fault is lifted. A fault with Times spares dry runs.
 	Times  int
 	Effect Effect
 	// Only, if set, chooses among the calls that Route covers. It gets one call at a time. It may block, and must not call the Proxy.
@@ -33,35 +29,60 @@ type Fault struct {
 	Namespace, Name string
 }
 
-func (f Fault) covers(call Call) bool {
-	return f.Route.Covers(call.Route) && cmp.Or(f.Namespace, call.Namespace) == call.Namespace &&
-		(f.Name == "" || f.Name == cmp.Or(call.Name, call.Creates)) && (f.Only == nil || f.Only(call))
+func (f Fault) covers(call Call) bool { return f.names(call) && f.chooses(call) }
+
+func (f Fault) names(call Call) bool {
+	return f.Route.Covers(call.Route) && cmp.Or(f.Namespace, call.Namespace) == call.Namespace && (f.Name == "" || f.Name == cmp.Or(call.Name, call.Creates))
 }
 
-// Effect is what a Fault does to a call. It comes from [Refuse], [DropReply], [Interrupt], [Delay], [Break], [Expire] or [Stale].
+func (f Fault) chooses(call Call) bool { return f.Only == nil || f.Only(call) }
+
+// hitsOnArrival reports whether the fault acts on a call as it arrives. Only is asked last, since it may count what it chooses.
+func (f Fault) hitsOnArrival(ctx context.Context, a *arrival) bool {
+	if !f.names(a.Call) || a.DryRun && f.Times > 0 {
+		return false
+	}
+	switch e := f.Effect; {
+	case e.initializing:
+		return a.needsWatchCache() && f.chooses(a.Call)
+	case e.competitor != nil:
+		return e.competitor.canBeat(ctx, a) && f.chooses(a.Call)
+	default:
+		return (e.status != 0 || e.interrupt != nil || e.version != "" && a.AnyVersion) && f.chooses(a.Call)
+	}
+}
+
+// Effect is what a Fault does to a call. It comes from [Refuse], [Conflict], [DropReply], [Interrupt], [Delay], [Break], [Expire],
+// [Initializing] or [Stale].
 type Effect struct {
-	status    int
-	interrupt func()
-	delay     time.Duration
+	status int
+	// initializing gives a 429 the words of a watch cache.
+	initializing bool
+	competitor   *competitor
+	interrupt    func()
+	delay        time.Duration
 	// ends closes the open watches, and expires closes them with 410 Gone.
 	ends, expires bool
 	version       string
 	err           error
+	// missed is that of the Injection.
+	missed *atomic.Int64
 }
 
-// appliesOnArrival reports whether the effect acts on this call when it arrives. The other effects act on open watches.
-func (e Effect) appliesOnArrival(call Call) bool {
-	return e.status != 0 || e.interrupt != nil || e.version != "" && call.AnyVersion
-}
-
-// Refuse answers with a status from 400 to 599 and a Status object as the apiserver's. A 429 asks for a retry after one
-// second. The apiserver never sees the call, so it is not in the audit log.
+// Refuse answers with a status from 400 to 599, as an apiserver does: a 403 is that of RBAC, a 429 that of priority and fairness, a 500
+// a timeout of etcd, and a 503 that of an aggregated API that is down. The apiserver never sees the call, so it is not in the audit log.
+//
+// Refuse(409) answers any call, and changes no object. For a conflict that can really happen, use [Conflict].
 func Refuse(status int) Effect {
 	if status < http.StatusBadRequest || status > 599 {
 		return Effect{err: fmt.Errorf("a refusal needs a status from 400 to 599, not %d", status)}
 	}
 	return Effect{status: status}
 }
+
+// Initializing answers with 429, as a watch cache that is initializing does. It hits watches and lists, except for a list with a limit
+// and no selector, which etcd serves meanwhile.
+func Initializing() Effect { return Effect{status: http.StatusTooManyRequests, initializing: true} }
 
 // DropReply has the apiserver carry out the call, and then breaks off in place of answering.
 func DropReply() Effect { return Interrupt(func() {}) }
@@ -95,7 +116,11 @@ func Stale(resourceVersion string) Effect {
 }
 
 // Injection is a Fault that is in place.
-type Injection struct{ entry *proxy.Entry[Fault] }
+type Injection struct {
+	entry *proxy.Entry[Fault]
+	// missed counts the hits of a Conflict whose competing write has failed.
+	missed *atomic.Int64
+}
 
 var verbs = []string{"", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
@@ -106,7 +131,7 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 	switch e := f.Effect; {
 	case e.err != nil:
 		err = e.err
-	case e.status == 0 && e.interrupt == nil && e.delay == 0 && !e.ends && e.version == "":
+	case e.status == 0 && e.competitor == nil && e.interrupt == nil && e.delay == 0 && !e.ends && e.version == "":
 		err = errors.New("it has no Effect")
 	case !slices.Contains(verbs, f.Route.Verb):
 		err = fmt.Errorf("the verb %q is none of %v", f.Route.Verb, verbs[1:])
@@ -117,7 +142,11 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 	case e.version != "" && f.Route.Verb != "" && f.Route.Verb != "list":
 		err = fmt.Errorf("only a list can be stale, not %q", f.Route.Verb)
 	}
-	injection := &Injection{}
+	injection := &Injection{missed: &atomic.Int64{}}
+	f.Effect.missed = injection.missed
+	if f.Effect.status == http.StatusForbidden {
+		p.learnUser()
+	}
 	if err == nil {
 		injection.entry, err = p.recorder.Faults.Inject(f, f.Times)
 	}
@@ -131,37 +160,7 @@ func (p *Proxy) Inject(f Fault) (*Injection, error) {
 }
 
 // Fired is how many calls the fault has hit.
-func (i *Injection) Fired() int { return i.entry.Fired() }
+func (i *Injection) Fired() int { return i.entry.Fired() - int(i.missed.Load()) }
 
 // Lift ends the fault, and lets go of what it holds back. It is safe to call twice.
 func (i *Injection) Lift() { i.entry.Lift() }
-
-func refusal(status int, info *request.RequestInfo) *apierrors.StatusError {
-	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	switch status {
-	case http.StatusUnauthorized:
-		return apierrors.NewUnauthorized("Unauthorized")
-	case http.StatusForbidden:
-		return apierrors.NewForbidden(resource, info.Name, fmt.Errorf("the user cannot %s this resource", info.Verb))
-	case http.StatusConflict:
-		return apierrors.NewConflict(resource, info.Name,
-			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
-	case http.StatusTooManyRequests:
-		return apierrors.NewTooManyRequests("Too many requests, please try again later.", 1)
-	case http.StatusInternalServerError:
-		return apierrors.NewInternalError(errors.New("etcdserver: request timed out"))
-	}
-	return apierrors.NewGenericServerResponse(status, info.Verb, resource, info.Name, http.StatusText(status), 0, false)
-}
-
-func statusOf(err *apierrors.StatusError) metav1.Status {
-	status := err.Status()
-	status.APIVersion, status.Kind = "v1", "Status"
-	return status
-}
-
-// statusReply answers with an error as the apiserver does.
-func statusReply(err *apierrors.StatusError) proxy.Action {
-	body, _ := json.Marshal(statusOf(err))
-	return proxy.Reply(int(err.Status().Code), "application/json", append(body, '\n'))
-}

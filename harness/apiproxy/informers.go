@@ -2,7 +2,6 @@ package apiproxy
 
 import (
 	"net/http"
-	"net/url"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -17,19 +16,19 @@ type listing struct {
 }
 
 // noteList remembers a list, until a watch goes on from it or another list takes its place.
-func (p *Proxy) noteList(call Call, query url.Values, amend func(func(*Call))) {
+func (p *Proxy) noteList(call *arrival) {
 	p.locked(func() {
 		l := p.listings[call.collection()]
-		if l.version != "" && !query.Has("continue") {
+		if l.version != "" && call.query.Get("continue") == "" {
 			l = listing{}
 		}
-		l.amends = append(l.amends, amend)
+		l.amends = append(l.amends, call.amend)
 		p.listings[call.collection()] = l
 	})
 }
 
 // noteListed remembers the version that a list has returned.
-func (p *Proxy) noteListed(call Call, response *http.Response) {
+func (p *Proxy) noteListed(call *arrival, response *http.Response) {
 	var list metav1.List
 	peek(response, &list)
 	p.locked(func() {
@@ -38,10 +37,10 @@ func (p *Proxy) noteListed(call Call, response *http.Response) {
 }
 
 // noteWatch marks the lists from whose version a watch goes on.
-func (p *Proxy) noteWatch(call Call, query url.Values) {
+func (p *Proxy) noteWatch(call *arrival) {
 	var l listing
 	p.locked(func() { l = p.listings[call.collection()] })
-	if l.version != "" && l.version == query.Get("resourceVersion") {
+	if l.version != "" && l.version == call.query.Get("resourceVersion") {
 		for _, amend := range l.amends {
 			amend(func(c *Call) { c.Informer = true })
 		}

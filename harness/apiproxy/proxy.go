@@ -12,18 +12,15 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"github.com/telltale/telltale/internal/plane/servingcert"
-	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/proxy"
 )
 
@@ -42,6 +39,7 @@ type Proxy struct {
 
 	mu     sync.Mutex
 	closed bool
+	user   string
 	tokens []token
 	open   map[*stream]bool
 	// expired has the collections that a client must list again before it can resume a watch.
@@ -119,86 +117,4 @@ func (p *Proxy) Close() {
 	p.busy.Wait()
 	utilnet.CloseIdleConnectionsFor(p.transport)
 	utilnet.CloseIdleConnectionsFor(p.upgrades)
-}
-
-func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	p.owed.Add(1)
-	answered := sync.OnceFunc(func() { p.owed.Add(-1) })
-	defer answered()
-	bearer, known := p.authenticate(r)
-	if !known {
-		statusReply(apierrors.NewUnauthorized("the API proxy takes only the token of its RESTConfig")).Serve(w, r, proxy.Upstream{})
-		return
-	}
-	call, info := callOf(r)
-	call.Method, call.Path = r.Method, r.URL.Path
-	resumed, expired := call.Route.Verb == "watch" && resumes(r.URL.Query()), false
-	p.locked(func() {
-		if p.closed {
-			panic(http.ErrAbortHandler)
-		}
-		p.busy.Add(1)
-		expired = resumed && p.expired[call.collection()]
-	})
-	defer p.busy.Done()
-
-	var effect Effect
-	covers := func(f Fault) bool { return !bearer.expired && f.Effect.appliesOnArrival(call) && f.covers(call) }
-	action, amend := p.recorder.Begin(covers, func(f Fault, hit bool) (Call, proxy.Action) {
-		effect = f.Effect
-		entry := call
-		entry.Time, entry.Injected, entry.Dropped = time.Now(), hit || bearer.expired || expired, effect.interrupt != nil
-		if bearer.expired {
-			effect = Refuse(http.StatusUnauthorized)
-		} else if expired && !hit {
-			entry.Status, entry.Refusal = http.StatusGone, expiredMessage
-			return entry, expiredReply(r)
-		}
-		if effect.status == 0 {
-			return entry, proxy.Action{Interrupt: effect.interrupt}
-		}
-		refused := refusal(effect.status, info)
-		entry.Status, entry.Refusal, entry.Reply = effect.status, refused.Error(), string(printable.JSON(statusOf(refused)))
-		return entry, statusReply(refused)
-	})
-
-	maybeLive := call.Route.Verb == "list" && !call.Informer
-	if maybeLive {
-		p.noteList(call, r.URL.Query(), amend)
-	} else if resumed {
-		p.noteWatch(call, r.URL.Query())
-	}
-
-	transport := p.transport
-	if r.Header.Get("Upgrade") != "" {
-		transport = p.upgrades
-	}
-	action.Serve(w, r, proxy.Upstream{
-		Transport: transport,
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(p.target)
-			r.Out.Header.Del("Authorization")
-			if effect.version != "" {
-				backdate(r.Out.URL, effect.version)
-			}
-		},
-		Inspect: func(response *http.Response) {
-			served := response.StatusCode <= http.StatusOK && effect.interrupt == nil
-			if call.Route.Verb == "watch" && served {
-				p.relayWatch(r.Context(), &stream{call, amend, make(chan *proxy.Entry[Fault], 1)}, response)
-				answered()
-			}
-			if served && !resumed && (call.Route.Verb == "list" || call.Route.Verb == "watch") {
-				p.locked(func() { delete(p.expired, call.collection()) })
-			}
-			if served && maybeLive {
-				p.noteListed(call, response)
-			}
-			forbidden, generated := statusMessage(response, http.StatusForbidden), generatedName(call, response)
-			invalid := statusMessage(response, http.StatusBadRequest, http.StatusUnprocessableEntity)
-			amend(func(c *Call) {
-				c.Status, c.Forbidden, c.Invalid, c.Generated = response.StatusCode, forbidden, invalid, generated
-			})
-		},
-	})
 }

@@ -64,6 +64,9 @@ func TestOnARealAPIServer(t *testing.T) {
 		"lost reply": losesAReply, "delay": delays, "lift": letsGoWhenLifted, "close": closesWithAWatchHeld, "bad faults": rejectsBadFaults,
 		"one object": refusesOneObject, "one name": refusesByName, "other clients": suitsOtherClients,
 		"broken watch": breaksAWatch, "expired watch": expiresAWatch, "stale list": servesAnOlderView, "token": letsATokenExpire,
+		"conflict": losesToACompetingWrite, "no conflict": sparesWritesThatCannotLose, "dry run": sparesADryRun, "reads": recordsReads,
+		"real 403": forbidsAsRBACDoes, "real 429": throttlesAsPriorityAndFairnessDoes, "real 503": isUnavailableAsAnAggregatedAPIIs,
+		"real cache": initializesAsAWatchCacheDoes, "real 410": expiresAWebSocketAsTheAPIServerDoes, "500": timesOutWithNoReason,
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -2,45 +2,47 @@ package apiproxy
 
 import (
 	"encoding/json"
-	"net/http"
+	"fmt"
 	"net/url"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/telltale/telltale/internal/proxy"
 )
 
 // This file handles the resource version that a list or a watch asks for.
-
-const expiredMessage = "too old resource version"
 
 // collection is what one informer lists and watches.
 type collection struct{ resource, namespace, selector string }
 
 func (c Call) collection() collection { return collection{c.Route.Resource, c.Namespace, c.Selector} }
 
-// resumes reports whether a watch is to go on from a version, and not to begin with the present state.
-func resumes(query url.Values) bool {
-	version := query.Get("resourceVersion")
-	return version != "" && version != "0" && query.Get("sendInitialEvents") != "true"
+// resumes reports whether the call is a watch that is to go on from a version, and not to begin with the present state.
+func (a *arrival) resumes() bool {
+	version := a.query.Get("resourceVersion")
+	return a.Route.Verb == "watch" && version != "" && version != "0" && a.query.Get("sendInitialEvents") != "true"
 }
 
-// expiredEvent is the event with which the apiserver ends a watch whose version is too old.
-func expiredEvent() []byte {
-	status, _ := json.Marshal(statusOf(apierrors.NewResourceExpired(expiredMessage)))
+// needsWatchCache reports whether the apiserver turns the call away while the watch cache is initializing. etcd then serves only a list
+// with a limit and no selector.
+func (a *arrival) needsWatchCache() bool {
+	limit, _ := strconv.Atoi(a.query.Get("limit"))
+	return a.Route.Verb == "watch" || a.Route.Verb == "list" && (limit <= 0 || a.Selector != "")
+}
+
+// tooOld is the error of a watch whose version has expired. The number in brackets is the oldest version that is still kept.
+func (a *arrival) tooOld() *apierrors.StatusError {
+	version, _ := strconv.ParseUint(a.query.Get("resourceVersion"), 10, 64)
+	return apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", version, version+1))
+}
+
+// expiredEvent is the event with which the apiserver ends such a watch.
+func (a *arrival) expiredEvent() []byte {
+	status, _ := json.Marshal(statusOf(a.tooOld()))
 	event, _ := json.Marshal(metav1.WatchEvent{Type: string(watch.Error), Object: runtime.RawExtension{Raw: status}})
 	return append(event, '\n')
-}
-
-// expiredReply answers a watch that resumes from a version that has expired.
-func expiredReply(r *http.Request) proxy.Action {
-	if r.Header.Get("Upgrade") != "" {
-		return statusReply(apierrors.NewResourceExpired(expiredMessage))
-	}
-	return proxy.Reply(http.StatusOK, "application/json", expiredEvent())
 }
 
 // backdate makes a list ask for the objects as they were at a version. They come in one page, as they would from a watch cache.

@@ -31,9 +31,7 @@ type piece struct {
 
 // stream is an open watch.
 type stream struct {
-	call Call
-	// amend changes the watch's entry in the call log.
-	amend func(func(*Call))
+	call *arrival
 	// endedBy receives the Break or Expire fault that hits the watch.
 	endedBy chan *proxy.Entry[Fault]
 }
@@ -42,11 +40,7 @@ type stream struct {
 func (p *Proxy) relayWatch(ctx context.Context, s *stream, response *http.Response) {
 	source, split := response.Body, framing(response)
 	reader, writer := io.Pipe()
-	if socket, upgraded := source.(io.Writer); upgraded {
-		response.Body = duplex{reader, socket, source}
-	} else {
-		response.Body = reader
-	}
+	replaceBody(response, reader)
 	p.locked(func() { p.open[s] = true })
 	pieces, scanner := make(chan *piece, maxHeld), bufio.NewScanner(source)
 	scanner.Buffer(nil, maxEvent)
@@ -102,25 +96,27 @@ func (p *Proxy) deliver(ctx context.Context, s *stream, pieces <-chan *piece, to
 func (p *Proxy) silence(entry *proxy.Entry[Fault]) {
 	p.locked(func() {
 		for s := range p.open {
-			hit := p.recorder.Faults.Hit(func(e *proxy.Entry[Fault]) bool { return e == entry && e.Fault.covers(s.call) })
+			hit := p.recorder.Faults.Hit(func(e *proxy.Entry[Fault]) bool { return e == entry && e.Fault.covers(s.call.Call) })
 			if hit != nil {
 				delete(p.open, s)
-				s.amend(func(c *Call) { c.Cut = true })
+				s.call.amend(func(c *Call) { c.Cut = true })
 				s.endedBy <- entry
 			}
 		}
 	})
 }
 
-// end breaks a watch off, or says that it has expired. A client that does not use JSON is told of the expiry when it resumes.
+// end breaks a watch off, or says that it has expired. A client that reads protobuf is told of the expiry when it resumes.
 func (p *Proxy) end(s *stream, effect Effect, response *http.Response, writer *io.PipeWriter) {
 	if !effect.expires {
 		_ = writer.CloseWithError(errors.New("the watch is broken"))
 		return
 	}
 	p.locked(func() { p.expired[s.call.collection()] = true })
-	if inJSON(response) {
-		_, _ = writer.Write(expiredEvent())
+	if isWebSocket(response) {
+		_, _ = writer.Write(lastFrames(s.call.expiredEvent()))
+	} else if inJSON(response) {
+		_, _ = writer.Write(s.call.expiredEvent())
 	}
 	_ = writer.Close()
 }
@@ -142,7 +138,9 @@ func framing(response *http.Response) bufio.SplitFunc {
 	lines, prefixed := inJSON(response), strings.Contains(response.Header.Get("Content-Type"), "protobuf") && response.Header.Get("Content-Encoding") == ""
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		size := len(data)
-		if lines && !atEOF {
+		if isWebSocket(response) && !atEOF {
+			size = frameSize(data)
+		} else if lines && !atEOF {
 			size = bytes.IndexByte(data, '\n') + 1
 		} else if prefixed && !atEOF {
 			size = 0
@@ -156,12 +154,3 @@ func framing(response *http.Response) bufio.SplitFunc {
 		return size, data[:size], nil
 	}
 }
-
-// duplex is a WebSocket whose reads pass through the faults. Its writes go straight to the apiserver.
-type duplex struct {
-	io.ReadCloser
-	io.Writer
-	socket io.Closer
-}
-
-func (d duplex) Close() error { return errors.Join(d.ReadCloser.Close(), d.socket.Close()) }

@@ -18,7 +18,9 @@ func EmptyBaseline(terms Terms, r *record.Record, usual []string) *Baseline {
 		if submitted && request.At > submit.Began {
 			break
 		} else if request.OnLease() && request.Writes() {
-			request.Verb = "update" // its first renewal may be yet to come
+			for _, verb := range []string{"update", "patch"} { // its first renewal may be yet to come
+				b.Own.Requests[requestKey(record.Request{Call: record.Call{Verb: verb, Resource: request.Resource}, Target: request.Target})] = true
+			}
 		}
 		b.Own.add(request)
 	}

@@ -73,6 +73,8 @@ func (b *Baseline) ownWork(idle *record.Record) OwnWork {
 // Elects reports whether a request is for the Lease with which a deployed subject elects its leader. A subject is meant to exit when
 // it loses that Lease, so no fault is aimed at it.
 func (b *Baseline) Elects(request record.Request) bool {
-	renewal := record.Request{Call: record.Call{Verb: "update", Resource: request.Resource}, Target: request.Target}
-	return b.Deployed && request.OnLease() && b.Own.Has(renewal)
+	renewsBy := func(verb string) bool {
+		return b.Own.Has(record.Request{Call: record.Call{Verb: verb, Resource: request.Resource}, Target: request.Target})
+	}
+	return b.Deployed && request.OnLease() && (renewsBy("update") || renewsBy("patch"))
 }

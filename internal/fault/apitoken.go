@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/telltale/telltale/internal/input/scenario"
@@ -33,6 +34,7 @@ var APIToken = &Kind{
 			return err
 		}
 		e.Logf("the old token expires")
+		f.LaterStatus = http.StatusUnauthorized
 		expire()
 		e.Fire(f)
 		return nil

@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/telltale/telltale/harness/apiproxy"
@@ -13,5 +14,10 @@ import (
 var Expired = &Kind{
 	Name: "expired", sentence: "%[1]s goes silent and expires (410)", target: eachWatch, Traits: record.Traits{EndsWatches: true}, NeedsSubject: true,
 	Cost: 6 * time.Second, apiKeys: watchKeys, check: requireWatch,
-	inject: func(_ context.Context, e *env.Env, f *env.Fault) error { return silence(e, f, apiproxy.Expire()) },
+	inject: expireWatches,
+}
+
+func expireWatches(_ context.Context, e *env.Env, f *env.Fault) error {
+	f.LaterStatus = http.StatusGone
+	return silence(e, f, apiproxy.Expire())
 }

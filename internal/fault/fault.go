@@ -28,6 +28,8 @@ type Kind struct {
 	Cost time.Duration
 	// Fits, if set, has the planner try it on each call for which it returns true. services are the names of the workload's.
 	Fits func(call record.Call, services []string) bool
+	// CanHit, if set, says which requests to the apiserver it hits. It is tried only on a call that had one in both clean runs.
+	CanHit func(record.Request) bool
 
 	// sentence says what goes wrong. %[1]s stands for what is hit, and %[2]d for the status.
 	sentence string

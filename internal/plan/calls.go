@@ -24,6 +24,8 @@ type site struct {
 	lastingOnly bool
 	// afterStart has the fault begin only once the informers have listed their kinds, so that it hits the live lists alone.
 	afterStart bool
+	// cannotHit are the faults that would hit none of its requests, such as a conflict on a write with no precondition.
+	cannotHit []*fault.Kind
 }
 
 // calls tries each fault that fits on each call that both clean runs have made, and on that call for single objects.
@@ -67,6 +69,7 @@ func (p *Plan) sitesIn(phase record.Phase, c cleanRuns) (sites []site) {
 			continue
 		}
 		whole.call = unique(call.Slug(), call.String(), taken)
+		whole.cannotHit = cannotHit(whole, a[call], b[call])
 		p.Calls++
 		if call.Verb == "list" && !whole.spec.Own && slices.ContainsFunc(a[call], c.Own.Has) {
 			live := whole
@@ -77,11 +80,22 @@ func (p *Plan) sitesIn(phase record.Phase, c cleanRuns) (sites []site) {
 		narrowed, passed := narrow(whole, a[call], b[call], c.first.Applied)
 		for _, one := range narrowed {
 			one.spec.Own = whole.spec.Own || c.Own.Has(record.Request{Call: call, Target: one.spec.Target})
+			one.cannotHit = cannotHit(one, a[call], b[call])
 			sites = append(sites, one)
 		}
 		p.drop(alikeObjects, passed*len(fitting(whole, c)))
 	}
 	return sites
+}
+
+// cannotHit lists the faults for which one of the clean runs has no request at a site.
+func cannotHit(s site, first, second []record.Request) []*fault.Kind {
+	return slices.DeleteFunc(callFaults(), func(kind *fault.Kind) bool {
+		hit := func(request record.Request) bool {
+			return (s.spec.Target == "" || s.spec.Target == request.Target) && kind.CanHit(request)
+		}
+		return kind.CanHit == nil || s.spec.Call().Outside() || slices.ContainsFunc(first, hit) && slices.ContainsFunc(second, hit)
+	})
 }
 
 // callFaults lists the kinds that are tried on calls, the likeliest to find something first.
@@ -93,7 +107,8 @@ func callFaults() []*fault.Kind {
 // since it is right to exit if it cannot start, and Kubernetes then restarts it for as long as it takes.
 func fitting(s site, c cleanRuns) []*fault.Kind {
 	return slices.DeleteFunc(callFaults(), func(kind *fault.Kind) bool {
-		return !kind.Fits(s.spec.Call(), c.Services) || s.lastingOnly && !kind.Lasting || kind.Prolonged && (s.object != "" || s.spec.Own)
+		return !kind.Fits(s.spec.Call(), c.Services) || slices.Contains(s.cannotHit, kind) ||
+			s.lastingOnly && !kind.Lasting || kind.Prolonged && (s.object != "" || s.spec.Own)
 	})
 }
 

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -27,6 +29,44 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 
 	slices.Reverse(calls)
 	g.Expect(planOf(calling(calls, record.Create), calling(calls, record.Create)).Trials).To(Equal(p.Trials), "the order of calls is timing")
+}
+
+func TestAFaultThatFiresOnceIsTriedOnlyWhereItCanHit(t *testing.T) {
+	patch := func(target string, change func(*record.Request)) record.Request {
+		request := record.Request{At: 1, Call: api("patch", "nodes"), Target: target, Status: http.StatusOK, Conditional: true}
+		change(&request)
+		return request
+	}
+	asItIs, unconditional := func(*record.Request) {}, func(r *record.Request) { r.Conditional, r.Unversioned = false, true }
+	for name, c := range map[string]struct {
+		requests []record.Request
+		want     string
+	}{
+		"with a version":          {[]record.Request{patch("a", asItIs)}, ".killed .conflict"},
+		"with no precondition":    {[]record.Request{patch("a", unconditional)}, ".killed"},
+		"with a test of the uid":  {[]record.Request{patch("a", func(r *record.Request) { r.Unversioned = true })}, ".killed"},
+		"a dry run":               {[]record.Request{patch("a", func(r *record.Request) { r.DryRun = true })}, ""},
+		"a version for one alone": {[]record.Request{patch("a", asItIs), patch("b", unconditional)}, ".killed .conflict @b.killed"},
+	} {
+		clean := calling(nil, record.Create)
+		clean.Requests = c.requests
+		var got []string
+		for _, planned := range only(calls, clean, &analysis.Baseline{}).Trials {
+			if planned.Effect == "killed" || planned.Effect == "conflict" {
+				got = append(got, strings.TrimPrefix(planned.Name, "create.patch-nodes"))
+			}
+		}
+		NewWithT(t).Expect(strings.Join(got, " ")).To(Equal(c.want), name)
+	}
+}
+
+func TestALeaseIsSparedHoweverItIsRenewed(t *testing.T) {
+	for _, verb := range []string{"update", "patch"} {
+		clean := calling([]record.Call{api(verb, "leases.coordination.k8s.io")}, record.Create)
+		runs := analysis.CleanRuns{First: clean, Second: clean, Idle: clean, Long: clean}
+		NewWithT(t).Expect(namesOf(only(calls, clean, analysis.Learn(analysis.Terms{}, runs)))).NotTo(BeEmpty(), verb)
+		NewWithT(t).Expect(namesOf(only(calls, clean, analysis.Learn(analysis.Terms{Deployed: true}, runs)))).To(BeEmpty(), verb)
+	}
 }
 
 func TestALastingFaultOnACallIsHeldAndLiftedAndOneThatFiresOnceIsNot(t *testing.T) {

@@ -14,6 +14,8 @@ type Request struct {
 	DryRun bool `json:",omitempty"`
 	// Conditional marks a write that can lose to a competing one: it names a resourceVersion, or is a JSON Patch with a test.
 	Conditional bool `json:",omitempty"`
+	// Unversioned marks a write to the apiserver that names no resourceVersion. Only a change of a field that it tests can make it lose.
+	Unversioned bool `json:",omitempty"`
 	// Anonymous marks a create whose Target does not say which object it is for.
 	Anonymous bool `json:",omitempty"`
 	Status    int
@@ -27,7 +29,7 @@ type Request struct {
 	Effect bool `json:",omitempty"`
 	// Denied says that the subject's roles do not allow it.
 	Denied bool `json:",omitempty"`
-	// Reply is the text of an injected refusal, or of the apiserver's own 400, 403 or 422.
+	// Reply is the error text of a refusal that a fault has caused, or of the apiserver's own 400, 403 or 422.
 	Reply string `json:",omitempty"`
 	// Program is the one that made it, if the subject has several.
 	Program string `json:",omitempty"`

@@ -34,7 +34,10 @@ func TestAReleasedWorkloadKeepsItsIDsAndAcceptedFindings(t *testing.T) {
 	then, err := report.Merge(releasedShards, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(outcomesOf(now)).To(Equal(outcomesOf(then)))
-	g.Expect(now.NotRun).To(ContainElements(then.NotRun), "the rest of the plan")
+	// That release planned a conflict for a patch with no precondition, which cannot meet one.
+	const impossible = "toy/create.patch-widgets-toy-status.conflict"
+	possible := slices.DeleteFunc(slices.Clone(then.NotRun), func(id string) bool { return id == impossible })
+	g.Expect(now.NotRun).To(And(ContainElements(possible), Not(ContainElement(impossible))), "the rest of the plan")
 
 	// That release dealt the trials differently, so one of its shards and one of ours would not cover the plan.
 	for i, dir := range dirs {

@@ -71,7 +71,11 @@ func runSteward(flaws []string) {
 
 func (s *steward) reconcile(ctx context.Context, widget *unstructured.Unstructured) error {
 	patch := func(part, content string, subresource ...string) error {
-		body := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/uid","value":%q},{"op":"add","path":%q,"value":%s}]`, widget.GetUID(), part, content)
+		field, value := "uid", string(widget.GetUID())
+		if s.has("versioned") {
+			field, value = "resourceVersion", widget.GetResourceVersion()
+		}
+		body := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/%s","value":%q},{"op":"add","path":%q,"value":%s}]`, field, value, part, content)
 		_, err := s.widgets.Patch(ctx, widget.GetName(), types.JSONPatchType, body, metav1.PatchOptions{}, subresource...)
 		return client.IgnoreNotFound(err)
 	}

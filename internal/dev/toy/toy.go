@@ -11,7 +11,7 @@ var CRD []byte
 // Main runs the program that args[0] names, and reports whether there is one.
 //
 //	toy FLAW...      makes a ConfigMap for each new Widget
-//	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap
+//	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap. With "versioned", its patches test the resourceVersion
 //	shop ADDRESS     is an HTTP service in which the steward places orders
 //	pod FILE ARG...  is the toy with leader election
 //	inspect FILE...  prints what it finds in its pod and in files of tokens, and then is the toy

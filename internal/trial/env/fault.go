@@ -18,6 +18,8 @@ type Fault struct {
 	Name string
 	// StepNumber is that of the step which has injected it.
 	StepNumber int
+	// LaterStatus is what calls get once the fault has let a token or a watch expire, even after it is lifted.
+	LaterStatus int
 
 	injections []Injection
 	// silences are those of the injections that have silenced watches.

@@ -20,7 +20,9 @@ type CallEffect struct {
 	Kill bool
 	// Meanwhile, on a server outside the cluster, is called before the reply is lost.
 	Meanwhile func()
-	// Times is how many calls are hit. Zero means all.
+	// Compete has the apiserver answer for itself, after a competing write. Other servers answer with Status.
+	Compete bool
+	// Times is how many calls are hit. Zero means all, and only then are dry runs hit.
 	Times int
 }
 
@@ -28,8 +30,10 @@ type CallEffect struct {
 func (e *Env) FailCalls(f *Fault, effect CallEffect) error {
 	hits := aim(f.Site, effect.Times, e.Secrets.Identifier)
 	if !f.Call.Outside() {
-		return e.injectAPI(f, f.Call.Verb, hits, func(p apiProxy) apiproxy.Effect {
+		return e.injectAPI(f, f.Call.Verb, effect.Times, hits, func(p apiProxy) apiproxy.Effect {
 			switch {
+			case effect.Compete:
+				return apiproxy.Conflict(e.Plane.Config)
 			case effect.Status != 0:
 				return apiproxy.Refuse(effect.Status)
 			case effect.Kill:
@@ -48,7 +52,7 @@ func (e *Env) FailCalls(f *Fault, effect CallEffect) error {
 // InjectAPI puts an effect on the calls to the apiserver that have a verb, or with "" any, and are for the fault's resource. hits, if
 // not nil, chooses among them, and leader election is then spared.
 func (e *Env) InjectAPI(f *Fault, verb string, effect apiproxy.Effect, hits func(record.Request) bool) error {
-	return e.injectAPI(f, verb, hits, func(apiProxy) apiproxy.Effect { return effect })
+	return e.injectAPI(f, verb, 0, hits, func(apiProxy) apiproxy.Effect { return effect })
 }
 
 // SilenceWatches is InjectAPI for an effect that silences the open watches until CutWatches or Lift ends them.
@@ -62,7 +66,7 @@ func (e *Env) SilenceWatches(f *Fault, effect apiproxy.Effect) error {
 	return err
 }
 
-func (e *Env) injectAPI(f *Fault, verb string, hits func(record.Request) bool, effectFor func(apiProxy) apiproxy.Effect) error {
+func (e *Env) injectAPI(f *Fault, verb string, times int, hits func(record.Request) bool, effectFor func(apiProxy) apiproxy.Effect) error {
 	baseline := e.Baseline // which a later step may replace while the proxies read it
 	chosen := func(request record.Request) bool { return hits == nil || !baseline.Elects(request) && hits(request) }
 	if f.Lag == 0 { // or else it is asked about what watches deliver, and not about calls
@@ -71,7 +75,7 @@ func (e *Env) injectAPI(f *Fault, verb string, hits func(record.Request) bool, e
 	for _, p := range e.Servers.proxies {
 		err := f.add(p.Inject(apiproxy.Fault{
 			Route: apiproxy.Route{Verb: verb, Resource: f.Call.Resource}, Namespace: f.Spec.Namespace, Name: f.Spec.Name,
-			Effect: effectFor(p), Only: func(c apiproxy.Call) bool { return chosen(apiRequest(c)) },
+			Effect: effectFor(p), Times: times, Only: func(c apiproxy.Call) bool { return chosen(apiRequest(c)) },
 		}))
 		if err != nil {
 			return err

@@ -201,7 +201,7 @@ func (r *Recorder) requests() []record.Request {
 		s.At, s.Target, s.Reply = r.At(s.seen), r.marker.identifier(s.Target), r.marker.text(s.Reply)
 		s.Selector = r.marker.identifier(s.Selector)
 		if s.Injected {
-			f := r.servers.causeAt(s.seen)
+			f := r.servers.causeOf(s)
 			s.Fault = slices.Index(r.faults, f) + 1
 			if f != nil && f.Fired == 0 {
 				f.Fired, f.firedAt = s.At, s.seen

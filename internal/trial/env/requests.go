@@ -16,7 +16,7 @@ var byRBAC = regexp.MustCompile(`(^|is )forbidden: (User ".*" cannot |user ".*" 
 
 func apiRequest(c apiproxy.Call) record.Request {
 	request := record.Request{Call: record.Call{Verb: c.Route.Verb, Resource: c.Route.Resource}, Status: c.Status, Injected: c.Injected, Reply: cmp.Or(c.Refusal, c.Forbidden, c.Invalid)}
-	request.AnyVersion, request.Cut = c.AnyVersion, c.Cut
+	request.AnyVersion, request.Cut, request.Unversioned = c.AnyVersion, c.Cut, request.Call.Writes() && c.Version == ""
 	request.Selector, request.Informer, request.DryRun, request.Conditional = c.Selector, c.Informer, c.DryRun, c.Conditional
 	namespace, name := c.Namespace, cmp.Or(c.Name, c.Creates)
 	if request.Base() == "namespaces" {

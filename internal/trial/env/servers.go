@@ -3,6 +3,7 @@ package env
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"sort"
 	"sync"
@@ -80,7 +81,7 @@ func startServers(ctx context.Context, session *stage.Session, w *workload.File,
 		if program.Config == nil { // it is an apiserver, or deployed already
 			continue
 		}
-		p, err := s.startAPIProxy(program.Config)
+		p, err := s.startAPIProxy(program.Config, program.User)
 		if err != nil {
 			return nil, fmt.Errorf("routing the subject: %w", err)
 		}
@@ -101,12 +102,13 @@ func startServers(ctx context.Context, session *stage.Session, w *workload.File,
 	return s, nil
 }
 
-func (s *Servers) startAPIProxy(config *rest.Config) (*apiproxy.Proxy, error) {
+func (s *Servers) startAPIProxy(config *rest.Config, user string) (*apiproxy.Proxy, error) {
 	p, err := apiproxy.Start(config)
 	if err != nil {
 		return nil, err
 	}
 	s.session.Defer(func(context.Context) error { p.Close(); return nil })
+	p.SetUser(user)
 	if s.guard != nil {
 		err = s.guard.protect(p)
 	}
@@ -119,7 +121,7 @@ func (s *Servers) SeesCalls() bool { return len(s.proxies) > 0 }
 // CommandConfig returns an administrator's config for the command of a step. What the command creates is removed with the rest.
 func (s *Servers) CommandConfig() (_ *rest.Config, err error) {
 	if s.commands == nil {
-		s.commands, err = s.startAPIProxy(s.session.Plane.Config)
+		s.commands, err = s.startAPIProxy(s.session.Plane.Config, "")
 		if err != nil {
 			return nil, err
 		}
@@ -187,12 +189,17 @@ func (s *Servers) noteCause(f *Fault) {
 	}
 }
 
-// causeAt returns the fault that has hit a call which was seen at a moment, or nil.
-func (s *Servers) causeAt(seen time.Time) *Fault {
+// causeOf returns the fault that has hit a request, or nil. An expired token or watch makes calls fail without a word to noteCause, so
+// such a call belongs to the latest fault that gives its status.
+func (s *Servers) causeOf(request seenRequest) *Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := sort.Search(len(s.causes), func(i int) bool { return s.causes[i].since.After(seen) }); i > 0 {
-		return s.causes[i-1].fault
+	expired := !request.Outside() && (request.Status == http.StatusUnauthorized || request.Status == http.StatusGone)
+	earlier := s.causes[:sort.Search(len(s.causes), func(i int) bool { return s.causes[i].since.After(request.seen) })]
+	for _, c := range slices.Backward(earlier) {
+		if !expired || c.fault.Status == request.Status || c.fault.LaterStatus == request.Status {
+			return c.fault
+		}
 	}
 	return nil
 }
