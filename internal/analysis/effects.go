@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/match"
-	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -148,48 +146,4 @@ func ListDifferences(differences []state.Difference) string {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return text
-}
-
-// ObjectBehind returns an applied object that is behind at a moment, or else the first.
-func ObjectBehind(r *record.Record, phase record.Phase, at record.Time) record.Version {
-	if v, behind := r.Behind(phase, at); behind {
-		return v
-	}
-	return r.Latest(at)[r.AppliedIn(phase)[0].UID]
-}
-
-var oneWord = regexp.MustCompile(`^\pL+$`)
-
-// StatusFingerprint is the same for two objects that are stuck in the same way: it has the status, less its sentences, numbers and names.
-func StatusFingerprint(r *record.Record, phase record.Phase, at record.Time) string {
-	v := ObjectBehind(r, phase, at)
-	text := string(phase) + " " + v.Kind
-	for _, field := range state.Status(v.Object()) {
-		text += " " + field.Path
-		if oneWord.MatchString(field.Value) {
-			text += "=" + field.Value
-		}
-	}
-	return text
-}
-
-// DescribeProgress describes how far the applied objects have got at a moment.
-func DescribeProgress(r *record.Record, phase record.Phase, at record.Time) string {
-	v := ObjectBehind(r, phase, at)
-	text := statusOf(v)
-	if phase == record.Delete {
-		text += ", and the finalizers [" + strings.Join(v.Object().GetFinalizers(), " ") + "]"
-	} else if phase == record.Update {
-		text += fmt.Sprint(", at the generation ", v.Object().GetGeneration())
-	} else if v.WhyNot != "" && r.Clean() {
-		text += ", on which done gives: " + v.WhyNot
-	}
-	return text
-}
-
-func statusOf(v record.Version) string {
-	if status := v.Content["status"]; status != nil {
-		return fmt.Sprintf("%s %s has the status %s", v.Kind, v.Name, printable.Cut(string(printable.JSON(status)), 400))
-	}
-	return fmt.Sprintf("%s %s has no status", v.Kind, v.Name)
 }

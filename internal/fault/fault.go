@@ -68,6 +68,7 @@ func Kinds() []*Kind {
 		APIToken,
 		CloudToken,
 		Hour,
+		Upgraded,
 	}
 }
 

@@ -53,6 +53,8 @@ type Traits struct {
 	HitsChild bool `json:",omitempty"`
 	// EndsWatches says that it ends the watches that are open.
 	EndsWatches bool `json:",omitempty"`
+	// Upgrades says that an earlier build runs in place of the subject until it fires.
+	Upgrades bool `json:",omitempty"`
 	// Disputed, if set, is why careful maintainers may dispute that a subject must recover from it.
 	Disputed string `json:",omitempty"`
 }

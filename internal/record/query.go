@@ -167,3 +167,12 @@ func (r Request) RanCommand() bool {
 
 // IsDeleting reports whether the object is gone, or has a deletionTimestamp.
 func (v Version) IsDeleting() bool { return v.Gone || v.Object().GetDeletionTimestamp() != nil }
+
+// ReadsAppliedAfter reports whether the subject has read each kind of applied object after a moment.
+func (r *Record) ReadsAppliedAfter(at Time) bool {
+	return !slices.ContainsFunc(r.Applied, func(applied Ref) bool {
+		return !slices.ContainsFunc(r.Requests, func(request Request) bool {
+			return request.At > at && request.Resource == applied.Resource && request.IsListOrWatch() && request.Succeeded()
+		})
+	})
+}

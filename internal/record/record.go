@@ -2,6 +2,7 @@
 package record
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -66,6 +67,9 @@ type Ref struct {
 }
 
 func (r Ref) String() string { return r.Kind + " " + r.Target() }
+
+// Title names the object in a sentence, without its namespace.
+func (r Ref) Title() string { return strings.TrimSpace(r.Kind + " " + r.Name) }
 
 // Version is an object as it was from one moment on.
 type Version struct {

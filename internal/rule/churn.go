@@ -24,11 +24,12 @@ const (
 var churn = Rule{
 	Name: "churn", Sentence: "there is no flood of Events, and an object that is done is left alone", Standalone: true,
 	check: func(r *record.Record, j *Judge) (found []Violation) {
-		flag := func(what, symptom string, times []record.Time, most int, want, got string) {
+		flag := func(what, symptom string, times []record.Time, most int, want, got string, request *record.Request) {
 			if n, at := busiestWindow(times); n > most {
 				found = append(found, Violation{
 					Cause: what + "." + j.placeOf(r, "churn", symptom, at), Symptom: symptom,
 					Want: fmt.Sprintf("in %s, at most %d %s", churnWindow, most, want), Got: fmt.Sprint(n, " ", got),
+					Headline: fmt.Sprintf("Within %s there are %d %s", churnWindow, n, want), Request: request,
 				})
 			}
 		}
@@ -39,7 +40,7 @@ var churn = Rule{
 		for i, e := range r.Events {
 			if last[e.About] == i {
 				flag("events", "events "+e.About.Kind+" "+e.Reason, events[e.About], maxEvents, "new Events about an object",
-					fmt.Sprintf("new Events about %s, the last with the reason %s", e.About, e.Reason))
+					fmt.Sprintf("new Events about %s, the last with the reason %s", e.About, e.Reason), nil)
 			}
 		}
 		for _, w := range slices.Concat(j.writesAtRest(r, record.Create), j.writesAtRest(r, record.Update)) {
@@ -47,7 +48,7 @@ var churn = Rule{
 			if w.Resource == w.Base()+"/status" {
 				what = "status"
 			}
-			flag(what, w.String(), w.times, maxWrites, "writes to an object that is done", fmt.Sprintf("times %s %s, while %s was done", w.Call, w.Target, w.owner))
+			flag(what, w.String(), w.times, maxWrites, "writes to an object that is done", fmt.Sprintf("times %s %s, while %s was done", w.Call, w.Target, w.owner), &w.first)
 		}
 		return append(found, timerViolations(r, j)...)
 	},
@@ -70,6 +71,7 @@ func busiestWindow(times []record.Time) (most int, at record.Time) {
 // writes are the writes to one object. Request is the last of them.
 type writes struct {
 	record.Request
+	first record.Request
 	owner record.Ref
 	times []record.Time
 }
@@ -117,7 +119,7 @@ func (j *Judge) writesAtRest(r *record.Record, phase record.Phase) (all []*write
 		}
 		if changed := changes[key] > 0; request.Names(owner) || changed && !request.OnLease() {
 			if byObject[key] == nil {
-				byObject[key] = &writes{owner: owner}
+				byObject[key] = &writes{first: request, owner: owner}
 				all = append(all, byObject[key])
 			}
 			byObject[key].Request, byObject[key].times, changes[key] = request, append(byObject[key].times, request.At), 0

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -14,21 +15,22 @@ import (
 // timerViolations returns what the subject's timers must not do to objects that are done.
 func timerViolations(r *record.Record, j *Judge) (found []Violation) {
 	if rest, rested := r.Step(record.Running, record.Rest); rested {
-		return describeTimerEffects(j.TimerEffectsIn(r, rest), record.Running, (rest.Ended - rest.Began).Round(time.Minute))
+		return describeTimerEffects(r, j.TimerEffectsIn(r, rest), record.Running, (rest.Ended - rest.Began).Round(time.Minute))
 	}
 	for _, phase := range record.AllPhases() {
 		if watched := analysis.AfterDone(r, phase); watched.To > 0 {
-			found = append(found, describeTimerEffects(j.LoopsIn(r, watched), phase, (watched.To-watched.From).Round(time.Second))...)
+			found = append(found, describeTimerEffects(r, j.LoopsIn(r, watched), phase, (watched.To-watched.From).Round(time.Second))...)
 		}
 	}
 	return found
 }
 
-func describeTimerEffects(effects analysis.TimerEffects, phase record.Phase, took time.Duration) (found []Violation) {
+func describeTimerEffects(r *record.Record, effects analysis.TimerEffects, phase record.Phase, took time.Duration) (found []Violation) {
 	flag := func(what string, all []analysis.TimerEffect, want, got string) {
 		for _, e := range all {
 			found = append(found, Violation{
 				Cause: what + "." + printable.Slug(e.Object.Kind), Want: "while the objects are done, " + want,
+				Headline: fmt.Sprintf("While the objects are done, "+got, e.Object.Title(), e.Times), Request: analysis.WriteOf(r, lastStanding(r, e.Object)),
 				Got: fmt.Sprintf("in %s, "+got, took, e.Object, e.Times), Focus: analysis.Focus{Phase: phase},
 			})
 		}
@@ -53,4 +55,10 @@ func timerNotes(r *record.Record, j *Judge) (notes []string) {
 		notes = append(notes, fmt.Sprintf("the subject was watched for only %s at rest, since it is seldom idle", took))
 	}
 	return notes
+}
+
+// lastStanding returns the last version of an object from before the deletion.
+func lastStanding(r *record.Record, object record.Ref) record.Version {
+	began, _ := r.Span(record.Delete)
+	return r.Latest(cmp.Or(began, r.End))[object.UID]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -29,7 +30,10 @@ func notPutBack(r *record.Record, j *Judge) []Violation {
 		Got: fmt.Sprintf("it is not, and %s", analysis.DescribeProgress(r, record.Running, mend.Ended)), Focus: analysis.Focus{Phase: record.Running},
 		Window: analysis.WindowOf(mend.Began, mend.Ended), MayBeOnlyLate: j.wasImpatient(mend),
 	}
+	claim := analysis.DescribeClaim(r, record.Running, mend.Ended)
+	v.Headline = fmt.Sprintf("%s, but %s was deleted and is not put back", claim, r.Fault.Victim.Title())
 	if r.Fault.Field != "" {
+		v.Headline = fmt.Sprintf("%s, but %s was changed and is not put right", claim, r.Fault.Victim.Title())
 		v.Cause, v.Disputed = v.Cause+".changed", "it leaves a change to a child in place"
 		v.Got = r.Fault.Field + " stays changed, and " + analysis.DescribeProgress(r, record.Running, mend.Ended)
 	} else if analysis.MayBeOneOff(r.Latest(r.Fault.Fired)[r.Fault.Victim.UID]) {
@@ -56,8 +60,9 @@ func putBackInPart(r *record.Record, j *Judge) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Symptom: "in part " + r.Fault.Victim.Kind, Want: r.Fault.Victim.String() + " is put back as it was, or the status tells",
-		Got:   analysis.ListDifferences(lacking) + ", and " + analysis.DescribeProgress(r, record.Running, end.Ended),
-		Focus: analysis.Focus{Phase: record.Running, Differences: lacking}, Window: analysis.WindowOf(end.Began, end.Ended),
+		Headline: fmt.Sprintf("%s, but %s was put back without %s", analysis.DescribeClaim(r, record.Running, end.Ended), r.Fault.Victim.Title(), lacking[0].Path),
+		Got:      analysis.ListDifferences(lacking) + ", and " + analysis.DescribeProgress(r, record.Running, end.Ended),
+		Focus:    analysis.Focus{Phase: record.Running, Differences: lacking}, Window: analysis.WindowOf(end.Began, end.Ended),
 	}}
 }
 
@@ -67,6 +72,7 @@ func collected(r *record.Record) (found []Violation) {
 		owner := child.Object().GetOwnerReferences()[0]
 		found = append(found, Violation{
 			Cause: "collected." + printable.Slug(child.Kind), Proven: true, Want: "a child's owner is in the child's namespace, or in none",
+			Headline: child.Title() + " has an owner in another namespace, so Kubernetes deletes it", Request: analysis.CreateOf(r, state.Fact{Kind: child.Kind, Name: state.NameOf(child.Object())}),
 			Got: fmt.Sprintf("%s names the owner %s %s of another namespace, so Kubernetes has deleted it", child.Ref, owner.Kind, owner.Name),
 		})
 	}

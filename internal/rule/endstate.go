@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/telltale/telltale/internal/analysis"
@@ -16,21 +17,25 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 	if stale := end.StaleFailure; stale.Path != "" {
 		found = append(found, Violation{
 			Cause: "stale-error", Want: "no failure in the status once it is done", Focus: analysis.Focus{Phase: phase},
+			Headline: end.StaleIn.Title() + " is done, but its status still shows the failure", Request: analysis.WriteOf(r, r.Latest(s.Ended)[end.StaleIn.UID]),
 			Got: fmt.Sprintf("%s %s is done, and has %s = %s", end.StaleIn.Kind, end.StaleIn.Name, stale.Path, printable.Cut(stale.Value, 400)),
 		})
 	}
 	for _, d := range end.NotRemade {
 		found = append(found, Violation{
 			Cause: "remade." + printable.Slug(d.Kind), Want: fmt.Sprintf("%d of the kind %s, as the first objects had", d.Want, d.Kind),
-			Got: fmt.Sprintf("%d, and %s", d.Got, analysis.DescribeProgress(r, phase, s.Ended)), Focus: analysis.Focus{Phase: phase, Differences: []state.Difference{d}},
+			Headline: fmt.Sprintf("%s was deleted and made again, and now lacks a %s", behind(r, phase, s.Ended), d.Kind),
+			Got:      fmt.Sprintf("%d, and %s", d.Got, analysis.DescribeProgress(r, phase, s.Ended)), Focus: analysis.Focus{Phase: phase, Differences: []state.Difference{d}},
 		})
 	}
 	for _, group := range end.Differences {
 		what := printable.Slug(group[0].Kind + " " + group[0].Path)
 		v := Violation{
 			Cause: string(phase) + "d." + what, Want: "the end state of a clean " + string(phase.Like()), Got: analysis.ListDifferences(group),
-			Focus: analysis.Focus{Phase: phase, Differences: group},
+			Headline: fmt.Sprintf("The %s ends with a difference%s: %s", phase.Like(), occasion(r, s.Ended), group[0]),
+			Focus:    analysis.Focus{Phase: phase, Differences: group},
 		}
+		v.Symptom = madeAgain(r, phase, s.Ended)
 		if phase == record.Running {
 			v.Cause, v.Disputed = "restored."+what, "things are not as they were once a given object has gone and come back"
 		} else if analysis.OnlyEarlierAttempts(r, phase, s.Ended, group) {
@@ -43,14 +48,29 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 	for _, left := range end.Leftovers {
 		v := Violation{
 			Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: analysis.ListDifferences(left),
+			Headline: fmt.Sprintf("%s is gone, but %s", behind(r, phase, s.Ended), left[0]), Request: analysis.CreateOf(r, left[0].Fact),
 			Focus: analysis.Focus{Phase: phase, Differences: left},
 		}
+		v.Symptom = madeAgain(r, phase, s.Ended)
 		if j.KeptOnPurpose(r, s.Ended, left) {
 			v.Disputed = "a deletion leaves a claim, a Secret or a service's resource behind, which may be meant"
 		}
 		found = append(found, v)
 	}
 	return found
+}
+
+// madeAgain is the symptom of all that differs after a deletion if an applied object is there again. Its children come back with it.
+func madeAgain(r *record.Record, phase record.Phase, at record.Time) string {
+	if phase != record.Delete {
+		return ""
+	}
+	for _, v := range r.Latest(at) {
+		if !v.Gone && !r.IsApplied(v.UID) && slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return applied.String() == v.String() }) {
+			return "made again"
+		}
+	}
+	return ""
 }
 
 // notReleased is the part of the rule recovers that is about the finalizers which the subject puts on given objects.
@@ -63,7 +83,8 @@ func notReleased(r *record.Record, j *Judge) (found []Violation) {
 		if held.IsDeleting() {
 			found = append(found, Violation{
 				Cause: "finalizer." + printable.Slug(held.Kind), Want: "once the applied objects are gone, a given object can be deleted", Focus: analysis.Focus{Phase: record.Delete},
-				Got: fmt.Sprintf("%s after its deletion, %s still has the finalizers [%s]", j.GivenFor(release), held.Ref, strings.Join(held.Object().GetFinalizers(), " ")),
+				Headline: held.Title() + " cannot be deleted, since the subject leaves its finalizer on it",
+				Got:      fmt.Sprintf("%s after its deletion, %s still has the finalizers [%s]", j.GivenFor(release), held.Ref, strings.Join(held.Object().GetFinalizers(), " ")),
 			})
 		}
 	}

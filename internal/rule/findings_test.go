@@ -88,7 +88,7 @@ func TestAFindingSaysWhatWasSeen(t *testing.T) {
 	run := learn(terms, clean, nil).Judge(refused.with(wholeHold, widget(2, "phase: Pending")).record(), 0)
 	NewWithT(t).Expect(run.Violations[0].Circumstance + "; " + run.Violations[0].Got).To(Equal("during create, create configmaps is refused (403): " +
 		"1 call for ns/c with the reply configmaps is forbidden: the user cannot create this resource; " +
-		`for 15.1s no Warning, and Widget w has the status {"phase":"Pending"}`))
+		`for 15.1s no Warning, and Widget w has phase=Pending`))
 }
 
 func TestTheSameWholeStackJoinsTheViolationsOfOneRule(t *testing.T) {

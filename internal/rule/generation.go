@@ -25,7 +25,8 @@ var generation = Rule{
 		observed, _ := v.Observed()
 		return []Violation{{
 			Cause: j.placeOf(r, generationRule, v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
-			Got:   fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, j.Tell, observed),
+			Got:      fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, j.Tell, observed),
+			Headline: fmt.Sprintf("%s is done with its update, but its observedGeneration is still %d", v.Title(), observed), Request: analysis.WriteOf(r, v),
 			Focus: analysis.Focus{Phase: record.Update}, Window: analysis.WindowOf(reach.Ended-j.Tell, reach.Ended),
 		}}
 	},
@@ -44,6 +45,7 @@ func neverWritten(r *record.Record) (found []Violation) {
 		}
 		v := Violation{
 			Cause: "unwritten." + printable.Slug(applied.Kind), Want: "status.observedGeneration, which the CRD declares", Got: applied.String() + " is done, and has never had one",
+			Headline: applied.Title() + " never gets the observedGeneration that its CRD declares", Request: analysis.WriteOf(r, r.Latest(watched.To)[applied.UID]),
 			Focus: analysis.Focus{Phase: record.Create},
 		}
 		if _, inConditions := r.Latest(watched.To)[applied.UID].Observed(); inConditions {

@@ -69,6 +69,8 @@ func (j *Judge) Judge(r *record.Record, replay int) Run {
 	rules := all()
 	if j.blocked || r.BlockedByRBAC { // any other violation would be a result of the missing permission
 		rules = []Rule{permissions}
+	} else if !r.Clean() && r.Faults[0].Upgrades {
+		rules = upgradeRules()
 	}
 	for _, v := range j.violations(r, rules) {
 		switch {

@@ -39,6 +39,7 @@ func harmToSuccessors(r *record.Record, j *Judge) (found []Violation) {
 		if request, destroyed := analysis.DeletingRequest(r, v, submit.Began); destroyed {
 			found = append(found, Violation{
 				Cause: r.Fault.Place, Symptom: v.Kind, Proven: true, Want: "nothing of the new objects is deleted",
+				Headline: fmt.Sprintf("The subject deletes %s, which belongs to a new object with an old one's name", v.Title()), Request: &request,
 				Got: fmt.Sprintf("%s after the objects were made again, %s deleted their %s", analysis.Brief(request.At-submit.Began), request.Call, v),
 			})
 		}

@@ -32,12 +32,17 @@ func excessTurnover(r *record.Record, j *Judge) (found []Violation) {
 				victim, wasInUse := inUseAmong(r, t.Deleted, began)
 				v.Symptom, v.Want = "deleted "+kind, fmt.Sprintf("the %s deletes %d of the kind %s, as with no fault", phase, t.Usual.Deleted, kind)
 				v.Got = fmt.Sprintf("it deleted %d, among them %s", len(t.Deleted), victim)
+				v.Headline = "The subject deletes " + victim.Title() + occasion(r, ended)
+				if request, known := analysis.DeletingRequest(r, r.Latest(ended)[victim.UID], began); known {
+					v.Request = &request
+				}
 				if !wasInUse {
 					v.Disputed = "after a fault it deletes something that it has only just made, or a piece of work"
 				}
 				found = append(found, v)
 			} else if len(t.Made) > t.Usual.Made && t.Made[0].Inferred && !j.Managed[kind] {
 				v.Symptom, v.Want = "made "+kind, fmt.Sprintf("the %s makes %d of the kind %s, as with no fault", phase, t.Usual.Made, kind)
+				v.Headline = "The subject makes one " + kind + " too many" + occasion(r, ended)
 				v.Got, v.Disputed = fmt.Sprint("it made ", len(t.Made)), "after a fault it repeats a call that makes something which it never asks for again"
 				found = append(found, v)
 			}

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,13 +17,14 @@ import (
 var noLeak = Rule{
 	Name: "no-leak", Sentence: "no secret is leaked", Standalone: true,
 	check: func(r *record.Record, j *Judge) (found []Violation) {
-		leak := func(place, want, where, kind string, sightings ...record.Sighting) {
+		leak := func(place, want, where, kind string, write *record.Request, sightings ...record.Sighting) {
 			for _, s := range sightings {
 				if slices.ContainsFunc(j.NotSecret, func(pattern string) bool { return match.Glob(match.StarsOnly(pattern), s.Secret) }) {
 					continue
 				}
 				v := Violation{
 					Cause: place, Proven: true, Detail: strings.TrimSpace(state.MaskIDsAndTimes(s.Secret) + " " + kind), Want: "no secret in " + want, Got: s.Secret + " is in " + where + ": " + s.Excerpt,
+					Headline: fmt.Sprintf("The secret %s is in %s", s.Secret, where), Symptom: state.MaskIDsAndTimes(s.Secret), Request: write,
 				}
 				if s.Doubtful {
 					v.Disputed = "it shows a value of a Secret that may be no secret, such as a serial number or a common word"
@@ -42,17 +44,17 @@ var noLeak = Rule{
 			for _, s := range v.Secrets {
 				old := slices.ContainsFunc(brought[v.UID], func(first record.Sighting) bool { return first.Secret == s.Secret })
 				if r.IsApplied(v.UID) && s.Field == "status" {
-					leak("status", "the status", "the status of "+v.String(), "", s)
+					leak("status", "the status", "the status of "+v.String(), "", analysis.WriteOf(r, v), s)
 				} else if !old && wrote(v) && v.Resource != "secrets" {
-					leak("objects", "an object that is no Secret", "the "+cmp.Or(s.Field, "name")+" of "+v.String(), v.Kind, s)
+					leak("objects", "an object that is no Secret", "the "+cmp.Or(s.Field, "name")+" of "+v.String(), v.Kind, analysis.WriteOf(r, v), s)
 				}
 			}
 		}
 		for _, e := range r.Events {
-			leak("events", "an Event", "an Event", "", e.Secrets...)
+			leak("events", "an Event", "an Event", "", nil, e.Secrets...)
 		}
 		for _, p := range r.Processes {
-			leak("output", "the subject's output", "the output", "", p.Secrets...)
+			leak("output", "the subject's output", "the output", "", nil, p.Secrets...)
 		}
 		return found
 	},

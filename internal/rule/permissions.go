@@ -15,6 +15,7 @@ var permissions = Rule{
 			if request.Denied {
 				found = append(found, Violation{
 					Cause: request.Slug(), Proven: true, Want: "its roles allow " + request.String(),
+					Headline: "The subject's roles do not allow " + request.String(), Request: &request,
 					Got: fmt.Sprintf("%s is answered 403: %s", strings.TrimSpace(request.String()+" "+request.Target), printable.Cut(request.Reply, 600)),
 				})
 			}

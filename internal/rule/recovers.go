@@ -19,13 +19,15 @@ var recovers = Rule{
 		if last, givenUp := analysis.KeepsExiting(r); givenUp && !analysis.Crashed(last) {
 			return []Violation{{
 				Cause: r.Fault.Place, Symptom: "keeps exiting", Want: "the subject runs again after the fault",
-				Got: fmt.Sprintf("started %d times, %s %s", analysis.MaxStarts, cmp.Or(last.Program, "it"), last.Exit.Summary), Focus: analysis.Focus{Phase: r.Steps[len(r.Steps)-1].Phase},
+				Headline: "The subject keeps exiting" + occasion(r, r.End),
+				Got:      fmt.Sprintf("started %d times, %s %s", analysis.MaxStarts, cmp.Or(last.Program, "it"), last.Exit.Summary), Focus: analysis.Focus{Phase: r.Steps[len(r.Steps)-1].Phase},
 			}}
 		}
 		if j.DeletionHangs(r) {
 			wait, _ := r.Step(record.Delete, record.Reach)
 			found = append(found, Violation{
 				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", j.GivenFor(wait)), Got: analysis.DescribeProgress(r, record.Delete, r.End) + describeLastRefusal(r),
+				Headline: behind(r, record.Delete, r.End) + " is never deleted, even with no fault", Request: lastRefusal(r),
 				Focus: analysis.Focus{Phase: record.Delete},
 			})
 		}
@@ -36,7 +38,8 @@ var recovers = Rule{
 			case s.Obstacle != "" && waited >= j.Recover && r.DisturbedBy(s.Ended):
 				found = append(found, Violation{
 					Cause: r.Fault.Place, Symptom: "webhooks refuse " + state.MaskNumbers(s.Obstacle), Focus: analysis.Focus{Phase: s.Phase},
-					Want: fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", j.GivenFor(s)), Got: s.Obstacle,
+					Headline: "The subject's webhooks go on refusing the objects after " + r.Fault.Sentence,
+					Want:     fmt.Sprintf("its webhooks let the objects through within %s of the fault's end", j.GivenFor(s)), Got: s.Obstacle,
 				})
 			case j.Overdue(r, s):
 				found = append(found, j.stuck(r, s))
@@ -46,7 +49,8 @@ var recovers = Rule{
 				lost := strings.Join(j.Unresumed(r), ", ")
 				found = append(found, Violation{
 					Cause: r.Fault.Place, Symptom: "not watching " + lost, Want: fmt.Sprintf("it watches again within %s", j.GivenFor(s)), Got: "it no longer watches " + lost,
-					Focus: analysis.Focus{Phase: s.Phase},
+					Headline: "The subject no longer watches " + lost + " after " + r.Fault.Sentence,
+					Focus:    analysis.Focus{Phase: s.Phase},
 				})
 			case s.Action == record.Resume && j.tookLong(r, s):
 				found = append(found, j.slow(r, s, "it watches again"))
@@ -63,13 +67,20 @@ var recovers = Rule{
 	},
 }
 
-// describeLastRefusal describes the last call that was refused during the deletion, if there is one.
-func describeLastRefusal(r *record.Record) string {
+// lastRefusal returns the last call that was refused during the deletion, if there is one.
+func lastRefusal(r *record.Record) *record.Request {
 	began, _ := r.Span(record.Delete)
 	for _, request := range slices.Backward(r.Requests) {
 		if request.At > began && request.Status >= http.StatusBadRequest && request.Status != http.StatusNotFound {
-			return fmt.Sprintf("; the last call that was refused is %s %s, with %d", request.Call, request.Target, request.Status)
+			return &request
 		}
+	}
+	return nil
+}
+
+func describeLastRefusal(r *record.Record) string {
+	if request := lastRefusal(r); request != nil {
+		return fmt.Sprintf("; the last call that was refused is %s %s, with %d", request.Call, request.Target, request.Status)
 	}
 	return ""
 }
@@ -77,7 +88,8 @@ func describeLastRefusal(r *record.Record) string {
 func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, s.Phase, s.Ended), Focus: analysis.Focus{Phase: s.Phase},
-		Want: fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
+		Headline: fmt.Sprintf("%s is never %s after %s", behind(r, s.Phase, s.Ended), s.Phase.Goal(), cmp.Or(r.Fault.Sentence, "it is made again")),
+		Want:     fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
 	}
 	final := r.Fault.Call.Outside() && (r.Fault.Status == http.StatusForbidden || r.Fault.Status == http.StatusConflict) && s.Phase == r.Fault.Phase
 	if final && len(j.FailuresIn(analysis.ObjectBehind(r, s.Phase, s.Ended), analysis.SignatureOf(r))) > 0 && j.Silence(r, s.Ended).Longest < j.Tell {
@@ -103,6 +115,7 @@ func (j *Judge) slow(r *record.Record, s record.Step, goal string) Violation {
 	return Violation{
 		Cause: r.Fault.Place, Symptom: "slow", OnlyLate: true, Focus: analysis.Focus{Phase: s.Phase},
 		Want: fmt.Sprintf("%s within %s of the fault's end", goal, j.Recover), Got: "only after " + waited.Round(time.Second).String(),
+		Headline: fmt.Sprintf("The subject takes %s to recover after %s", waited.Round(time.Second), r.Fault.Sentence),
 		Disputed: fmt.Sprintf("it recovers only after about %.0f min", waited.Minutes()),
 	}
 }

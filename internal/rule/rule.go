@@ -92,7 +92,10 @@ func (v Violation) ID() string { return v.Rule.Name + "." + v.Cause }
 
 // About says what a violation is about, whichever fault has brought it on.
 func (v Violation) About() string {
-	return strings.TrimSpace(cmp.Or(v.Symptom, v.Cause) + " " + v.Detail)
+	if v.Detail != "" {
+		return v.Cause + " " + v.Detail
+	}
+	return strings.TrimSpace(cmp.Or(v.Symptom, v.Cause))
 }
 
 // Moment is when the violation was plain in its record.
@@ -106,3 +109,16 @@ func (v Violation) Moment(r *record.Record) record.Time {
 // CanBeOld reports whether it means anything that another build shows it too. That build runs with the subject's roles, so it would also
 // lack a permission that has just been taken away.
 func (v Violation) CanBeOld() bool { return v.Rule.Name != permissions.Name }
+
+// occasion ends a headline with the fault that had last fired by a moment, if one had.
+func occasion(r *record.Record, at record.Time) string {
+	if last, fired := r.LastFired(at); fired {
+		return " when " + last.Sentence
+	}
+	return ""
+}
+
+// behind names the applied object that a violation in a phase is about.
+func behind(r *record.Record, phase record.Phase, at record.Time) string {
+	return analysis.ObjectBehind(r, phase, at).Title()
+}

@@ -241,6 +241,7 @@ func (table verdicts) checkOn(t *testing.T, terms analysis.Terms, usual, idle st
 			var ids []string
 			for _, v := range b.Judge(c.story.record(), 0).Violations {
 				ids = append(ids, v.ID())
+				NewWithT(t).Expect(v.Headline).NotTo(BeEmpty(), "%s needs a Headline", v.ID())
 			}
 			NewWithT(t).Expect(strings.Join(ids, " ")).To(Equal(c.want))
 		})

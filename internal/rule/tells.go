@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/analysis/state"
@@ -33,7 +34,8 @@ func falseCause(r *record.Record, j *Judge) (Violation, bool) {
 	wrong, found := j.FalseCauseAt(r, hold.Ended)
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: "false cause " + state.MaskNumbers(wrong.Text), Focus: analysis.Focus{Phase: r.Fault.Phase, Decided: hold.Ended},
-		Want: fmt.Sprintf("a cause that fits the reply, which was a %d", r.Fault.Status), Got: fmt.Sprintf("%s says %q", wrong.Object, printable.Cut(wrong.Text, 400)),
+		Headline: wrong.Object.Title() + " gives a false cause when " + r.Fault.Sentence,
+		Want:     fmt.Sprintf("a cause that fits the reply, which was a %d", r.Fault.Status), Got: fmt.Sprintf("%s says %q", wrong.Object, printable.Cut(wrong.Text, 400)),
 	}
 	if wrong.BesideTruth {
 		v.Disputed = "it names a false cause beside the real reply"
@@ -69,6 +71,7 @@ func silence(r *record.Record, j *Judge) (_ Violation, claim string, found bool)
 		v.Symptom, v.Want = "one "+object.Kind, v.Want+", on each object that is held up"
 		v.Got = fmt.Sprintf("for %s only other objects told of it, and %s neither did nor said that it waits for one of them", analysis.Brief(s.Longest), object)
 	}
+	v.Headline = fmt.Sprintf("%s reports nothing for %s while %s", object.Title(), analysis.Brief(s.Longest.Round(time.Second)), r.Fault.Sentence)
 	if s.Tellings > 0 {
 		v.Got = "it told and took it back: " + v.Got
 	}

@@ -39,7 +39,9 @@ type Program struct {
 	// Installation is that of the last start.
 	*Installation
 
-	volumes   map[string]*volume
+	volumes map[string]*volume
+	// afterBase is the program's own build, while it runs an earlier one.
+	afterBase build
 	mu        sync.Mutex
 	processes []*supervise.Process
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
+	"github.com/telltale/telltale/internal/plan"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/process/scratch"
@@ -17,7 +18,7 @@ import (
 	"github.com/telltale/telltale/internal/trial"
 )
 
-// This file is --base: it finds out which findings an earlier build has too.
+// This file is --base: it finds out which findings an earlier build has too, and has the subject take over from that build.
 
 const (
 	// maxBaseRuns is how often the base is run for a violation that it does not show, which may be a race.
@@ -61,7 +62,7 @@ func (s *sweep) compareWithBase(ctx context.Context) bool {
 	asked := map[string][]rule.Occurrence{}
 	for _, f := range s.findings() {
 		for _, o := range f.Occurrences {
-			if _, known := s.OnBase[o.ID]; !known && f.Reason == "" && slices.Contains(f.Deciding, o.ID) && o.CanBeOld() {
+			if _, known := s.OnBase[o.ID]; !known && f.Reason == "" && slices.Contains(f.Deciding, o.ID) && o.CanBeOld() && !isUpgrade(o.Run.Trial) {
 				asked[o.ID] = append(asked[o.ID], o)
 			}
 		}
@@ -70,22 +71,41 @@ func (s *sweep) compareWithBase(ctx context.Context) bool {
 		return false
 	}
 	s.Console.Progress("looking for " + printable.Count(len(asked), "violation") + " on the base")
-	if s.base == nil {
-		s.OnBase = map[string]bool{}
-		if err := s.learnBase(ctx); err != nil && ctx.Err() == nil {
-			s.note("every finding counts as new, since the base does not get through a run with no fault: " + err.Error())
-		}
-	}
+	works := s.baseWorks(ctx)
 	for try := 0; ; try++ {
 		maps.DeleteFunc(asked, func(id string, occurrences []rule.Occurrence) bool {
 			s.OnBase[id] = slices.ContainsFunc(occurrences, s.base.hasShown)
 			return s.OnBase[id]
 		})
-		if len(asked) == 0 || try == maxBaseRuns || !s.base.learnt() || ctx.Err() != nil {
+		if len(asked) == 0 || try == maxBaseRuns || !works || ctx.Err() != nil {
 			return true
 		}
 		s.replayOnBase(ctx, asked, try)
 	}
+}
+
+func isUpgrade(trial string) bool { return trial == plan.Upgrade().Name }
+
+// withoutImpossibleUpgrade leaves the upgrade out of the trials if the base cannot make the objects.
+func (s *sweep) withoutImpossibleUpgrade(ctx context.Context, trials []plan.Trial) []plan.Trial {
+	i := slices.IndexFunc(trials, func(t plan.Trial) bool { return isUpgrade(t.Name) })
+	if i < 0 || s.baseWorks(ctx) && !s.base.judge.BlockedByRBAC() {
+		return trials
+	}
+	s.Report.NotRun = append(s.Report.NotRun, s.id(trials[i].Name))
+	return slices.Delete(trials, i, i+1)
+}
+
+// baseWorks reports whether the base gets through its clean runs, which the first call makes.
+func (s *sweep) baseWorks(ctx context.Context) bool {
+	if s.base == nil {
+		s.OnBase = map[string]bool{}
+		s.Console.Progress("running the base with no fault")
+		if err := s.learnBase(ctx); err != nil && ctx.Err() == nil {
+			s.note("every finding counts as new, and no upgrade is tried, since the base does not get through a run with no fault: " + err.Error())
+		}
+	}
+	return s.base.learnt()
 }
 
 // learnBase makes the base's own clean runs. Against the subject's, it would seem to lack whatever the subject has gained.

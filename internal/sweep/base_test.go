@@ -33,9 +33,22 @@ func TestOnlyAFindingThatTheBaseLacksFails(t *testing.T) {
 }
 
 func TestABaseThatDoesNotWorkExcusesNothing(t *testing.T) {
-	r := expect(t, withBase(t, "toy litters", "toy idle", "within: {recover: 8s}", "clean"), report.ExitFailed,
+	r := expect(t, withBase(t, "toy litters", "toy idle", "within: {recover: 8s}", "*.upgraded"), report.ExitFailed,
 		map[string]report.Outcome{"clean": report.Passed, "recovers.leftover.configmap": report.Failed})
 	NewWithT(t).Expect(r.Results[0].Notes).To(ContainElement(HavePrefix("every finding counts as new")))
+}
+
+func TestAnUpgradeMustEndAsTheSubjectWouldHaveMadeIt(t *testing.T) {
+	const upgrade = "running.base.upgraded"
+	t.Parallel()
+	t.Run("the same", func(t *testing.T) {
+		expect(t, withBase(t, "toy", "toy", "", upgrade), report.ExitOK, map[string]report.Outcome{"clean": report.Passed, upgrade: report.Passed})
+	})
+	t.Run("left as it was", func(t *testing.T) {
+		r := expect(t, withBase(t, "toy", "toy careless", "", upgrade), report.ExitFailed,
+			map[string]report.Outcome{"clean": report.Passed, "recovers.upgraded.configmap": report.Failed})
+		NewWithT(t).Expect(last(r)).To(And(HaveField("Headline", "After the upgrade, ConfigMap default/second is still there"), HaveField("Pin", BeEmpty())))
+	})
 }
 
 func TestABaseThatCannotBeRunIsRefused(t *testing.T) {

@@ -64,7 +64,7 @@ func TestAMissingPermissionIsAFindingAndNoTimeout(t *testing.T) {
 func TestARunThatGetsNowhereShowsWhatAPersonWouldLookAt(t *testing.T) {
 	o := deployedOptions(t, "within: {recover: 8s}\naccepted: {permissions.*: known}", nil, "resources: [configmaps], verbs: [create]", "resources: [configmaps], verbs: [get]")
 	r := expect(t, o, report.ExitError, nil)
-	NewWithT(t).Expect(r.Results[0].Message).To(MatchRegexp(`(?s)Widget w has the status .*forbidden.*given: red.*refused:.*create configmaps default/w -> 403`))
+	NewWithT(t).Expect(r.Results[0].Message).To(MatchRegexp(`(?s)Widget w has message=.*forbidden.*given: red.*refused:.*create configmaps default/w -> 403`))
 }
 
 func TestASecretThatNothingMakesIsNamed(t *testing.T) {

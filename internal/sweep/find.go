@@ -40,6 +40,9 @@ func Find(dir, id string) (*Found, error) {
 	for _, f := range l.findings() {
 		all := slices.Concat(f.Shown, f.Occurrences)
 		if i := slices.IndexFunc(all, func(o rule.Occurrence) bool { return o.ID == id }); i >= 0 {
+			if isUpgrade(all[i].Run.Trial) {
+				return nil, fmt.Errorf("%s is of the upgrade, and a scenario has no earlier build to begin with", id)
+			}
 			r, err := loadRecord(l.dir, (&entry{Run: *all[i].Run}).name(), l.Terms)
 			if err != nil {
 				return nil, err

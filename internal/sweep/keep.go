@@ -28,8 +28,8 @@ func (s *sweep) keepPlane(ctx context.Context, stdout io.Writer) error {
 		return err
 	}
 	s.Console.Progress(fmt.Sprintf("running %s again, up to %s", s.id(shown.Run.Trial), f.ID))
-	job, config := s.job, s.Config
-	job.Baseline, job.Trial, config.Out = s.judge.Baseline, s.trialNamed(shown.Run.Trial), ""
+	job, config := s.jobFor(shown.Run.Trial), s.Config
+	config.Out = ""
 	c := job.KeptCase(s.subject, r.StepsBegunBy(shown.Moment(r)), func(kept trial.Kept) { _, _ = io.WriteString(stdout, describeKept(kept)) })
 	st := stage.NewStage(config)
 	result := st.Check(ctx, c)

@@ -38,6 +38,8 @@ type index struct {
 	Out   string
 	// Notes are about the whole sweep.
 	Notes []string `json:",omitempty"`
+	// HasBase says that --base was given, and so the plan has the upgrade.
+	HasBase bool `json:",omitempty"`
 	// OnBase says, for each member of a finding that the build of --base was run for, whether that has it too.
 	OnBase map[string]bool `json:",omitempty"`
 	// Entries are the clean runs, then the trials in the order of the plan, then their replays.
@@ -166,6 +168,9 @@ func (l *ledger) learn() {
 	l.judge = rule.NewJudge(l.Terms, clean)
 	if !l.judge.BlockedByRBAC() {
 		l.plan = plan.New(clean, l.judge.Baseline)
+		if l.HasBase {
+			l.plan.Trials = slices.Insert(l.plan.Trials, 0, plan.Upgrade())
+		}
 	}
 	for i, t := range l.plan.Trials {
 		l.places[t.Name] = i + 1

@@ -72,6 +72,7 @@ func (o Options) load(suites subjectfile.Catalog) (*workload.File, *subjectfile.
 func (o Options) rerun() []string {
 	args := append([]string{engine.Program(), "sweep", o.Workload}, o.Build.RerunFlags()...)
 	args = engine.AppendFlag(args, "--level", string(o.level()), string(stage.Core))
+	args = engine.AppendFlag(args, "--base", o.Base, "")
 	if o.RealTime {
 		args = append(args, "--real-time")
 	}

@@ -153,7 +153,9 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 	} else {
 		result.Accept = &report.Acceptance{File: l.Rerun[2], Key: "accepted", IDs: f.Deciding, Command: []string{l.Rerun[0], "accept", l.Out, f.ID}}
 	}
-	result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
+	if !isUpgrade(shown.Run.Trial) {
+		result.Pin = []string{l.Rerun[0], "pin", l.Out, f.ID}
+	}
 	if r, err := l.recordOf(shown); err == nil { // as it was when it was judged
 		result.Contrast = l.judge.Contrast(r, l.clean[trial.SecondClean], l.clean[trial.FirstClean], shown.Focus)
 		result.LogLine = analysis.LogLine(r)

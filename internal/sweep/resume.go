@@ -57,6 +57,14 @@ func (s *sweep) identify(salt string) (origin, error) {
 		return origin{}, fmt.Errorf("reading the subject: %w", err)
 	}
 	program := s.files.Digest
+	var base []byte
+	if s.baseSubject != nil {
+		files, err := subject.ReadFiles(s.baseSubject)
+		if err != nil {
+			return origin{}, fmt.Errorf("reading the base: %w", err)
+		}
+		base = files.Digest
+	}
 	w := *s.job.Workload
 	w.Subject, w.Accepted = "", nil
 	content := []byte(printable.JSON(w))
@@ -67,7 +75,7 @@ func (s *sweep) identify(salt string) (origin, error) {
 	}
 	s.job.DigestKey = digest("key", program, content)
 	return origin{
-		Salt: salt, Subject: digest("subject", program), Workload: digest("workload", content),
+		Salt: salt, Subject: digest("subject", program, base), Workload: digest("workload", content),
 		Settings: settings{Telltale: engine.Version(), Kubernetes: o.Source.Version, Level: string(o.level()), Shard: o.Shard, Factor: o.Factor, RealTime: o.RealTime},
 	}, nil
 }
@@ -118,7 +126,7 @@ func (s *sweep) resume() error {
 	case now.Settings != then.Settings:
 		return fmt.Errorf("the sweep in %s cannot be resumed: it was by %s, and this is %s", s.dir, then.Settings, now.Settings)
 	case now.Subject != then.Subject:
-		return fmt.Errorf("the sweep in %s cannot be resumed: the subject has changed", s.dir)
+		return fmt.Errorf("the sweep in %s cannot be resumed: the subject has changed, or its --base", s.dir)
 	case now.Workload != then.Workload:
 		return fmt.Errorf("the sweep in %s cannot be resumed: the workload has changed", s.dir)
 	}

@@ -27,12 +27,21 @@ func (s *sweep) trialNamed(name string) trial.Trial {
 	return clean[slices.IndexFunc(clean, func(t trial.Trial) bool { return t.Name == name })]
 }
 
+// jobFor returns the job that runs a trial.
+func (s *sweep) jobFor(name string) trial.Job {
+	job := s.job
+	job.Baseline, job.Trial = s.judge.Baseline, s.trialNamed(name)
+	if isUpgrade(name) {
+		job.Base = s.baseSubject
+	}
+	return job
+}
+
 // jobs prepares runs for the engine. They are pending from now on.
 func (s *sweep) jobs(runs ...rule.Run) (jobs []engine.Job) {
 	for _, run := range runs {
-		e, job := &entry{Run: rule.Run{Trial: run.Trial, Clean: run.Clean, Replay: run.Replay}}, s.job
-		job.Baseline, job.Trial, job.Record = s.judge.Baseline, s.trialNamed(run.Trial), e.name()
-		job.Patient = run.Replay > 0
+		e, job := &entry{Run: rule.Run{Trial: run.Trial, Clean: run.Clean, Replay: run.Replay}}, s.jobFor(run.Trial)
+		job.Record, job.Patient = e.name(), run.Replay > 0
 		c := job.Case(s.subject)
 		c.Evidence, s.pending[c] = path.Join(report.EvidenceDir, s.id(e.name())), e
 		// The first two clean runs share a plane, as trials do, so that whatever one run leaves behind shows as a difference.

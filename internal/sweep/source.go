@@ -85,8 +85,8 @@ func (s *sweep) locate() (jobs []engine.Job) {
 				s.saveSource(key, record.Source{Missing: err.Error()})
 				continue
 			}
-			job := s.job
-			job.Baseline, job.Trial, job.Breakpoint, job.Record = s.judge.Baseline, s.trialNamed(o.Run.Trial), &breakpoint, sourceRecord(key)
+			job := s.jobFor(o.Run.Trial)
+			job.Breakpoint, job.Record = &breakpoint, sourceRecord(key)
 			c := job.Case(s.subject)
 			s.locating[c], jobs = key, append(jobs, engine.Job{c})
 		}
@@ -114,7 +114,7 @@ func (s *sweep) breakpointFor(o rule.Occurrence) (record.Breakpoint, error) {
 	case request == nil:
 		return record.Breakpoint{}, errors.New("the finding is not about one call of the subject")
 	case !other.InGo:
-		return record.Breakpoint{}, errors.New("the stack behind a call can be had only from a subject in Go")
+		return record.Breakpoint{}, errors.New("the stack behind a call can be had only from a subject in Go, on Linux")
 	}
 	return r.BreakpointAt(*request, other), nil
 }

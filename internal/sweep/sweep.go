@@ -95,6 +95,7 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	defer s.Folder.Release()
 	s.Report.Shard, s.Report.FailOnPartial = shard, o.FailOnPartial
 	s.ledger = newLedger(index{Header: s.Report, Workload: w.Name, Accepted: w.Accepted, Terms: o.terms(w, file), Rerun: o.rerun(), Out: o.Out}, "")
+	s.HasBase = o.Base != ""
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
 	s.fillHeader()
 	if o.Resume {
@@ -177,7 +178,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 		printable.Count(len(s.trialsOfLevel()), "trial"), printable.Count(s.plan.Calls, "call"), len(trials), byPhase(trials)))
 	s.files.IgnoreWritten()
 	s.newResults = len(trials) == 0
-	s.runTrials(whole, budget, begun, trials)
+	s.runTrials(whole, budget, begun, s.withoutImpossibleUpgrade(whole, trials))
 	s.summarize()
 	return nil
 }

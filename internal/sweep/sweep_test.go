@@ -127,7 +127,8 @@ func TestAnAcceptedFindingIsAnExpectedFailure(t *testing.T) {
 func TestAPanicIsAFindingThatNoOtherEntryAccepts(t *testing.T) {
 	r := expect(t, toyOptions(t, "panics", "accepted: {recovers.*: known}", refusedCreate), report.ExitFailed,
 		map[string]report.Outcome{"clean": report.Passed, "crashes.create.create-configmaps": report.Failed})
-	NewWithT(t).Expect(last(r).Got).To(ContainSubstring("exited with status 2"))
+	NewWithT(t).Expect(last(r).Got).To(And(ContainSubstring("exited with status 2"), ContainSubstring("\n    goroutine ")))
+	NewWithT(t).Expect(sourceLine(t, last(r))).To(HaveSuffix("panic(err)"))
 }
 
 func TestAnExitThatLogsTheCauseIsLoudEnough(t *testing.T) {

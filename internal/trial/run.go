@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/telltale/telltale/internal/analysis"
@@ -77,6 +79,14 @@ func (j Job) setUp(s *stage.Session) (*env.Env, error) {
 		if err := s.Subject.Prepare(); err != nil {
 			return nil, err
 		}
+	}
+	for i, program := range s.Subject.Programs {
+		if j.Base != nil {
+			program.BeginAsBase(j.Base, i)
+		}
+	}
+	if j.Scenario == nil {
+		s.Describe = describeStatus
 	}
 	if err := s.Record(); err != nil {
 		return nil, err
@@ -173,4 +183,9 @@ func (r *runner) startSubject(ctx context.Context) error {
 		return err
 	}
 	return step.PrepareScenario(ctx, r.Env, r.trial.Usual)
+}
+
+// describeStatus words a status for the timeline. It cuts nothing, since that is redacted only later.
+func describeStatus(o *unstructured.Unstructured) string {
+	return o.GetKind() + " " + o.GetName() + ": " + strings.Join(analysis.StatusParts(record.Version{Content: o.Object}), ", ")
 }

@@ -52,6 +52,8 @@ type Job struct {
 	Out, Record string
 	// Patient has a run in real time wait out the usual frameworks' retries, as a replay does.
 	Patient bool `json:",omitempty"`
+	// Base, if set, is an earlier build with which the trial begins.
+	Base *subjectfile.File `json:",omitempty"`
 	// Breakpoint, if set, has the stack behind that request saved in place of the record.
 	Breakpoint *record.Breakpoint `json:",omitempty"`
 	// Scenario is set in their place for a scenario's requirement, which gets its verdict at once.

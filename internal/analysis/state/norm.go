@@ -111,7 +111,7 @@ func (n Norm) Compare(got State) (found []Difference) {
 	whole := map[[2]string]bool{}
 	for _, d := range differences(n.Want, n.renamed(n.view(got))) {
 		object := [2]string{d.Kind, d.Name}
-		if later, drifts := n.Later[d.Fact]; whole[object] || d.isHarmless() || d.ofCall() && d.Got > d.Want || drifts && later == d.Got {
+		if later, drifts := n.Later[d.Fact]; whole[object] || d.isHarmless() || d.OfCall() && d.Got > d.Want || drifts && later == d.Got {
 			continue
 		}
 		whole[object] = d.Path == ""

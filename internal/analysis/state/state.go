@@ -40,8 +40,8 @@ const (
 	Called = "the call "
 )
 
-// ofCall reports whether the fact stands for a call. A repeat of such a call does no visible harm.
-func (f Fact) ofCall() bool { return f.Kind == Exec || strings.HasPrefix(f.Kind, Called) }
+// OfCall reports whether the fact stands for a call. A repeat of such a call does no visible harm.
+func (f Fact) OfCall() bool { return f.Kind == Exec || strings.HasPrefix(f.Kind, Called) }
 
 // fields is Fact without its methods.
 type fields Fact

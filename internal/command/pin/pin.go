@@ -109,8 +109,10 @@ func accepted(found *sweep.Found, w *workload.File) workload.Accepted {
 // command runs the scenario on the build that the sweep had.
 func command(flags []string) []string {
 	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return flag == "--real-time" })
-	if i := slices.Index(flags, "--level"); i >= 0 {
-		flags = slices.Delete(flags, i, i+2)
+	for _, name := range []string{"--level", "--base"} {
+		if i := slices.Index(flags, name); i >= 0 {
+			flags = slices.Delete(flags, i, i+2)
+		}
 	}
 	return append([]string{"telltale", "run", "--scenario", "FILE"}, flags...)
 }

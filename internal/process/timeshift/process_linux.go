@@ -42,7 +42,7 @@ type Process struct {
 
 // Attach prepares a process, which it stops for a moment. Its offsets are zero at first.
 func Attach(pid int) (*Process, error) {
-	if !isGo(pid) {
+	if !IsGo(pid) {
 		return nil, ErrNotGo
 	}
 	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", pid), os.O_RDWR, 0)
@@ -224,8 +224,8 @@ func systemCallOf(pid, thread int) systemCall {
 	return call
 }
 
-// isGo looks for the sections that Go's linker makes. A packager's tools may have left the build information itself unreadable.
-func isGo(pid int) bool {
+// IsGo looks for the sections that Go's linker makes. A packager's tools may have left the build information itself unreadable.
+func IsGo(pid int) bool {
 	file, err := elf.Open(fmt.Sprintf("/proc/%d/exe", pid))
 	if err != nil {
 		return false
@@ -236,5 +236,5 @@ func isGo(pid int) bool {
 
 // RunsGo reports whether a process, and all that it has started, are Go programs or only wait for one.
 func RunsGo(pid int) bool {
-	return !slices.ContainsFunc(idle.Tree(pid), func(pid int) bool { return !isGo(pid) && !WaitsForChild(pid) })
+	return !slices.ContainsFunc(idle.Tree(pid), func(pid int) bool { return !IsGo(pid) && !WaitsForChild(pid) })
 }

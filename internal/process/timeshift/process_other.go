@@ -35,3 +35,6 @@ func WaitsForChild(int) bool { return false }
 
 // RunsGo is false, since another process's program cannot be read here.
 func RunsGo(int) bool { return false }
+
+// IsGo cannot tell on this system.
+func IsGo(int) bool { return false }

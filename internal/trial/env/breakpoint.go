@@ -1,9 +1,6 @@
 package env
 
 import (
-	"debug/buildinfo"
-	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -11,10 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
-
 	"github.com/telltale/telltale/harness/apiproxy"
 	"github.com/telltale/telltale/internal/process/idle"
+	"github.com/telltale/telltale/internal/process/timeshift"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/stack"
 	"github.com/telltale/telltale/internal/subject"
@@ -122,7 +118,7 @@ func (e *Env) awaitOtherCalls(pid int) {
 		calls, before := e.Servers.apiCalls(), last
 		last = len(calls)
 		unanswered := slices.ContainsFunc(calls, func(c apiproxy.Call) bool { return c.Status == 0 && time.Since(c.Time) < e.Timing.Grace() })
-		return last == before && !unanswered && (runtime.GOOS != "linux" || idle.Asleep(pid))
+		return last == before && !unanswered && idle.Asleep(pid)
 	})
 }
 
@@ -133,11 +129,7 @@ func GoProcess(program *subject.Program) int {
 		return 0
 	}
 	for _, pid := range slices.Backward(idle.Tree(running.PID())) {
-		executable := fmt.Sprintf("/proc/%d/exe", pid) // which also leads into a private root
-		if runtime.GOOS != "linux" {
-			executable, _ = (&process.Process{Pid: int32(pid)}).Exe()
-		}
-		if _, err := buildinfo.ReadFile(executable); err == nil {
+		if timeshift.IsGo(pid) {
 			return pid
 		}
 	}
