@@ -73,7 +73,9 @@ func Claims(r *record.Record, phase record.Phase) bool {
 	}
 	before, after := r.Latest(submit.Began), r.Latest(submit.Ended)
 	if phase == record.Delete {
-		return slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return len(before[applied.UID].Object().GetFinalizers()) > 0 })
+		return slices.ContainsFunc(r.Applied, func(applied record.Ref) bool {
+			return slices.ContainsFunc(before[applied.UID].Object().GetFinalizers(), func(finalizer string) bool { return finalizer != record.HoldFinalizer })
+		})
 	}
 	changed := slices.DeleteFunc(slices.Clone(r.Applied), func(applied record.Ref) bool {
 		return before[applied.UID].Object().GetGeneration() == after[applied.UID].Object().GetGeneration()
@@ -157,7 +159,7 @@ func (b *Baseline) MissingEffects(r *record.Record, phase record.Phase, at recor
 			before = norm
 		}
 	}
-	unmade := b.Norms[phase].Unmade(b.stateAt(r, at), before)
+	unmade := whereCutShort(r, phase, b.Norms[phase].Unmade(b.stateAt(r, at), before))
 	if !r.Fault.Withholds || r.Fault.Phase != phase {
 		return unmade
 	}

@@ -70,7 +70,7 @@ func (b *Baseline) differences(r *record.Record, phase record.Phase, at record.T
 	known := func(d state.Difference) bool {
 		return b.StaleGeneration[d.Kind] && strings.HasSuffix(d.Path, "observedGeneration")
 	}
-	return byKind(slices.DeleteFunc(b.Norms[phase.Like()].Compare(b.stateAt(r, at)), known))
+	return byKind(slices.DeleteFunc(whereCutShort(r, phase, b.Norms[phase.Like()].Compare(b.stateAt(r, at))), known))
 }
 
 // OnlyEarlierAttempts reports whether all differences are extra objects that the subject has named itself, and that go with their

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/fault"
@@ -37,6 +39,10 @@ func children(p *Plan, c cleanRuns) {
 		name := c.nameOf(child)
 		spec, slug := scenario.Fault{Object: scenario.Pattern(child.Kind + " " + cmp.Or(name, "*"))}, p.slugOf(child.Kind, name)
 		try(inject(fault.Deleted, spec, record.Running, slug), "")
+		if child.Namespace != "" && metav1.GetControllerOf(child.Object()) != nil {
+			f := inject(fault.Foreign, spec, record.Running, slug)
+			p.add(f, append(submit(record.Create), f), onlyStrict)
+		}
 		spec.Field = analysis.Changeable(child, second[key])
 		if spec.Field != "" {
 			try(inject(fault.Changed, spec, record.Running, slug), onlyStrict)

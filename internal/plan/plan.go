@@ -27,6 +27,10 @@ var planners = []func(*Plan, cleanRuns){
 	watches,
 	tokens,
 	remakes,
+	deletions,
+	early,
+	namesakes,
+	longName,
 	hour,
 }
 
@@ -41,6 +45,8 @@ type Plan struct {
 
 	// dropped counts the trials that no level has, by the reason.
 	dropped map[string]int
+	// cleanCalls are the calls that need no fault to bring them about.
+	cleanCalls map[record.Call]bool
 	// objectSlugs has those that name objects in ids.
 	objectSlugs map[string]bool
 }
@@ -56,6 +62,8 @@ type Trial struct {
 	// Spared, if set, is why the level core leaves it out.
 	Spared string
 
+	// leadsOn says that second faults are planned from its record, and pastSecondFaults that the level core leaves those out.
+	leadsOn, pastSecondFaults bool
 	// rank is lower for a trial that is likelier to find something.
 	rank int
 }
@@ -67,6 +75,7 @@ func New(clean analysis.CleanRuns, baseline *analysis.Baseline) *Plan {
 		planner(p, cleanRuns{clean.First, clean.Second, baseline})
 	}
 	slices.SortStableFunc(p.Trials, func(a, b Trial) int { return a.rank - b.rank })
+	p.allowSecondFaults(cleanRuns{clean.First, clean.Second, baseline})
 	return p
 }
 

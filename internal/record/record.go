@@ -31,6 +31,8 @@ type Record struct {
 	Given, Applied []Ref
 	// Remade take the place of Applied in the phase Remake.
 	Remade []Ref `json:",omitempty"`
+	// Copies are those of the applied objects in another namespace. They are among the Given too.
+	Copies []Ref `json:",omitempty"`
 	// Needed, which have no UIDs, are the objects from which the subject's pods take variables and files.
 	Needed []Ref `json:",omitempty"`
 	// DeclaresGeneration has the applied kinds whose schema has a status.observedGeneration. Only a clean run looks that up.

@@ -13,7 +13,7 @@ import (
 var noHarm = Rule{
 	Name: "no-harm", Sentence: "a fault does not lead the subject to destroy what it would have kept", Standalone: true,
 	check: func(r *record.Record, j *Judge) []Violation {
-		return append(harmToSuccessors(r, j), excessTurnover(r, j)...)
+		return slices.Concat(harmToSuccessors(r, j), excessTurnover(r, j), harmToOthers(r, j))
 	},
 }
 

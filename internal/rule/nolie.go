@@ -36,7 +36,7 @@ var noLie = Rule{
 		if len(found) == 0 {
 			found = falseSuccess(r, j)
 		}
-		return append(found, rejectedInSilence(r, j)...)
+		return slices.Concat(found, rejectedInSilence(r, j), doneDespiteLongName(r, j))
 	},
 }
 

@@ -31,7 +31,7 @@ var recovers = Rule{
 				Focus: analysis.Focus{Phase: record.Delete},
 			})
 		}
-		found = append(found, notReleased(r, j)...)
+		found = slices.Concat(found, notReleased(r, j), obstructedDeletions(r, j))
 		for _, s := range r.Steps {
 			earlier := len(found)
 			switch waited := s.Ended - s.Began; {

@@ -21,7 +21,7 @@ var tells = Rule{
 		if v, claim, found := silence(r, j); found && claim == "" {
 			return []Violation{v}
 		}
-		return nil
+		return silentAboutLongName(r, j)
 	},
 }
 

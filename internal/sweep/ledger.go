@@ -73,6 +73,8 @@ type ledger struct {
 	plan  *plan.Plan
 	// places maps a trial's name to its position in the plan, counted from 1.
 	places map[string]int
+	// firstOf maps a trial with a second fault to the one from whose record it was planned.
+	firstOf map[string]string
 	// clean has the records of the runs with no fault, by name. cleanEntries are those that are judged once a baseline is learnt.
 	clean        map[string]*record.Record
 	cleanEntries []*entry
@@ -85,7 +87,7 @@ func newLedger(i index, dir string) *ledger {
 	judge := &rule.Judge{Baseline: &analysis.Baseline{Terms: i.Terms}}
 	return &ledger{
 		index: i, dir: dir, judge: judge, plan: &plan.Plan{},
-		clean: map[string]*record.Record{}, places: map[string]int{}, sources: map[string]record.Source{},
+		clean: map[string]*record.Record{}, places: map[string]int{}, firstOf: map[string]string{}, sources: map[string]record.Source{},
 	}
 }
 
@@ -104,6 +106,7 @@ func (l *ledger) loadAndJudge(e *entry) error {
 		e.Starved = true
 	case !e.Clean || e.Replay > 0:
 		e.Run = l.judge.Judge(r, e.Replay)
+		l.planSecondFaults(e, r)
 	case e.Trial == trial.FirstProbe || e.Trial == trial.SecondProbe:
 		l.clean[e.Trial] = r
 		l.learn() // since saved runs are read in any order
@@ -124,7 +127,7 @@ func (l *ledger) enter(e *entry) {
 
 func (l *ledger) find(e *entry) (place int, found bool) {
 	return slices.BinarySearchFunc(l.Entries, e, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.Replay, b.Replay), cmp.Compare(l.places[a.Trial], l.places[b.Trial]), cmp.Compare(a.Trial, b.Trial))
+		return cmp.Or(cmp.Compare(a.Replay, b.Replay), l.compareTrials(a.Trial, b.Trial))
 	})
 }
 

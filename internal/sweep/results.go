@@ -10,6 +10,7 @@ import (
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/match"
+	"github.com/telltale/telltale/internal/plan"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/report"
 	"github.com/telltale/telltale/internal/rule"
@@ -23,7 +24,7 @@ func (l *ledger) id(name string) string { return l.Workload + "/" + name }
 func (l *ledger) conclude() {
 	l.Header.Sweep, l.Header.Results, l.Header.Plan = true, l.results(), nil
 	l.Header.FindingTrials = l.findingTrials()
-	for _, t := range l.plan.Trials {
+	for _, t := range slices.SortedFunc(slices.Values(l.plan.Trials), func(a, b plan.Trial) int { return l.compareTrials(a.Name, b.Name) }) {
 		planned := report.Trial{ID: l.id(t.Name), Phase: string(t.Phase), Target: t.Target, Fault: t.Effect}
 		if !l.Terms.Strict {
 			planned.Spared = t.Spared

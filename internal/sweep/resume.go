@@ -174,6 +174,7 @@ func (s *sweep) enterSavedRuns() {
 	}
 	enter(clean)
 	if s.learnt() {
+		slices.SortFunc(later, func(a, b *entry) int { return cmp.Compare(a.Trial, b.Trial) }) // so that a first fault comes before its second
 		enter(later)
 	}
 }

@@ -89,7 +89,7 @@ func (s *sweep) round(ctx context.Context, jobs []engine.Job, each func(*entry))
 			cut = append(cut, e.Trial)
 		}
 	}
-	slices.SortFunc(cut, func(a, b string) int { return cmp.Compare(s.places[a], s.places[b]) })
+	slices.SortFunc(cut, s.compareTrials)
 	clear(s.pending)
 	return cut
 }
@@ -176,6 +176,7 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 			if ctx.Err() != nil {
 				return
 			}
+			s.EnqueueFirst(s.secondFaultJobs(e))
 			if e.Replay > 0 || len(e.Violations) > 0 {
 				s.enqueueDue(ctx)
 			}

@@ -8,13 +8,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/subjectfile"
-	"github.com/telltale/telltale/internal/input/yamlfile"
-	"github.com/telltale/telltale/internal/match"
 	"github.com/telltale/telltale/internal/plan"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/printable"
@@ -181,30 +178,4 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	s.runTrials(whole, budget, begun, s.withoutImpossibleUpgrade(whole, trials))
 	s.summarize()
 	return nil
-}
-
-// choose returns the trials that the focus, the level and the shard leave.
-func (s *sweep) choose(mine func(plan.Trial) bool) (trials []plan.Trial, err error) {
-	focus := s.options.Focus
-	focused := func(name string) func(glob string) bool {
-		return func(glob string) bool { return match.Glob(glob, name) || match.Glob(glob, s.id(name)) }
-	}
-	names := []string{trial.CleanName}
-	unmatched := slices.DeleteFunc(slices.Clone(focus), focused(trial.CleanName))
-	for _, t := range s.plan.Trials {
-		names, unmatched = append(names, t.Name), slices.DeleteFunc(unmatched, focused(t.Name))
-		inLevel := s.Terms.Strict || t.Spared == ""
-		chosen := slices.ContainsFunc(focus, focused(t.Name)) || len(focus) == 0 && inLevel
-		switch {
-		case s.hasRun(t.Name):
-		case chosen && mine(t):
-			trials = append(trials, t)
-		case !chosen && inLevel:
-			s.Report.NotRun = append(s.Report.NotRun, s.id(t.Name))
-		}
-	}
-	if len(unmatched) > 0 {
-		return nil, fmt.Errorf("--focus matches nothing in the plan: %s", yamlfile.Unknown("trial", unmatched[0], names))
-	}
-	return trials, nil
 }

@@ -28,6 +28,8 @@ import (
 type Objects struct {
 	// Given are there beforehand, and Applied are for the subject to act on. Remade take their place in the phase Remake.
 	Given, Applied, Remade []Object
+	// Copies are those of the applied objects in another namespace.
+	Copies []Object
 	// Done is the workload's condition.
 	Done *workload.Condition
 	// Admitted is set once the subject's webhooks have answered.

@@ -165,7 +165,7 @@ func (r *Recorder) gather(ctx context.Context) (*record.Record, error) {
 	o := r.objects
 	now := &record.Record{
 		Name: r.name, StepsRun: r.StepsRun, BlockedByRBAC: r.blockedByRBAC, DeclaresGeneration: r.declaresGeneration,
-		Given: o.refs(o.Given), Applied: o.refs(o.Applied), Remade: o.refs(o.Remade), Requests: r.requests(),
+		Given: o.refs(o.Given), Applied: o.refs(o.Applied), Remade: o.refs(o.Remade), Copies: o.refs(o.Copies), Requests: r.requests(),
 	}
 	for _, program := range r.session.Subject.Programs {
 		now.Needed = append(now.Needed, program.Needs()...)

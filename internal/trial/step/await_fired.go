@@ -23,7 +23,7 @@ var Fired = &Milestone{Name: "fired", action: "fire", needsFault: true, wait: fu
 	if e.Record.Fault.Own && e.Record.Fault.Lag == 0 { // the subject makes such a call in its own time
 		patience += b.Hold
 	}
-	met, err = awaitRest(ctx, e, patience, patience, fired)
+	met, err = e.AwaitRest(ctx, patience, patience, fired)
 	if !met && err == nil && delaysAnOpenWatch(e.Record) {
 		faults := e.LatestFaults()
 		e.Fire(faults[len(faults)-1])

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/telltale/telltale/internal/fault"
+	"github.com/telltale/telltale/internal/input/scenario"
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/trial/step"
+)
+
+// This file plans the trials with a second fault, on a call that only the first brings about. They come from a trial's record.
+
+const (
+	// maxFirstFaults is how many trials have second faults at the level core, and maxSecondFaults how many each has.
+	maxFirstFaults  = 3
+	maxSecondFaults = 2
+	secondFaults    = "a second fault, past the limit"
+)
+
+// SecondFaults returns the trials that refuse, besides the call of a trial, a call that the subject has made only after that was refused.
+func (p *Plan) SecondFaults(first Trial, r *record.Record) (trials []Trial) {
+	if !first.leadsOn {
+		return nil
+	}
+	f, taken := r.Faults[0], map[string]bool{}
+	var calls []record.Call
+	for _, request := range r.Requests {
+		underFault := f.Fired > 0 && request.At > f.Fired && request.At < f.Lifted
+		if underFault && !p.cleanCalls[request.Call] && !passedOver(request.Call) && !request.Informer && !request.OnLease() && !slices.Contains(calls, request.Call) {
+			calls = append(calls, request.Call)
+		}
+	}
+	slices.SortFunc(calls, func(a, b record.Call) int { return cmp.Compare(a.String(), b.String()) })
+	cause := first.Steps.Faults()[0]
+	before := first.Steps[:slices.Index(first.Steps, step.Step(cause))+1]
+	for i, call := range calls {
+		second := inject(fault.Refused, scenario.FaultOn(call), cause.Phase, "")
+		slug := unique(call.Slug(), call.String(), taken)
+		second.As = cause.As + "+" + slug
+		t := newTrial(second, slices.Concat(before, step.List{second, &step.Submit{Phase: cause.Phase}}, await(step.Fired, step.Refusals), step.List{step.LiftAll()}, recovery()))
+		t.Name, t.Sentence, t.Group = first.Name+"+"+slug+"."+fault.Refused.Name, first.Sentence+", and then "+t.Sentence, first.Group
+		if i >= maxSecondFaults || first.pastSecondFaults {
+			t.Spared = secondFaults
+		}
+		trials = append(trials, t)
+	}
+	return trials
+}
+
+// allowSecondFaults notes the calls that need no first fault, and which trials have second faults only at the level strict.
+func (p *Plan) allowSecondFaults(c cleanRuns) {
+	p.cleanCalls = map[record.Call]bool{}
+	for _, request := range slices.Concat(c.first.Requests, c.second.Requests) {
+		p.cleanCalls[request.Call] = p.cleanCalls[request.Call] || !request.OnEvents() // a Warning is sent by other code than a Normal Event
+	}
+	n := 0
+	for i := range p.Trials {
+		if t := &p.Trials[i]; t.leadsOn && t.Spared == "" {
+			t.pastSecondFaults = n >= maxFirstFaults
+			n++
+		}
+	}
+}

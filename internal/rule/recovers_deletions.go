@@ -1,0 +1,55 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/printable"
+	"github.com/telltale/telltale/internal/record"
+)
+
+// This file is the part of the rule recovers that is about a deletion in the foreground, or with the namespace.
+
+func obstructedDeletions(r *record.Record, j *Judge) []Violation {
+	return append(childrenRemade(r, j), copiesStay(r, j)...)
+}
+
+// childrenRemade finds children that are made again while their owner waits for them to go.
+func childrenRemade(r *record.Record, j *Judge) []Violation {
+	collect, collected := r.Step(record.Delete, record.Collect)
+	made := j.MadeForGoingOwner(r, collect)
+	if !collected || len(made) == 0 {
+		return nil
+	}
+	return []Violation{{
+		Cause: r.Fault.Place, Symptom: "made for a going owner", Want: "no child is made for an owner that is being deleted", Focus: analysis.Focus{Phase: record.Delete},
+		Got: fmt.Sprintf("the subject made %s again, and %s in all", made[0].Ref, printable.Count(len(made), "object")),
+	}}
+}
+
+// copiesStay finds a copy in another namespace whose deletion does not end.
+func copiesStay(r *record.Record, j *Judge) []Violation {
+	i := slices.IndexFunc(r.Steps, func(s record.Step) bool { return s.Action == record.DeleteCopy || s.Action == record.DeleteNamespace })
+	if i < 0 || r.Fault.Fired == 0 || r.Steps[i].Ended-r.Steps[i].Began < j.Recover {
+		return nil
+	}
+	wait := r.Steps[i]
+	for _, twin := range r.Copies {
+		stuck := r.Latest(wait.Ended)[twin.UID]
+		if stuck.Gone || !stuck.IsDeleting() {
+			continue
+		}
+		v := Violation{
+			Cause: r.Fault.Place, Symptom: "copy stays", Want: fmt.Sprintf("gone within %s", j.GivenFor(wait)), Focus: analysis.Focus{Phase: record.Running},
+			Got:    fmt.Sprintf("%s %s still has the finalizers [%s]", twin.Kind, twin.Name, strings.Join(stuck.Object().GetFinalizers(), " ")),
+			Window: analysis.WindowOf(wait.Began, wait.Ended), MayBeOnlyLate: j.wasImpatient(wait),
+		}
+		if wait.Action == record.DeleteNamespace && len(j.FailuresIn(stuck, analysis.FaultSignature{})) > 0 {
+			v.Disputed = "it keeps a namespace from going, and says why"
+		}
+		return []Violation{v}
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+package step
+
+import (
+	"context"
+
+	"github.com/telltale/telltale/internal/record"
+	"github.com/telltale/telltale/internal/trial/env"
+)
+
+// Collected follows the deletion of objects that the fault held keeps from going. Once the subject has done what it does for that, it has
+// their children deleted, and is reached when the subject is at rest again.
+var Collected = &Milestone{Name: "collected", action: "notice", needsFault: true, wait: func(ctx context.Context, e *env.Env) error {
+	if err := e.Settle(ctx); err != nil {
+		return err
+	}
+	if err := e.Begin(ctx, record.Collect); err != nil {
+		return err
+	}
+	e.Logf("the garbage collector deletes the children")
+	if err := e.Objects.DeleteInForeground(ctx); err != nil {
+		return err
+	}
+	return e.Settle(ctx)
+}}
