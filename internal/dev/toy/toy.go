@@ -12,6 +12,7 @@ var CRD []byte
 //
 //	toy FLAW...      makes a ConfigMap for each new Widget
 //	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap. With "versioned", its patches test the resourceVersion
+//	tenant FLAW...   watches all namespaces, and has a finalizer for a Secret with no owner
 //	shop ADDRESS     is an HTTP service in which the steward places orders
 //	pod FILE ARG...  is the toy with leader election
 //	inspect FILE...  prints what it finds in its pod and in files of tokens, and then is the toy
@@ -25,6 +26,8 @@ func Main(args []string) (ran bool) {
 		runToy(args[1:])
 	case "steward":
 		runSteward(args[1:])
+	case "tenant":
+		runTenant(args[1:])
 	case "shop":
 		runShop(args[1])
 	case "pod":
