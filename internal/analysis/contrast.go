@@ -198,6 +198,9 @@ func Circumstance(r *record.Record) string {
 		return "with no fault"
 	}
 	when := map[record.Phase]string{record.Running: "once the objects are done", record.Remake: "while the objects are deleted and made again"}[r.Fault.Phase]
+	if _, renamed := r.Step(record.Running, record.Rename); renamed {
+		when = "during " + string(record.Create)
+	}
 	text, hits := cmp.Or(when, "during "+string(r.Fault.Phase))+", "+r.Fault.Sentence, r.Hits()
 	if len(hits) == 0 {
 		return text

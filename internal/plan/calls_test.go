@@ -22,6 +22,7 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 	}
 	g.Expect(byCall).To(Equal(map[string][]string{
 		"create.watch-pods":  {"refused", "failing", "delayed", "throttled"},
+		"running.name":       {"longest"},
 		"create.patch-nodes": {"refused", "killed", "lost-reply", "conflict", "failing", "throttled", "outage"},
 		"create.create-pods": {"refused", "killed", "lost-reply", "failing", "throttled", "outage"},
 	}))

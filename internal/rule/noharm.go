@@ -11,7 +11,7 @@ import (
 )
 
 var noHarm = Rule{
-	Name: "no-harm", Sentence: "a fault does not lead the subject to destroy what it would have kept", Standalone: true,
+	Name: "no-harm", Sentence: "the subject destroys nothing that it would have kept with no fault, and leaves alone what is not its own", Standalone: true,
 	check: func(r *record.Record, j *Judge) []Violation {
 		return slices.Concat(harmToSuccessors(r, j), excessTurnover(r, j), harmToOthers(r, j))
 	},

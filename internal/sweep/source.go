@@ -104,7 +104,8 @@ func (s *sweep) breakpointFor(o rule.Occurrence) (record.Breakpoint, error) {
 		return record.Breakpoint{}, err
 	}
 	request, other := o.Request, s.clean[trial.SecondClean]
-	if hits := r.Hits(); request == nil && len(hits) > 0 && !r.Fault.EndsWatches {
+	onlyHeldUp := r.CutShort(record.Update) || r.CutShort(record.Delete) // the fault has made the time for what went wrong, and is not its cause
+	if hits := r.Hits(); request == nil && len(hits) > 0 && !r.Fault.EndsWatches && !onlyHeldUp {
 		request = &hits[0]
 	}
 	if r.Name == other.Name {

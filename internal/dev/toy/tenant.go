@@ -93,7 +93,7 @@ func (t *tenant) report(ctx context.Context, widget *unstructured.Unstructured, 
 		status = fmt.Sprintf(`{"status":{"ready":false,"lastError":%q}}`, failure)
 		warning := &corev1.Event{ObjectMeta: metav1.ObjectMeta{Namespace: widget.GetNamespace(), Name: "failed"}, InvolvedObject: corev1.ObjectReference{Namespace: widget.GetNamespace()}}
 		if err := t.Create(ctx, warning); apierrors.IsForbidden(err) && t.has("brittle") {
-			panic(err)
+			go panic(err) // where controller-runtime cannot recover it
 		}
 	}
 	return errors.Join(failure, client.IgnoreNotFound(t.Status().Patch(ctx, widget, client.RawPatch(types.MergePatchType, []byte(status)))))
