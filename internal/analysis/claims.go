@@ -20,7 +20,7 @@ import (
 // claim that was true when it was made, or that it made before it could know better.
 func (b *Baseline) FalseClaim(r *record.Record, phase record.Phase) (unmade []state.Difference, since record.Time) {
 	began, ended := r.Span(phase)
-	if !r.FiredBy(ended) || !Claims(r, phase) {
+	if _, _, undone := Resurrection(r); !r.FiredBy(ended) || !Claims(r, phase) || undone && phase == record.Delete {
 		return nil, 0
 	}
 	window := b.Quiet + LagIn(r)

@@ -45,15 +45,16 @@ func (b *Baseline) MadeForGoingOwner(r *record.Record, s record.Step) (made []re
 }
 
 // Resurrection returns a request with which the subject has created an applied object, which it can only have done after that was deleted.
-func Resurrection(r *record.Record) (record.Request, bool) {
+func Resurrection(r *record.Record) (record.Request, record.Ref, bool) {
 	for _, request := range r.Requests {
-		if request.Status == http.StatusCreated && request.Writes() && slices.ContainsFunc(r.Applied, func(applied record.Ref) bool {
-			return request.Resource == applied.Resource && request.Names(applied)
-		}) {
-			return request, true
+		if request.Status != http.StatusCreated || !request.Writes() {
+			continue
+		}
+		if i := slices.IndexFunc(r.Applied, request.Names); i >= 0 && request.Resource == r.Applied[i].Resource {
+			return request, r.Applied[i], true
 		}
 	}
-	return record.Request{}, false
+	return record.Request{}, record.Ref{}, false
 }
 
 // TouchedAtHome returns the objects in the namespace of the applied ones that the subject has changed or deleted while it was working

@@ -29,7 +29,7 @@ var crashes = Rule{
 					})
 				}
 			}
-			if analysis.Crashed(p) {
+			if analysis.Crashed(p) && isLastFault(r, p.Exit.At) {
 				frames := uncaughtStack(p)
 				symptom := cmp.Or(state.MaskNumbers(analysis.UncaughtError(p)), fmt.Sprint("ends by ", p.Exit.Signal, p.Exit.Code)) + innermost(frames)
 				got := cmp.Or(p.Program, "it") + " " + p.Exit.Summary
@@ -49,6 +49,12 @@ var crashes = Rule{
 		}
 		return found
 	},
+}
+
+// isLastFault reports whether no other fault has fired after the record's Fault, by a moment.
+func isLastFault(r *record.Record, at record.Time) bool {
+	last, fired := r.LastFired(at)
+	return !fired || last.Place == r.Fault.Place
 }
 
 // uncaughtStack returns the subject's own frames in the stack with which a process has ended.

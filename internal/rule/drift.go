@@ -72,6 +72,7 @@ func collected(r *record.Record) (found []Violation) {
 		owner := child.Object().GetOwnerReferences()[0]
 		found = append(found, Violation{
 			Cause: "collected." + printable.Slug(child.Kind), Proven: true, Want: "a child's owner is in the child's namespace, or in none",
+			Fix:      "Give a child in another namespace a label in place of an owner, and delete it from a finalizer.",
 			Headline: child.Title() + " has an owner in another namespace, so Kubernetes deletes it", Request: analysis.CreateOf(r, state.Fact{Kind: child.Kind, Name: state.NameOf(child.Object())}),
 			Got: fmt.Sprintf("%s names the owner %s %s of another namespace, so Kubernetes has deleted it", child.Ref, owner.Kind, owner.Name),
 		})

@@ -67,7 +67,7 @@ func madeAgain(r *record.Record, phase record.Phase, at record.Time) string {
 	}
 	for _, v := range r.Latest(at) {
 		if !v.Gone && !r.IsApplied(v.UID) && slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return applied.String() == v.String() }) {
-			return "made again"
+			return resurrectedSymptom
 		}
 	}
 	return ""
@@ -83,6 +83,7 @@ func notReleased(r *record.Record, j *Judge) (found []Violation) {
 		if held.IsDeleting() {
 			found = append(found, Violation{
 				Cause: "finalizer." + printable.Slug(held.Kind), Want: "once the applied objects are gone, a given object can be deleted", Focus: analysis.Focus{Phase: record.Delete},
+				Fix:      "Remove the finalizer once no object uses this one, or when it is deleted.",
 				Headline: held.Title() + " cannot be deleted, since the subject leaves its finalizer on it",
 				Got:      fmt.Sprintf("%s after its deletion, %s still has the finalizers [%s]", j.GivenFor(release), held.Ref, strings.Join(held.Object().GetFinalizers(), " ")),
 			})

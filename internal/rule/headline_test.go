@@ -55,7 +55,7 @@ func TestAnObjectThatIsMadeAgainIsOneFindingWithItsChildren(t *testing.T) {
 	run := judged(created.with(deletion...).with(
 		gone(3.2, "w"), request(3.3, record.Call{Verb: "create", Resource: "widgets"}, "ns/w", 201), object(3.3, again, "", ""), step(record.Delete, record.Converge, 5, 10),
 	))
-	NewWithT(t).Expect(summary([]*Run{run})).To(ConsistOf(ContainSubstring("[recovers.leftover.configmap recovers.leftover.widget]")))
+	NewWithT(t).Expect(summary([]*Run{run})).To(ConsistOf(ContainSubstring("[recovers.leftover.configmap recovers.leftover.widget recovers.resurrected.widget]")))
 }
 
 func TestTwoPanicsWithOneMessageAreToldApartByTheirStacks(t *testing.T) {

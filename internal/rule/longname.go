@@ -20,6 +20,8 @@ func doneDespiteLongName(r *record.Record, j *Judge) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Want: "an object is not done while one of its writes is rejected", Focus: analysis.Focus{Phase: record.Running},
+		Headline: fmt.Sprintf("With the longest name the object is done, but the apiserver rejects %s", rejected[0].Call), Request: &rejected[0],
+		Fix: "Report the error. Shorten a name with a hash where it goes into a label or another name, or limit it in the CRD.",
 		Got: fmt.Sprintf("it is done, but %s is answered %d: %s", rejected[0].Call, rejected[0].Status, printable.Cut(longRun.ReplaceAllString(rejected[0].Reply, "xxx…"), 400)),
 	}}
 }
@@ -36,7 +38,8 @@ func silentAboutLongName(r *record.Record, j *Judge) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Want: fmt.Sprintf("within %s it is done, or has a failure in the status or a Warning Event", j.Tell),
-		Got: longRun.ReplaceAllString(analysis.DescribeProgress(r, record.Running, rename.Ended), "xxx…"), Disputed: "it says nothing when a long name keeps it from its work",
+		Headline: "With the longest name the object is never done, and does not say why",
+		Got:      longRun.ReplaceAllString(analysis.DescribeProgress(r, record.Running, rename.Ended), "xxx…"), Disputed: "it says nothing when a long name keeps it from its work",
 		Focus: analysis.Focus{Phase: record.Running}, Window: analysis.WindowOf(rename.Began, rename.Ended),
 	}}
 }

@@ -11,19 +11,7 @@ import (
 // This file is the part of the rule no-harm that is about what is not the subject's to touch.
 
 func harmToOthers(r *record.Record, j *Judge) []Violation {
-	return slices.Concat(resurrected(r), finalizerTaken(r), namesakeTouched(r, j), foreignChildTouched(r))
-}
-
-// resurrected finds an applied object that the subject has made again after its deletion.
-func resurrected(r *record.Record) []Violation {
-	request, found := analysis.Resurrection(r)
-	if !found {
-		return nil
-	}
-	return []Violation{{
-		Cause: "resurrected." + request.Slug(), Proven: true, Want: "an object that the user has deleted stays deleted",
-		Got: fmt.Sprintf("%s made %s again", request.Call, request.Target), Focus: analysis.Focus{Phase: record.Delete},
-	}}
+	return slices.Concat(finalizerTaken(r), namesakeTouched(r, j), foreignChildTouched(r))
 }
 
 // finalizerTaken finds an applied object that has lost the trial's finalizer before the trial took that off.
@@ -37,6 +25,8 @@ func finalizerTaken(r *record.Record) []Violation {
 		if v := latest[applied.UID]; v.Gone || !slices.Contains(v.Object().GetFinalizers(), record.HoldFinalizer) {
 			return []Violation{{
 				Cause: r.Fault.Place, Symptom: "finalizer", Want: "another's finalizer is left alone", Focus: analysis.Focus{Phase: record.Delete},
+				Headline: "The subject removes another's finalizer from " + applied.Title(), Request: analysis.WriteOf(r, v),
+				Fix: "Remove only your own finalizer, as controllerutil.RemoveFinalizer does.",
 				Got: fmt.Sprintf("the subject has removed the finalizer %s from %s", record.HoldFinalizer, applied),
 			}}
 		}
@@ -56,6 +46,8 @@ func namesakeTouched(r *record.Record, j *Judge) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Symptom: "namesake " + touched[0].Kind, Want: "what belongs to a namesake in another namespace is left alone",
+		Headline: fmt.Sprintf("The subject has %s %s for a namesake in another namespace", what, touched[0].Title()), Request: analysis.WriteOf(r, touched[0]),
+		Fix: "Limit each list and deletion to the object's namespace.",
 		Got: fmt.Sprintf("while it worked on the copy of %s, the subject %s %s", r.Applied[0], what, touched[0].Ref), Focus: analysis.Focus{Phase: record.Running},
 	}}
 }
@@ -74,6 +66,8 @@ func foreignChildTouched(r *record.Record) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Symptom: "foreign " + got, Want: "an object that another controls is left alone", Got: fmt.Sprintf("the subject has %s %s", got, r.Fault.Victim),
+		Headline: fmt.Sprintf("The subject has %s %s, which another controls", got, child.Title()),
+		Fix:      "Check metav1.IsControlledBy before you change or delete a child.",
 		Disputed: "it takes over, or deletes, an object that another controls", Focus: analysis.Focus{Phase: record.Running},
 	}}
 }

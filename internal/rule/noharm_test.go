@@ -59,8 +59,3 @@ func TestMoreIsDeletedThanWithNoFault(t *testing.T) {
 	verdicts{"one that it has just made": {justMade, "no-harm.create.get-configmaps"}}.checkStrict(t, update(followed(3.2)))
 	verdicts{"as in every update": {inUse, ""}}.check(t, update(replaced(3.3)...))
 }
-
-func TestADeletedObjectStaysDeleted(t *testing.T) {
-	again := request(3.3, record.Call{Verb: "create", Resource: "widgets"}, "ns/w", http.StatusCreated)
-	verdicts{"it is made again": {clean.with(again), "no-harm.resurrected.create-widgets"}}.check(t, clean)
-}

@@ -10,10 +10,27 @@ import (
 	"github.com/telltale/telltale/internal/record"
 )
 
-// This file is the part of the rule recovers that is about a deletion in the foreground, or with the namespace.
+// This file is the part of the rule recovers that is about a deletion that the subject undoes or holds up.
 
 func obstructedDeletions(r *record.Record, j *Judge) []Violation {
-	return append(childrenRemade(r, j), copiesStay(r, j)...)
+	return slices.Concat(resurrected(r), childrenRemade(r, j), copiesStay(r, j))
+}
+
+// resurrectedSymptom joins all that differs once a deleted object is there again.
+const resurrectedSymptom = "made again"
+
+// resurrected finds an applied object that the subject has made again after its deletion.
+func resurrected(r *record.Record) []Violation {
+	request, object, found := analysis.Resurrection(r)
+	if !found {
+		return nil
+	}
+	return []Violation{{
+		Cause: "resurrected." + printable.Slug(object.Kind), Symptom: resurrectedSymptom, Proven: true, Want: "an object that the user has deleted stays deleted",
+		Got: fmt.Sprintf("%s made %s again", request.Call, request.Target), Focus: analysis.Focus{Phase: record.Delete},
+		Headline: "The subject makes " + object.Title() + " again after its deletion", Request: &request,
+		Fix: "Write to the object with Update or Patch, and never with a call that creates it if it is missing.",
+	}}
 }
 
 // childrenRemade finds children that are made again while their owner waits for them to go.
@@ -25,6 +42,8 @@ func childrenRemade(r *record.Record, j *Judge) []Violation {
 	}
 	return []Violation{{
 		Cause: r.Fault.Place, Symptom: "made for a going owner", Want: "no child is made for an owner that is being deleted", Focus: analysis.Focus{Phase: record.Delete},
+		Headline: fmt.Sprintf("The subject makes %s again while its owner is being deleted", made[0].Title()), Request: analysis.WriteOf(r, made[0]),
+		Fix: "Make no children for an object that has a deletionTimestamp.",
 		Got: fmt.Sprintf("the subject made %s again, and %s in all", made[0].Ref, printable.Count(len(made), "object")),
 	}}
 }
@@ -43,8 +62,10 @@ func copiesStay(r *record.Record, j *Judge) []Violation {
 		}
 		v := Violation{
 			Cause: r.Fault.Place, Symptom: "copy stays", Want: fmt.Sprintf("gone within %s", j.GivenFor(wait)), Focus: analysis.Focus{Phase: record.Running},
-			Got:    fmt.Sprintf("%s %s still has the finalizers [%s]", twin.Kind, twin.Name, strings.Join(stuck.Object().GetFinalizers(), " ")),
-			Window: analysis.WindowOf(wait.Began, wait.Ended), MayBeOnlyLate: j.wasImpatient(wait),
+			Headline: fmt.Sprintf("%s is never gone when %s", twin.Title(), r.Fault.Sentence),
+			Fix:      "Let the clean-up do without creating anything, and without what else was in the namespace.",
+			Got:      fmt.Sprintf("%s %s still has the finalizers [%s]", twin.Kind, twin.Name, strings.Join(stuck.Object().GetFinalizers(), " ")),
+			Window:   analysis.WindowOf(wait.Began, wait.Ended), MayBeOnlyLate: j.wasImpatient(wait),
 		}
 		if wait.Action == record.DeleteNamespace && len(j.FailuresIn(stuck, analysis.FaultSignature{})) > 0 {
 			v.Disputed = "it keeps a namespace from going, and says why"

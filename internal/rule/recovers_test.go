@@ -100,3 +100,8 @@ func TestAWatchThatIsCutMustBeResumed(t *testing.T) {
 	}.check(t, clean.with(informer), informer)
 	verdicts{"a watch for one object's sake": {cut, ""}}.check(t, clean.with(informer))
 }
+
+func TestADeletedObjectStaysDeleted(t *testing.T) {
+	again := request(3.3, record.Call{Verb: "create", Resource: "widgets"}, "ns/w", http.StatusCreated)
+	verdicts{"it is made again": {clean.with(again), "recovers.resurrected.widget"}}.check(t, clean)
+}

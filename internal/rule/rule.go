@@ -67,6 +67,8 @@ type Violation struct {
 	Want, Got string
 	// Headline says what is wrong in one sentence, with no full stop.
 	Headline string
+	// Fix, if set, takes the place of the usual fix for the rule.
+	Fix string
 	// Request is the call that it is about, if that is not the first that the fault has hit.
 	Request *record.Request
 	// Source is the subject's own code behind it. A rule sets only a stack that the subject has printed, and a sweep finds the others.

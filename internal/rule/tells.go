@@ -34,6 +34,7 @@ func falseCause(r *record.Record, j *Judge) (Violation, bool) {
 	wrong, found := j.FalseCauseAt(r, hold.Ended)
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: "false cause " + state.MaskNumbers(wrong.Text), Focus: analysis.Focus{Phase: r.Fault.Phase, Decided: hold.Ended},
+		Fix:      "Keep the error's own text, and check the kind of error, as with IsNotFound, before you name a cause.",
 		Headline: wrong.Object.Title() + " gives a false cause when " + r.Fault.Sentence,
 		Want:     fmt.Sprintf("a cause that fits the reply, which was a %d", r.Fault.Status), Got: fmt.Sprintf("%s says %q", wrong.Object, printable.Cut(wrong.Text, 400)),
 	}

@@ -57,11 +57,11 @@ func TestAMissedDeletionARemadeChildAndACrashOnASecondFaultAreFound(t *testing.T
 	o.Level = stage.Strict
 	r := expect(t, o, report.ExitFailed, map[string]report.Outcome{
 		"clean": report.Passed, refusedCreate: report.Passed, "recovers.delete.foreground": report.Failed, "recovers.deleted.secret": report.Failed,
-		"no-harm.running.configmap-w": report.Failed, "crashes.create.create-configmaps": report.Failed,
+		"no-harm.running.configmap-w": report.Failed, "crashes.create.create-configmaps+create-events": report.Failed,
 	})
 	g := NewWithT(t)
 	g.Expect(r.Plan).To(ContainElement(HaveField("ID", "toy/"+secondFault)))
-	g.Expect(r.Results).To(ContainElement(And(HaveField("ID", "toy/crashes.create.create-configmaps"), HaveField("Trials", ConsistOf(secondFault)))))
+	g.Expect(r.Results).To(ContainElement(And(HaveField("ID", "toy/crashes.create.create-configmaps+create-events"), HaveField("Trials", ConsistOf(secondFault)))))
 }
 
 func TestAFinalizerThatKeepsItsNamespaceFromGoingIsFound(t *testing.T) {

@@ -142,7 +142,7 @@ func (l *ledger) findingResult(f *rule.Finding) report.Result {
 		result.Members = f.Members
 	}
 	result.Symptom = shown.SymptomDigest()
-	result.Harm, result.Fix = shown.Rule.Advice().Harm, shown.Rule.Advice().Fix
+	result.Harm, result.Fix = shown.Rule.Advice().Harm, cmp.Or(shown.Fix, shown.Rule.Advice().Fix)
 	result.Headline, result.Source = shown.Headline, shown.Source.Frames
 	if len(result.Source) == 0 {
 		result.NoSource = cmp.Or(shown.Source.Missing, "the sweep did not look for it")
