@@ -52,7 +52,13 @@ func Examine(ctx context.Context, source binaries.Source, w io.Writer) bool {
 		}
 		return "none is known not to work with another", mix.Check()
 	})
-	line("reference apiserver", func() (string, error) { return origin(ctx, source, binaries.ReferenceFile(), false) })
+	line("reference apiserver", func() (string, error) {
+		how, err := origin(ctx, source, binaries.ReferenceFile(), false)
+		if _, noGo := binaries.Go(); err != nil && noGo != nil && source.Carried(ctx) != "" { // a release's archive is for those without Go
+			return fmt.Sprintf("none (%v); only the reference of the suite watch-cache needs one", err), nil
+		}
+		return how, err
+	})
 	line("private namespaces", namespaces)
 	line("container engine", engines)
 	return table.Flush() == nil && healthy
