@@ -146,7 +146,7 @@ func (o Options) cases(notes io.Writer) ([]*stage.Case, error) {
 	for _, note := range selection.Notes {
 		_, _ = fmt.Fprintln(notes, "telltale:", note)
 	}
-	if first := selection.Cases[0]; first.Subject.NeedsBinary() && o.Binary == "" && !first.Plane.APIServer {
+	if first := selection.Cases[0]; first.Subject.NeedsBinary() && o.Binary+first.Subject.Image == "" && !first.Plane.APIServer {
 		return nil, fmt.Errorf("telltale: %s %s", first.Subject.Source, needsCommand)
 	}
 	return selection.Cases, nil

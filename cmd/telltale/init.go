@@ -19,17 +19,20 @@ Exit status: 0 both are written; 2 neither is.`,
   telltale init --install rendered.yaml --binary ./manager --apply config/samples/sample.yaml
   telltale sweep workload.yaml`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return initialize.Run(o, command.OutOrStdout()) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return initialize.Run(command.Context(), o, command.OutOrStdout())
+		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	installFlags(command, &o.Install, &o.Values, "that installs the operator")
 	flags.StringVar(&o.Namespace, "namespace", "", "install a chart, a bundle or a package into the namespace of this `name`")
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the operator's program, or of a folder of programs named like their containers")
+	imageFlag(command, &o.Image, "the operator")
 	flags.StringArrayVar(&o.Apply, "apply", nil, "a `file` of objects for the operator to act on (repeatable)")
 	flags.StringArrayVar(&o.Given, "given", nil, "a `file` of objects that must be there beforehand (repeatable)")
 	flags.StringVar(&o.Dir, "dir", ".", "write into this `folder`")
-	for _, name := range []string{"install", "binary", "apply"} {
+	for _, name := range []string{"install", "apply"} {
 		_ = command.MarkFlagRequired(name)
 	}
 	_ = command.MarkFlagDirname("dir")

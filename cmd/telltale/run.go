@@ -56,6 +56,7 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	suiteFlags(command, &o.Suites, &o.Focus)
 	flags.StringArrayVar(&o.Subjects, "subject", nil, "check this `preset or file` in place of its suite's reference (repeatable)")
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the one subject's program, its ${BINARY}")
+	imageFlag(command, &o.Image, "a scenario's subject")
 	flags.StringArrayVar(&o.Scenarios, "scenario", nil, "check the requirements in this `file`, and in any that follow, in place of the suites")
 	installFlags(command, &o.Install, &o.Values, "for a scenario's subject")
 	flags.StringVar(&o.Defect, "defect", "", "run a scenario's reference with the deliberate bug of this `name`")
@@ -75,6 +76,11 @@ Exit status: 0 all as expected; 1 a requirement failed; 2 bad flag or file, or n
 	complete(command, "plane", string(plane.Envtest), string(plane.KindNode), string(plane.Existing))
 	_ = command.RegisterFlagCompletionFunc("subject", cobra.FixedCompletions(fixtures.Presets(), cobra.ShellCompDirectiveDefault))
 	return command
+}
+
+// imageFlag adds the flag that takes the place of --binary.
+func imageFlag(command *cobra.Command, ref *string, whose string) {
+	command.Flags().StringVar(ref, "image", "", "run "+whose+" from the image `REF`: a registry's reference, an OCI layout's folder or a docker save file")
 }
 
 // suiteFlags adds the flags that narrow what is checked.
@@ -107,7 +113,7 @@ func sourceFlags(command *cobra.Command, source *binaries.Source) {
 	flags := command.Flags()
 	flags.StringVar(&source.Assets, "assets", "", "take etcd and the stock kube-apiserver from this `folder` (default $KUBEBUILDER_ASSETS)")
 	flags.StringVar(&source.Version, "kubernetes", "", "the Kubernetes `version` to download or build (default "+binaries.DefaultVersion+")")
-	flags.BoolVar(&source.Offline, "offline", false, "build missing binaries without trying to download them (or set TELLTALE_OFFLINE=1)")
+	flags.BoolVar(&source.Offline, "offline", false, "build missing binaries without trying to download them, and fetch no image from another machine (or set TELLTALE_OFFLINE=1)")
 	_ = command.MarkFlagDirname("assets")
 	complete(command, "kubernetes", binaries.Minors()...)
 }

@@ -48,8 +48,9 @@ Exit status: 0 no new finding; 1 a finding that is neither accepted nor old; 2 b
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Binary, "binary", "", "the `path` of the subject's program, its ${BINARY}; with a manifest, also a folder of programs")
+	imageFlag(command, &o.Image, "the subject")
 	installFlags(command, &o.Install, &o.Values, "in place of the subject file's installation")
-	flags.StringVar(&o.Base, "base", "", "the `path` of an earlier build, as for --binary; a finding that it has too is old, and fails nothing")
+	flags.StringVar(&o.Base, "base", "", "the `path` of an earlier build, as for --binary or --image; a finding that it has too is old, and fails nothing")
 	flags.StringArrayVar(&o.Focus, "focus", nil, "only the trials, of either level, whose name matches this `glob` (repeatable)")
 	flags.BoolVar(&o.Keep, "keep", false, "with --focus, stop at the worst finding, and leave its plane and the subject up until Ctrl-C")
 	flags.StringVar((*string)(&o.Level), "level", string(stage.Core), "core, or strict to add what careful maintainers may dispute")

@@ -54,7 +54,7 @@ func loadSubjects(suites []Suite, choice engine.Choice, kind plane.Kind) (map[st
 		}
 		switch {
 		case file.Deployed():
-			return nil, fmt.Errorf("%s: install and inCluster are for sweeps and scenarios; a suite needs a command", source)
+			return nil, fmt.Errorf("%s: install, image and inCluster are for sweeps and scenarios; a suite needs a command", source)
 		case file.Suite == "":
 			return nil, fmt.Errorf("%s: the key suite is missing; it must be one of %s", source, strings.Join(names, ", "))
 		case len(choice.Suites) > 0 && !slices.Contains(choice.Suites, file.Suite):

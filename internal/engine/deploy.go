@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,7 @@ import (
 
 // Build holds the flags that choose which build of a workload's or scenario's subject is run.
 type Build struct {
-	Binary string
+	Binary, Image string
 	// Install replaces the installation that the subject file names.
 	Install []string
 	// Values are files of values for its charts. They come after those of the subject file.
@@ -34,6 +35,7 @@ type Build struct {
 // RerunFlags returns the flags that choose the same build again.
 func (b Build) RerunFlags() []string {
 	flags := AppendFlag(nil, "--binary", b.Binary, "")
+	flags = AppendFlag(flags, "--image", b.Image, "")
 	for _, path := range b.Install {
 		flags = append(flags, "--install", path)
 	}
@@ -50,6 +52,12 @@ func (b Build) Load(suites subjectfile.Catalog, s *workload.Setting, kind plane.
 		return nil, false, err
 	}
 	apiserver = suites[file.Suite].APIServer
+	if err := file.ChooseBuild(b.Binary, b.Image); err != nil {
+		return nil, apiserver, err
+	}
+	if file.Image != "" && (apiserver || kind != plane.Envtest) {
+		return nil, apiserver, errors.New("an image can be run only as a controller on the plane envtest: give --binary")
+	}
 	if err := cmp.Or(file.CheckServices(s.Services.Variables()), b.bind(file, apiserver, kind)); err != nil {
 		return nil, apiserver, err
 	}
@@ -74,6 +82,8 @@ func (b Build) bind(file *subjectfile.File, apiserver bool, kind plane.Kind) err
 		return fmt.Errorf("%s has no installation, and values are for a chart: give that with --install", file.Source)
 	case len(file.Programs) > 0:
 		return fmt.Errorf("%s has programs, which are for the containers of a manifest: give that with --install", file.Source)
+	case file.Image != "":
+		return nil
 	}
 	return Bind(file, b.Binary, apiserver, kind)
 }
@@ -109,6 +119,8 @@ func Deploy(file *subjectfile.File, note func(string)) error {
 	file.Isolated = obstacle == nil
 	if file.Isolated {
 		file.FixedPorts = nil // each process has all ports to itself
+	} else if file.Image != "" {
+		return fmt.Errorf("an image needs private namespaces, which cannot be had here (%w); --binary works without them. %s", obstacle, isolate.Advice)
 	} else {
 		note(fmt.Sprintf("private namespaces cannot be had here (%v). So the subject has KUBECONFIG but no in-cluster token or namespace file, "+
 			"finds a mounted file only through an argument, a variable or TMPDIR, has a flag for leader election turned off, "+

@@ -55,10 +55,12 @@ func (e *Engine) Begin() error {
 	return err
 }
 
-// Status is the exit status for an error of Start or Open.
+// Status is the exit status for an error that comes before any case has run.
 func Status(err error) int {
 	if errors.Is(err, report.ErrInUse) {
 		return report.ExitUsage
+	} else if errors.Is(err, context.Canceled) {
+		return report.ExitInterrupted
 	}
 	return report.ExitError
 }

@@ -15,6 +15,9 @@ import (
 // config, and the programs of references. What users gave is checked first, since a build can take minutes.
 func Provision(ctx context.Context, cases []*stage.Case, kind plane.Kind, source binaries.Source, config *stage.Config) (err error) {
 	for _, c := range cases {
+		if err := subject.FetchImage(ctx, c.Subject, source); err != nil {
+			return err
+		}
 		if !IsReference(c.Subject) {
 			if err := subject.CheckProgram(c.Subject); err != nil {
 				return err

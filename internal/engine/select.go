@@ -74,5 +74,5 @@ func Bind(file *subjectfile.File, binary string, apiserver bool, kind plane.Kind
 
 // IsReference reports whether a subject is the preset of a reference, and telltale has yet to supply its program.
 func IsReference(file *subjectfile.File) bool {
-	return file.Dir == "" && file.Source == ReferencePrefix+file.Suite && file.Binary == ""
+	return file.Dir == "" && file.Source == ReferencePrefix+file.Suite && file.Binary+file.Image == ""
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +41,9 @@ type file struct {
 func ReadFiles(f *subjectfile.File) (*Files, error) {
 	settings := *f
 	settings.Source, settings.Dir, settings.Binary, settings.InstallPaths = "", "", "", nil
+	if f.Unpacked != nil {
+		settings.Image, settings.Unpacked = f.Unpacked.ID, nil
+	}
 	digest, files := sha256.New(), &Files{}
 	if f.Manifest != nil {
 		settings.Manifest, settings.ValuePaths = nil, nil
@@ -111,7 +113,7 @@ func readFile(path string) (f file, err error) {
 }
 
 func pathsOf(f *subjectfile.File) (paths []string) {
-	for i, word := range slices.Concat(f.Command, slices.Sorted(maps.Values(f.Programs))) {
+	for i, word := range slices.Concat(f.HostPrograms()) {
 		path := f.Path(strings.ReplaceAll(word, subjectfile.Binary, f.Binary))
 		if found, err := program(f, word); err == nil && (i == 0 || i >= len(f.Command)) {
 			path = found

@@ -38,7 +38,7 @@ func (p *Program) setIdentity(command *supervise.Command) (err error) {
 	if p.apiPort() == httpsPort {
 		etc["hosts"] += "127.0.0.1\t" + strings.Join(servingcert.APIServerNames(), " ") + "\n"
 	}
-	if c := p.Container; c != nil {
+	if c := p.Container; c != nil && !p.inImage() {
 		spec.User, spec.Group = userOf(c.SecurityContext, c.Pod.Spec.SecurityContext)
 		if c.WorkingDir != "" && len(p.File.Command) == 0 { // a subject file's own command may have paths that are relative to that file
 			command.Dir = path.Join("/", c.WorkingDir)

@@ -97,19 +97,9 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 	for _, arg := range f.Command {
 		in.Command.Args = append(in.Command.Args, fill(arg))
 	}
-	if len(f.Command) == 0 {
-		args, _ := c.Arguments(fill(c.Program)) // Deploy has tried it
-		in.Command.Args = append([]string{fill(c.Program)}, args...)
-	}
-	in.Command.Args[0], err = program(f, in.Command.Args[0])
-	if err != nil {
-		return nil, err
-	}
-	if c != nil && f.Isolated {
-		tmp = "/tmp" // where its volumes are
-	}
-	in.Command.Env, err = environment.ForUserProgram(filepath.Join(dir, "home"), tmp, f.PassEnv)
-	if err != nil {
+	if f.InImage(c) { // enterImage does the rest at each start
+		in.Command.Env = passedVariables(f)
+	} else if err := in.useHostProgram(f, c, tmp, fill); err != nil {
 		return nil, err
 	}
 	for name, url := range services {
@@ -125,6 +115,23 @@ func prepare(f *subjectfile.File, c *install.Container, parent string, services 
 	return in, nil
 }
 
+// useHostProgram completes the command line and the environment of a program of this machine.
+func (in *Installation) useHostProgram(f *subjectfile.File, c *install.Container, tmp string, fill func(string) string) (err error) {
+	if len(f.Command) == 0 {
+		args, _ := c.Arguments(fill(c.Program)) // Deploy has tried it
+		in.Command.Args = append([]string{fill(c.Program)}, args...)
+	}
+	in.Command.Args[0], err = program(f, in.Command.Args[0])
+	if err != nil {
+		return err
+	}
+	if c != nil && f.Isolated {
+		tmp = "/tmp" // where its volumes are
+	}
+	in.Command.Env, err = environment.ForUserProgram(filepath.Join(in.folder, "home"), tmp, f.PassEnv)
+	return err
+}
+
 // write makes a file that may also be a script to run.
 func write(dir, name, content string) error {
 	path := filepath.Join(dir, name)
@@ -136,9 +143,9 @@ func write(dir, name, content string) error {
 
 // CheckProgram says why the subject's program cannot be run, if that is plain before it is tried.
 func CheckProgram(f *subjectfile.File) error {
-	programs := f.Command[:min(len(f.Command), 1)]
-	if len(programs) == 0 {
-		programs = slices.Sorted(maps.Values(f.Programs))
+	command, programs := f.HostPrograms()
+	if len(command) > 0 {
+		programs = command[:1]
 	}
 	var err error
 	if f.Binary != "" && len(programs) > 0 {

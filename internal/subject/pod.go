@@ -78,7 +78,11 @@ func (p *Program) Needs() (refs []record.Ref) {
 	if p.Container == nil {
 		return nil
 	}
-	for _, s := range (container{Container: p.Container}).sources() {
+	sources := container{Container: p.Container}.sources()
+	for _, first := range p.Container.InitContainers() {
+		sources = append(sources, container{Container: &first}.sources()...)
+	}
+	for _, s := range sources {
 		refs = append(refs, record.Ref{Resource: s.resource, Kind: map[string]string{"secrets": "Secret", "configmaps": "ConfigMap"}[s.resource], Namespace: p.Namespace(), Name: s.name})
 	}
 	return refs
@@ -106,7 +110,7 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	if err != nil {
 		return command, err
 	}
-	mounts, args := []isolate.Mount{{Source: account, Target: accountPath}}, slices.Clone(command.Args[1:])
+	mounts := []isolate.Mount{{Source: account, Target: accountPath}}
 	if p.Container != nil {
 		c := container{p.Container, p.Plane}
 		env["HOSTNAME"] = p.hostname()
@@ -116,9 +120,6 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 		}
 		if err != nil {
 			return command, fmt.Errorf("the container %s: %w", c, err)
-		}
-		for i := range args {
-			args[i] = expand(args[i], env)
 		}
 	}
 	mounts = append(mounts, p.files...)
@@ -132,14 +133,22 @@ func (p *Program) inPod(ctx context.Context) (command supervise.Command, err err
 	if err != nil {
 		return command, err
 	}
-	command.Args, command.Env = command.Args[:1:1], slices.Clip(command.Env)
-	for _, arg := range args {
-		command.Args = append(command.Args, move(p.withServices(arg)))
-	}
+	command.Env = slices.Clip(command.Env)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if !p.File.Sets(name) && name != "KUBECONFIG" && (name != "TMPDIR" || p.File.Isolated) {
 			command.Env = append(command.Env, name+"="+move(p.withServices(env[name])))
 		}
+	}
+	if p.inImage() {
+		err = p.enterImage(&command, env)
+		return command, err
+	}
+	command.Args = command.Args[:1:1]
+	for _, arg := range p.Command.Args[1:] {
+		if p.Container != nil {
+			arg = expand(arg, env)
+		}
+		command.Args = append(command.Args, move(p.withServices(arg)))
 	}
 	return command, nil
 }
@@ -152,7 +161,7 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 		if i >= 0 { // or else it is a StatefulSet's claim
 			parts = projections(c.Pod.Spec.Volumes[i])
 		}
-		if len(parts) == 0 && filepath.Clean(m.MountPath) == "/tmp" {
+		if len(parts) == 0 && filepath.Clean(m.MountPath) == "/tmp" && !p.inImage() {
 			continue // it has one of its own anyway
 		}
 		v, err := p.volumes[m.Name], error(nil)
@@ -178,7 +187,10 @@ func (p *Program) mountVolumes(ctx context.Context, c container, env map[string]
 }
 
 func (p *Program) isolation(mounts []isolate.Mount) *isolate.Spec {
-	spec := &isolate.Spec{Mounts: mounts, Keep: []string{p.Command.Args[0], p.Command.Dir, p.folder}}
+	spec := &isolate.Spec{Mounts: mounts, Keep: []string{p.folder}}
+	if !p.inImage() {
+		spec.Keep = []string{p.Command.Args[0], p.Command.Dir, p.folder}
+	}
 	for _, address := range append([]string{p.Config.Host}, p.Reach...) {
 		spec.Reach = append(spec.Reach, portOf(address))
 	}

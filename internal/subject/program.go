@@ -54,23 +54,31 @@ func (p *Program) Name() string {
 	return install.Key(*p.Container, p.File.Manifest.Containers)
 }
 
-// Launch starts a process. It keeps the files and ports of the one before.
-func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err error) {
+// nextCommand returns the command for a start now. It installs the program at the first.
+func (p *Program) nextCommand(ctx context.Context) (command supervise.Command, err error) {
 	if p.Installation == nil {
 		p.Installation, err = installAs(p.File, p.Container, p.Dir, p.Services)
 		if err != nil {
-			return nil, err
+			return command, err
 		}
 		if err := p.writeKubeconfig(); err != nil {
-			return nil, err
+			return command, err
 		}
 	}
-	command := p.Command
 	if p.File.Deployed() {
-		command, err = p.inPod(ctx)
-		if err != nil {
-			return nil, err
-		}
+		return p.inPod(ctx)
+	}
+	return p.Command, nil
+}
+
+// Launch starts a process. It keeps the files and ports of the one before.
+func (p *Program) Launch(ctx context.Context) (process *supervise.Process, err error) {
+	command, err := p.nextCommand(ctx)
+	if err == nil && p.Process() == nil {
+		err = p.runInitContainers(ctx)
+	}
+	if err != nil {
+		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -26,13 +26,16 @@ const (
 	oldReason   = "the base has it too"
 )
 
-// loadBase reads the subject with the program of --base, if that is given.
-func (o Options) loadBase(suites subjectfile.Catalog, w *workload.File) (*subjectfile.File, error) {
+// loadBase reads the subject with the build of --base, if that is given. It is an image if the subject's own is.
+func (o Options) loadBase(suites subjectfile.Catalog, w *workload.File, own *subjectfile.File) (*subjectfile.File, error) {
 	if o.Base == "" {
 		return nil, nil //nolint:nilnil // no base is no error
 	}
 	build := o.Build
 	build.Binary, build.Defect, build.Kubernetes = o.Base, "", o.Source.Release()
+	if own.Image != "" {
+		build.Binary, build.Image = "", o.Base
+	}
 	file, _, err := build.Load(suites, &w.Setting, plane.Envtest)
 	if err == nil {
 		err = subject.CheckProgram(file)

@@ -81,7 +81,7 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	}
 	*s = *newSweep(o, file, trial.Job{Workload: w})
 	s.repository = stack.RepositoryOf(o.Workload)
-	s.baseSubject, err = o.loadBase(suites, w)
+	s.baseSubject, err = o.loadBase(suites, w, file)
 	if err != nil {
 		return report.ExitUsage, err
 	}
@@ -95,6 +95,9 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	s.HasBase = o.Base != ""
 	s.File, _ = filepath.Abs(o.Workload) // it has been read
 	s.fillHeader()
+	if err := s.fetchImages(ctx); err != nil {
+		return engine.Status(errors.Join(err, ctx.Err())), err
+	}
 	if o.Resume {
 		if err := s.resume(); err != nil {
 			return report.ExitUsage, err
@@ -124,6 +127,14 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 		err = s.keepPlane(ctx, stdout)
 	}
 	return status, err
+}
+
+// fetchImages comes before the sweep's origin is known, of which an image's digest is a part.
+func (s *sweep) fetchImages(ctx context.Context) error {
+	if err := subject.FetchImage(ctx, s.subject, s.Source); err != nil || s.baseSubject == nil {
+		return err
+	}
+	return subject.FetchImage(ctx, s.baseSubject, s.Source)
 }
 
 func (s *sweep) provision(ctx context.Context) error {

@@ -2,6 +2,7 @@
 package initialize
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +25,7 @@ import (
 // Options are the flags of telltale init.
 type Options struct {
 	Install, Values, Apply, Given []string
-	Binary, Namespace, Dir        string
+	Binary, Image, Namespace, Dir string
 }
 
 const (
@@ -33,7 +34,7 @@ const (
 )
 
 // Run checks what it is given, and then writes both files or neither.
-func Run(o Options, stdout io.Writer) error {
+func Run(ctx context.Context, o Options, stdout io.Writer) error {
 	for _, name := range []string{subjectName, workloadName} {
 		if _, err := os.Lstat(filepath.Join(o.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s is there already, and init overwrites nothing: remove it, or give another --dir", filepath.Join(o.Dir, name))
@@ -54,6 +55,9 @@ func Run(o Options, stdout io.Writer) error {
 		return paths.err
 	}
 	file := &subjectfile.File{Source: "init", InstallPaths: o.Install, ValuePaths: o.Values, Namespace: o.Namespace, Kubernetes: binaries.Source{}.Release()}
+	if err := file.ChooseBuild(o.Binary, o.Image); err != nil {
+		return err
+	}
 	if err := file.Deploy(o.Binary); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "init: "))
 	}
@@ -66,6 +70,11 @@ func Run(o Options, stdout io.Writer) error {
 		err = checkObjects(file.Manifest, slices.Concat(given, applied))
 	}
 	if err != nil {
+		return err
+	}
+	var source binaries.Source
+	source.ShowOn(stdout, nil)
+	if err := subject.FetchImage(ctx, file, source); err != nil {
 		return err
 	}
 	files := o.render(file, applied[0].GetKind(), paths)

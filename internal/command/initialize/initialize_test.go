@@ -30,7 +30,7 @@ func options(t *testing.T, sample string) Options {
 
 func TestWhatInitWritesIsReadBackAndNeverOverwritten(t *testing.T) {
 	g, o := NewWithT(t), options(t, website+"spec: {page: p}")
-	g.Expect(Run(o, io.Discard)).To(Succeed())
+	g.Expect(Run(t.Context(), o, io.Discard)).To(Succeed())
 	w, err := workload.Load(filepath.Join(o.Dir, workloadName), nil)
 	g.Expect(w, err).To(HaveField("Apply", HaveLen(1)))
 	file, err := subjectfile.Load(w.Subject, nil)
@@ -43,7 +43,7 @@ func TestWhatInitWritesIsReadBackAndNeverOverwritten(t *testing.T) {
 	g.Expect(subject.CheckProgram(file)).To(MatchError(ContainSubstring("other-build")))
 
 	g.Expect(os.Remove(w.Subject)).To(Succeed())
-	g.Expect(Run(o, io.Discard)).To(MatchError(ContainSubstring("workload.yaml is there already")))
+	g.Expect(Run(t.Context(), o, io.Discard)).To(MatchError(ContainSubstring("workload.yaml is there already")))
 	g.Expect(w.Subject).NotTo(BeAnExistingFile())
 }
 
@@ -53,7 +53,7 @@ func TestABadSampleGetsItsCauseAndNothingIsWritten(t *testing.T) {
 		strings.Replace(website, "/v1", "/v2", 1): "does not serve the version v2", strings.Replace(website, "Website", "Site", 1): "no CRD for Site.example.telltale.dev",
 	} {
 		g, o := NewWithT(t), options(t, sample)
-		g.Expect(Run(o, io.Discard)).To(MatchError(ContainSubstring(cause)))
+		g.Expect(Run(t.Context(), o, io.Discard)).To(MatchError(ContainSubstring(cause)))
 		g.Expect(o.Dir).NotTo(BeAnExistingFile())
 	}
 }
@@ -69,7 +69,7 @@ func TestWhatInitWritesWorksFromAnotherClone(t *testing.T) {
 	g.Expect(errors.Join(err, sink.Close(), os.Mkdir(filepath.Join(repository, ".git"), 0o700))).To(Succeed())
 	t.Setenv("PATH", filepath.Dir(testbed.Script(t, filepath.Join(t.TempDir(), "manager"), "")))
 	o.Install, o.Binary, o.Dir = []string{fmt.Sprint("/dev/fd/", pipe.Fd())}, "manager", filepath.Join(repository, "test")
-	g.Expect(Run(o, io.Discard)).To(Succeed())
+	g.Expect(Run(t.Context(), o, io.Discard)).To(Succeed())
 
 	clone := filepath.Join(t.TempDir(), "deeper", "clone")
 	g.Expect(errors.Join(os.CopyFS(clone, os.DirFS(repository)), os.RemoveAll(repository), os.Remove(o.Apply[0]))).To(Succeed())

@@ -14,6 +14,7 @@ import (
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/manifest"
+	"github.com/telltale/telltale/internal/input/subjectfile"
 )
 
 // paths works out how the new files name others, so that they also work in another clone of the repository.
@@ -113,6 +114,18 @@ func (p *paths) ofProgram(program string) string {
 		return "./" + p.ofFile(program) // or it would be looked for on PATH
 	}
 	return p.ofFile(program)
+}
+
+// ofImage returns a registry's reference as it is, and otherwise the image's path.
+func (p *paths) ofImage(ref subjectfile.ImageRef) string {
+	switch {
+	case ref.Path == "":
+	case p.outside(p.absolute(ref.Path)):
+		p.notes = append(p.notes, ref.Path+" is outside the repository: in another clone, give the sweep --image")
+	default:
+		ref.Path = p.ofFile(ref.Path)
+	}
+	return ref.String()
 }
 
 func (p *paths) outside(whole string) bool { return p.repository != "" && !within(p.repository, whole) }

@@ -66,10 +66,16 @@ func (o Options) render(file *subjectfile.File, kind string, paths *paths) map[s
 	if o.Namespace != "" {
 		installKeys += "namespace: " + quoted(o.Namespace) + "\n"
 	}
+	if file.Image != "" {
+		installKeys += "image: " + quoted(paths.ofImage(file.ImageRef())) + "   # ${BINARY} stands for it\n"
+	}
 	programs := ""
 	for _, name := range slices.Sorted(maps.Keys(file.Programs)) {
-		path := paths.ofProgram(strings.Replace(file.Programs[name], subjectfile.Binary, file.Binary, 1))
-		programs += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(strings.ReplaceAll(path, "$", "$$")))
+		program := file.Programs[name]
+		if file.Image == "" {
+			program = strings.ReplaceAll(paths.ofProgram(strings.Replace(program, subjectfile.Binary, file.Binary, 1)), "$", "$$")
+		}
+		programs += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(program))
 	}
 	return map[string]string{
 		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), installKeys, programs),

@@ -19,9 +19,9 @@ type Options struct {
 	Plane                           plane.Kind
 	Kubeconfig, AuditLog, KindImage string
 	Shard                           string
-	// Scenarios are files to run in place of the suites. Install, Values and Defect are for their subject.
+	// Scenarios are files to run in place of the suites. Install, Values, Image and Defect are for their subject.
 	Scenarios, Install, Values []string
-	Defect                     string
+	Image, Defect              string
 	// Shuffle, if not zero, seeds a random order.
 	Shuffle             uint64
 	Keep, FailOnPartial bool
@@ -59,7 +59,7 @@ func (o Options) cluster() *plane.Cluster {
 }
 
 func (o Options) build() engine.Build {
-	return engine.Build{Binary: o.Binary, Install: o.Install, Values: o.Values, Kubernetes: o.Source.Release(), Defect: o.Defect}
+	return engine.Build{Binary: o.Binary, Image: o.Image, Install: o.Install, Values: o.Values, Kubernetes: o.Source.Release(), Defect: o.Defect}
 }
 
 // rerun is the command that checks one case alone, which may be of a scenario.

@@ -31,6 +31,8 @@ func (o Options) Select(suites []conformance.Suite) (s Selection, err error) {
 		return s, errors.New("--install goes with --scenario; a suite needs a subject with a command")
 	case len(o.Scenarios) == 0 && len(o.Values) > 0:
 		return s, errors.New("--values goes with --scenario, for a subject that is installed from a chart")
+	case len(o.Scenarios) == 0 && o.Image != "":
+		return s, errors.New("--image goes with --scenario; a suite needs --binary")
 	case len(o.Scenarios) == 0:
 		s.Selection, err = conformance.Select(suites, o.Choice, o.Plane)
 		return s, err

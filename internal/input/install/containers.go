@@ -30,7 +30,7 @@ type Container struct {
 	TemplateHash string
 	// Pod has the namespace, a name and a ServiceAccount filled in.
 	Pod corev1.PodTemplateSpec
-	// Program is the executable that runs in place of the container's image, as written in the subject file.
+	// Program is the executable that runs in place of the container's image, as written in the subject file, or else FromImage.
 	Program string
 }
 
@@ -143,7 +143,9 @@ func (m *Manifest) Choose(programs map[string]string) error {
 			continue
 		}
 		for _, first := range c.Pod.Spec.InitContainers {
-			m.LeftOut = append(m.LeftOut, "the init container "+c.Deployment+"/"+first.Name)
+			if !c.runsFirst(first) {
+				m.LeftOut = append(m.LeftOut, "the init container "+c.Deployment+"/"+first.Name)
+			}
 		}
 		for _, v := range c.Pod.Spec.Volumes {
 			if v.Secret == nil && v.ConfigMap == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil {

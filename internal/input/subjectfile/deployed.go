@@ -12,10 +12,10 @@ import (
 )
 
 // Deployed reports whether the subject runs as in a pod.
-func (f *File) Deployed() bool { return f.InCluster || len(f.InstallPaths) > 0 }
+func (f *File) Deployed() bool { return f.InCluster || len(f.InstallPaths) > 0 || f.Image != "" }
 
 // Starts reports whether telltale starts the subject.
-func (f *File) Starts() bool { return len(f.Command) > 0 || len(f.InstallPaths) > 0 }
+func (f *File) Starts() bool { return len(f.Command) > 0 || len(f.InstallPaths) > 0 || f.Image != "" }
 
 func (v validator) deployed() error {
 	for name, program := range v.Programs {
@@ -53,26 +53,11 @@ func (f *File) Deploy(binary string) (err error) {
 	if err != nil {
 		return err
 	}
-	// If the file names only one program, as init writes it, --binary replaces that program.
-	if distinct := slices.Compact(slices.Sorted(maps.Values(f.Programs))); binary != "" && !f.NeedsBinary() && len(distinct) == 1 {
-		for name := range f.Programs {
-			f.Programs[name] = Binary
-		}
-	}
-	switch unnamed := len(f.Programs)+len(f.Command) == 0; {
-	case binary == "" && (unnamed || f.NeedsBinary()):
-		return fmt.Errorf("%s: give the program with --binary, or name it under programs", f.Source)
-	case unnamed:
-		err = f.locate(binary)
-		if err == nil {
-			f.Programs, err = f.Manifest.Match(f.Binary, Binary)
-		}
-	case binary != "":
-		err = f.SetBinary(binary)
-	}
-	programs, fill := f.Programs, f.Filler(Values{Ports: make([]int, len(f.PortNames()))})
-	if err == nil && len(f.Command) > 0 {
-		programs, err = f.Manifest.Match(fill(f.Command[0]), f.Command[0])
+	var programs map[string]string
+	if f.Image != "" {
+		programs, err = f.imagePrograms()
+	} else {
+		programs, err = f.binaryPrograms(binary)
 	}
 	if err == nil {
 		err = f.Manifest.Choose(programs)
@@ -81,12 +66,48 @@ func (f *File) Deploy(binary string) (err error) {
 		err = errors.New("command is for a manifest with one program, and this one has several: use programs")
 	}
 	for _, c := range f.Manifest.Containers {
-		if err == nil && len(f.Command) == 0 {
-			_, err = c.Arguments(fill(c.Program))
+		if err == nil && len(f.Command) == 0 && !f.InImage(&c) {
+			_, err = c.Arguments(f.fillProgram(c.Program))
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Source, err)
 	}
 	return nil
+}
+
+// binaryPrograms returns the program of each container that runs, where the subject has no image.
+func (f *File) binaryPrograms(binary string) (programs map[string]string, err error) {
+	if binary != "" {
+		f.replaceOnlyProgram()
+	}
+	switch unnamed := len(f.Programs)+len(f.Command) == 0; {
+	case binary == "" && (unnamed || f.NeedsBinary()):
+		return nil, errors.New("give the program with --binary or --image, or name it under programs")
+	case unnamed:
+		err = f.locate(binary)
+		if err == nil {
+			f.Programs, err = f.Manifest.Match(f.Binary, Binary)
+		}
+	case binary != "":
+		err = f.SetBinary(binary)
+	}
+	if err == nil && len(f.Command) > 0 {
+		return f.Manifest.Match(f.fillProgram(f.Command[0]), f.Command[0])
+	}
+	return f.Programs, err
+}
+
+// replaceOnlyProgram lets --binary or --image take the place of the program, if the file names only one, as init writes it.
+func (f *File) replaceOnlyProgram() {
+	if distinct := slices.Compact(slices.Sorted(maps.Values(f.Programs))); !f.NeedsBinary() && len(distinct) == 1 {
+		for name := range f.Programs {
+			f.Programs[name] = Binary
+		}
+	}
+}
+
+// fillProgram replaces the variables in the path of a program.
+func (f *File) fillProgram(path string) string {
+	return f.Filler(Values{Ports: make([]int, len(f.PortNames()))})(path)
 }

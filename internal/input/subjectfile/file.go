@@ -37,6 +37,9 @@ type File struct {
 	ValuePaths []string `yaml:"values" json:",omitempty"`
 	// Namespace is where a chart, a bundle or a package is installed, and where a manifest's objects go if they name none.
 	Namespace string `yaml:"namespace" json:",omitempty"`
+	// Image is the container image to run, in a sweep or a scenario: a registry's reference, an OCI layout's folder or a docker save
+	// file. ${BINARY} then stands for it.
+	Image string `yaml:"image" json:",omitempty"`
 	// Programs has the program that runs in place of each container, by CONTAINER or DEPLOYMENT/CONTAINER.
 	Programs map[string]string `yaml:"programs"`
 	// InCluster gives the command a pod's variables and token files, in a sweep or a scenario. The key install implies it.
@@ -77,6 +80,8 @@ type File struct {
 	Kubernetes string `yaml:"-" json:"-"`
 	// Manifest is that of InstallPaths, once Deploy has read it.
 	Manifest *install.Manifest `yaml:"-"`
+	// Unpacked is Image, once it has been fetched.
+	Unpacked *Image `yaml:"-" json:",omitempty"`
 	// Isolated is set for a deployed subject on a system that gives it private namespaces.
 	Isolated bool `yaml:"-"`
 }

@@ -2,9 +2,15 @@ package subjectfile
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/telltale/telltale/internal/input/install"
 )
 
 // Image is a container image that has been unpacked.
@@ -56,4 +62,62 @@ func (r ImageRef) String() string {
 		return r.Path + ":" + r.Tag
 	}
 	return cmp.Or(r.Reference, r.Path)
+}
+
+// ImageRef says where the subject's image is.
+func (f *File) ImageRef() ImageRef { return ParseImageRef(f.Dir, f.Image) }
+
+// ChooseBuild takes the values of --binary and --image, either of which replaces the file's image.
+func (f *File) ChooseBuild(binary, image string) (err error) {
+	switch {
+	case binary != "" && image != "":
+		return errors.New("give --binary or --image, not both")
+	case binary != "":
+		f.Image = ""
+	case image != "":
+		var dir string
+		dir, err = os.Getwd()
+		f.Image = ParseImageRef(dir, image).String()
+		f.replaceOnlyProgram()
+	}
+	for place, text := range f.texts {
+		program := place[0] == "programs" || slices.Equal(place, at("command", "0")) && text == Binary
+		if f.Image != "" && !program && strings.Contains(strings.ReplaceAll(text, "$$", ""), Binary) {
+			return fmt.Errorf("%s: with an image, %s can only be a program or the first word of command, and %s has it", f.Source, Binary, strings.Join(place, "."))
+		}
+	}
+	return err
+}
+
+// InImage reports whether a container runs from the subject's image. c is nil for a subject with no manifest.
+func (f *File) InImage(c *install.Container) bool {
+	return f.Image != "" && (c == nil || c.Program == install.FromImage)
+}
+
+// HostPrograms returns the command and the programs that are looked for on this machine, and not in the image.
+func (f *File) HostPrograms() (command, programs []string) {
+	programs = slices.Sorted(maps.Values(f.Programs))
+	if f.Image == "" {
+		return f.Command, programs
+	}
+	return nil, slices.DeleteFunc(programs, isBuild)
+}
+
+// isBuild reports whether a program is ${BINARY}, or lies in that folder.
+func isBuild(program string) bool { return strings.HasPrefix(program, Binary) }
+
+// imagePrograms returns the program of each container that runs, where the subject has an image.
+func (f *File) imagePrograms() (programs map[string]string, err error) {
+	if len(f.Programs) == 0 {
+		f.Programs, err = f.Manifest.MatchImage(f.Image, Binary)
+	} else if !f.NeedsBinary() {
+		err = fmt.Errorf("none of programs is %s, so the image would not be checked", Binary)
+	}
+	programs = maps.Clone(f.Programs)
+	for name, program := range programs {
+		if isBuild(program) {
+			programs[name] = install.FromImage
+		}
+	}
+	return programs, err
 }

@@ -82,7 +82,7 @@ func (v validator) process() error {
 			local = strings.TrimPrefix(name, "/")
 		}
 		if !filepath.IsLocal(local) || filepath.Clean(local) == "." {
-			return v.Errorf(at("files", name), "the file %q must be a relative path inside ${WORKDIR}, or with install or inCluster an absolute one", name)
+			return v.Errorf(at("files", name), "the file %q must be a relative path inside ${WORKDIR}, or with install, image or inCluster an absolute one", name)
 		}
 	}
 	for i, port := range v.FixedPorts {

@@ -92,6 +92,9 @@ func IsPort(name string) bool { return portVariable.MatchString(name) }
 // Filler returns a function that replaces the variables in one of the file's texts.
 func (f *File) Filler(v Values) func(text string) string {
 	values := map[string]string{varBinary: f.Binary, varKubeconfig: v.Kubeconfig, varWorkDir: v.WorkDir, varCertDir: v.CertDir}
+	if f.Image != "" { // only the image says what it stands for
+		values[varBinary] = Binary
+	}
 	maps.Copy(values, v.Services)
 	for i, name := range f.PortNames() {
 		values[name] = strconv.Itoa(v.Ports[i])

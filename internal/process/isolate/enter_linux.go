@@ -26,7 +26,11 @@ func Unshare(attr *syscall.SysProcAttr) error {
 func Enter(dir string, spec Spec) (root string, err error) {
 	syscall.CloseOnExec(ControlFD)
 	root = path.Join(dir, "root")
-	if err := buildRoot(root, spec); err != nil {
+	build := buildRoot
+	if spec.Image != "" {
+		build = buildImageRoot
+	}
+	if err := build(root, spec); err != nil {
 		return "", fmt.Errorf("making its private mounts: %w", err)
 	}
 	err = withSocket(raiseLoopback)
@@ -46,9 +50,9 @@ func Enter(dir string, spec Spec) (root string, err error) {
 }
 
 // SetUser follows Enter, and sets attr to start the program with the ids of spec. A user namespace that needs no privilege has
-// only one id, so the program gets another namespace inside the supervisor's.
+// only one id, so the program gets another namespace inside the supervisor's. So does an image's root, who then cannot change the mounts.
 func SetUser(attr *syscall.SysProcAttr, spec Spec) {
-	if spec.User == 0 && spec.Group == 0 {
+	if spec.User == 0 && spec.Group == 0 && spec.Image == "" {
 		return
 	}
 	// containerd and Docker let every user bind every port. Where /proc/sys is read-only, ports below 1024 stay closed.

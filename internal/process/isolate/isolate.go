@@ -1,5 +1,5 @@
 // Package isolate gives a program what a pod has: files at paths of its choice, and ports of its own. It uses private
-// user, mount, network and UTS namespaces, which need no privilege. It is no security boundary: the program sees the user's files.
+// user, mount, network and UTS namespaces, which need no privilege. It is no security boundary: without an Image, the program sees the user's files.
 //
 // The owner starts a supervisor with Unshare. That calls Enter, and then starts the program. A socket stays in the network in which it
 // was made, so the supervisor makes them and hands them to the owner's relay.Link. The supervisor runs before the rest of the program is
@@ -8,6 +8,8 @@ package isolate
 
 // Spec describes the files and ports that the program sees.
 type Spec struct {
+	// Image, if set, is a folder whose files the program sees in place of the host's. It cannot change them.
+	Image  string
 	Mounts []Mount
 	// Keep lists host paths that stay visible even if a mount covers them.
 	Keep []string
