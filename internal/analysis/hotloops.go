@@ -27,7 +27,8 @@ type Burst struct {
 	Last    record.Time
 }
 
-// HotLoops returns the bursts that are too long, the longest first. It ignores requests that created something.
+// HotLoops returns the bursts that are too long, the longest first. It ignores requests that created something, and exchanges over
+// TCP that got a reply, which may all be different.
 func HotLoops(r *record.Record) (hot []Burst) {
 	type key struct {
 		record.Call
@@ -39,7 +40,7 @@ func HotLoops(r *record.Record) (hot []Burst) {
 	}
 	bursts, longest := map[key]Burst{}, map[key]Burst{}
 	for _, request := range r.Requests {
-		if request.Status == http.StatusCreated && request.Writes() {
+		if request.Status == http.StatusCreated && request.Writes() || request.OverTCP() && request.Succeeded() {
 			continue
 		}
 		if request.Creates() && !request.Anonymous && times[key{request.Call, request.Target, request.Selector}] == 1 { // each try may have a new name

@@ -19,7 +19,8 @@ var (
 	outsideRefusalKeys = append([]string{"body"}, outsideCallKeys...)
 )
 
-func anyCall(record.Call, []string) bool { return true }
+// hasStatus reports whether a call is answered with an HTTP status.
+func hasStatus(call record.Call, _ []string) bool { return !call.OverTCP() }
 
 // writeWithEffect reports whether a call changes something on which later work rests. An Event is not that.
 func writeWithEffect(call record.Call, _ []string) bool { return call.Writes() && !call.OnEvents() }

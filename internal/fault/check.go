@@ -22,6 +22,10 @@ func Check(spec *scenario.Fault, c *scenario.Checker) error {
 		return here.Errorf("a fault needs either a status, such as 403, or an effect")
 	case k == nil:
 		return here.At("effect").Errorf("for %s, %s", server, yamlfile.Unknown("effect", spec.Effect, effectsFor(*spec)))
+	case k.onTCP && !here.File.Services[spec.Service].OverTCP():
+		return here.At("effect").Errorf("%s is for a service of the workload whose url is not http://", k.Name)
+	case !k.onTCP && here.File.Services[spec.Service].OverTCP():
+		return here.Errorf("%s is not called over HTTP, so its effects are %s, %s and %s", spec.Service, Unreachable.Name, Cut.Name, Hanging.Name)
 	case c.Names.APIServer && !k.hitsAPIServer:
 		return here.Errorf("this step is for a controller, and the subject is an apiserver, whose fault is %s", HeldCache.Name)
 	case k.NeedsSubject && c.Killed:

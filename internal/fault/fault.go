@@ -39,6 +39,8 @@ type Kind struct {
 	lag time.Duration
 	// apiKeys and outsideKeys are the keys that it takes on the apiserver and on other servers. It does not exist where they are nil.
 	apiKeys, outsideKeys []string
+	// onTCP says that it is for a service that is not called over HTTP. No other kind is.
+	onTCP bool
 	// hitsAPIServer says that it hits the apiserver itself, which may then be the subject. Other kinds hit a controller.
 	hitsAPIServer bool
 	// check, if set, refuses a scenario's fault that could not work.
@@ -57,6 +59,9 @@ func Kinds() []*Kind {
 		Delayed,
 		Throttled,
 		Outage,
+		Unreachable,
+		Cut,
+		Hanging,
 		Missing,
 		Deleted,
 		Changed,

@@ -12,5 +12,7 @@ var Outage = &Kind{
 	Name: "outage", sentence: "%[1]s is unavailable (%[2]d) for a long time", Status: http.StatusServiceUnavailable,
 	Traits: record.Traits{Lasting: true, Prolonged: true},
 	Cost:   20 * time.Second, apiKeys: apiCallKeys, outsideKeys: outsideRefusalKeys, inject: refuseUntilLifted,
-	Fits: func(call record.Call, _ []string) bool { return !call.OnEvents() && call.Verb != "watch" },
+	Fits: func(call record.Call, _ []string) bool {
+		return !call.OnEvents() && !call.OverTCP() && call.Verb != "watch"
+	},
 }

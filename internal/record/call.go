@@ -18,6 +18,13 @@ type Call struct {
 // Identity is the name of OpenStack's login service, Keystone.
 const Identity = "identity"
 
+// TCP is the Verb of an exchange with a service that is not called over HTTP. Such a call has no Resource, and its Status is 200 once
+// the service has replied.
+const TCP = "TCP"
+
+// OverTCP reports whether the call is such an exchange.
+func (c Call) OverTCP() bool { return c.Verb == TCP }
+
 // Outside reports whether the call goes to the fake OpenStack, or to one of the workload's services.
 func (c Call) Outside() bool { return c.Service != "" }
 
@@ -28,9 +35,9 @@ func (c Call) Covers(other Call) bool {
 	return c.Service == other.Service && (c.Verb == "" || c.Verb == other.Verb) && (c.Resource == "" || c.Resource == other.Resource)
 }
 
-// Writes reports whether the call changes something. A login does not.
+// Writes reports whether the call changes something. A login does not, and an exchange over TCP is not known to.
 func (c Call) Writes() bool {
-	return c.Service != Identity && !slices.Contains([]string{"get", "list", "watch", http.MethodGet, http.MethodHead}, c.Verb)
+	return c.Service != Identity && !slices.Contains([]string{"get", "list", "watch", http.MethodGet, http.MethodHead, TCP}, c.Verb)
 }
 
 // Creates reports whether the call makes a new object, or has a subresource do something.

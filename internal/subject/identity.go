@@ -49,6 +49,11 @@ func (p *Program) setIdentity(command *supervise.Command) (err error) {
 		users, _ := os.ReadFile("/etc/passwd")
 		etc["passwd"] = fmt.Sprintf("subject:x:%d:%d::%s:/sbin/nologin\n%s", spec.User, spec.Group, filepath.Join(p.folder, "home"), users)
 	}
+	if p.Cluster != nil {
+		spec.ClusterPorts, command.Cluster = p.Cluster.Ports(), p.Cluster
+		etc["resolv.conf"] = fmt.Sprintf("search %s.svc.cluster.local svc.cluster.local cluster.local\nnameserver 127.0.0.1\noptions ndots:5\n", p.Namespace())
+		etc["nsswitch.conf"] = "passwd: files\ngroup: files\nhosts: files dns\n" // or the machine's own resolver might be asked
+	}
 	dir := filepath.Join(p.folder, "etc")
 	for name, content := range etc {
 		err = errors.Join(err, write(dir, name, content))

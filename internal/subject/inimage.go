@@ -127,7 +127,7 @@ func (p *Program) runInitContainers(ctx context.Context) error {
 	for _, c := range p.Container.InitContainers() {
 		first := &Program{
 			File: &file, Dir: p.Dir, Container: &c, Plane: p.Plane, Config: p.Account.Config, Account: p.Account, Secrets: p.Secrets,
-			Reach: p.Reach, Services: p.Services, volumes: p.volumes,
+			Reach: p.Reach, Cluster: p.Cluster, Services: p.Services, volumes: p.volumes,
 		}
 		err := first.runToEnd(ctx)
 		p.volumes = first.volumes // Close stops them

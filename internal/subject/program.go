@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/telltale/telltale/internal/plane/service"
+
 	"k8s.io/client-go/rest"
 
 	"github.com/telltale/telltale/internal/input/install"
@@ -34,6 +36,8 @@ type Program struct {
 	Secrets *secret.Redactor
 	// Reach are the URLs of other servers on loopback that it must be able to call.
 	Reach []string
+	// Cluster, if set, is where the names and addresses of Services and pods lead.
+	Cluster *service.Cluster
 	// Services has the URL of each of the workload's services, by its variable.
 	Services map[string]string
 	// Installation is that of the last start.

@@ -15,9 +15,9 @@ import (
 const httpsPort = 443
 
 // apiPort is the port at which an isolated program finds the API proxy. It is that of the Service kubernetes, unless the manifest's
-// programs serve on it themselves.
+// programs serve on it themselves, or pods do.
 func (p *Program) apiPort() int {
-	if m := p.File.Manifest; m != nil && slices.Contains(m.Ports(), httpsPort) {
+	if m := p.File.Manifest; m != nil && slices.Contains(m.Ports(), httpsPort) || p.Cluster != nil && slices.Contains(p.Cluster.Ports(), httpsPort) {
 		return portOf(p.Config.Host)
 	}
 	return httpsPort

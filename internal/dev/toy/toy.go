@@ -14,6 +14,9 @@ var CRD []byte
 //	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap. With "versioned", its patches test the resourceVersion
 //	tenant FLAW...   watches all namespaces, and has a finalizer for a Secret with no owner
 //	shop ADDRESS     is an HTTP service in which the steward places orders
+//	cache ADDRESS    is a TCP service in which the caller sets keys
+//	caller FLAW...   sets a key for each new Widget
+//	review URL CA TOKEN  has the apiserver review the token in a file
 //	pod FILE ARG...  is the toy with leader election
 //	inspect FILE...  prints what it finds in its pod and in files of tokens, and then is the toy
 //	hook DIR         is a conversion webhook that makes its own certificate
@@ -30,6 +33,12 @@ func Main(args []string) (ran bool) {
 		runTenant(args[1:])
 	case "shop":
 		runShop(args[1])
+	case "cache":
+		runCache(args[1])
+	case "caller":
+		runCaller(args[1:])
+	case "review":
+		runReview(args[1], args[2], args[3])
 	case "pod":
 		runPod(args[1:])
 	case "inspect":

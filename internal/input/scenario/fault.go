@@ -59,7 +59,7 @@ type Fault struct {
 // The verbs of the apiserver, and the methods of other servers.
 var (
 	Verbs   = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
-	Methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "LIST"}
+	Methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "LIST", record.TCP}
 )
 
 // FaultOn returns a fault that hits a call.

@@ -31,8 +31,9 @@ func isVariable(name string) bool {
 	return slices.Contains(namedVariables, name) || portVariable.MatchString(name)
 }
 
-// Expand replaces each ${NAME} by its value and $$ by a dollar sign. Values are not expanded again.
-func Expand(text string, value func(name string) string) (string, error) {
+// Expand replaces each ${NAME} by its value and $$ by a dollar sign. Values are not expanded again. more names variables that
+// a subject file does not have.
+func Expand(text string, value func(name string) string, more ...string) (string, error) {
 	var failure error
 	expanded := dollar.ReplaceAllStringFunc(text, func(found string) string {
 		if failure != nil {
@@ -49,8 +50,8 @@ func Expand(text string, value func(name string) string) (string, error) {
 			return found
 		case !closed:
 			failure = errors.New("a ${ is not closed by }; write $$ for a dollar sign")
-		case !isVariable(name) && !serviceVariable.MatchString(name):
-			failure = errors.New(yamlfile.Unknown("variable", name, append(slices.Clone(namedVariables), varPort+"1", varPort+"2")))
+		case !isVariable(name) && !serviceVariable.MatchString(name) && !slices.Contains(more, name):
+			failure = errors.New(yamlfile.Unknown("variable", name, slices.Concat(namedVariables, more, []string{varPort + "1", varPort + "2"})))
 		default:
 			return value(name)
 		}

@@ -76,6 +76,7 @@ func (r *objectReader) check(file string, object *unstructured.Unstructured) err
 		return fmt.Errorf("%s: the %s %s is in the workload twice", file, object.GetKind(), object.GetName())
 	}
 	r.seen[id] = true
+	r.services.replaceURLs(object)
 	variables := Variables{Services: map[string]string{}}
 	for _, name := range r.services.Variables() {
 		variables.Services[name] = ""

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -100,14 +101,17 @@ var wrong = map[string]string{
 	minimal + "given: [misspelt.yaml]":                   `did you mean "OPENSTACK_PASSWORD"?`,
 	minimal + "controllerManager: please":                "line 6",
 
-	minimal + shop + "given: [chop.yaml]":                                                    `did you mean "SERVICE_MY_SHOP_URL"?`,
-	minimal + "services: {Shop: {command: [a], url: 'http://127.0.0.1:${PORT_1}'}}":          "the service Shop: its name must be",
-	minimal + "services: {a: {url: 'http://127.0.0.1:${PORT_1}'}}":                           "must list a program",
-	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:8200'}}":                  "url must begin with http://127.0.0.1:${PORT_1}",
-	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:1'}}":                     "url must begin with http://127.0.0.1:${PORT_1}",
-	minimal + "services: {a: {command: [a], url: 'http://shop.invalid:${PORT_1}'}}":          "url must begin with",
-	minimal + "services: {a: {command: [a, '${PORT1}'], url: 'http://127.0.0.1:${PORT_1}'}}": `did you mean "PORT_1"?`,
-	minimal + "services: {a: {comand: [a]}}":                                                 `did you mean "command"?`,
+	minimal + shop + "given: [chop.yaml]":                                                           `did you mean "SERVICE_MY_SHOP_URL"?`,
+	minimal + "services: {Shop: {command: [a], url: 'http://127.0.0.1:${PORT_1}'}}":                 "the service Shop: its name must be",
+	minimal + "services: {a: {url: 'http://127.0.0.1:${PORT_1}'}}":                                  "must list a program",
+	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:8200'}}":                         "url must begin with http://127.0.0.1:${PORT_1}",
+	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:1'}}":                            "url must begin with http://127.0.0.1:${PORT_1}",
+	minimal + "services: {a: {command: [a], url: 'http://shop.invalid:${PORT_1}'}}":                 "url must begin with",
+	minimal + "services: {a: {command: [a, '${PORT1}'], url: 'http://127.0.0.1:${PORT_1}'}}":        `did you mean "PORT_1"?`,
+	minimal + "services: {a: {command: [a], url: 'tcp://127.0.0.1:${PORT_1}', pods: {}}}":           "pods must list the ports",
+	minimal + "services: {a: {command: [a], url: 'http://127.0.0.1:${PORT_1}', replaces: [vault]}}": "replaces must list URLs",
+	minimal + "services: {a: {command: [a, '${APISERVER_UR}'], url: 'http://127.0.0.1:${PORT_1}'}}": `did you mean "APISERVER_URL"?`,
+	minimal + "services: {a: {comand: [a]}}":                                                        `did you mean "command"?`,
 }
 
 func TestAWrongFileIsRefusedWithItsCause(t *testing.T) {
@@ -121,13 +125,29 @@ func TestAServiceAndTheObjectsThatNameItGetTheirValues(t *testing.T) {
 	g, dir := NewWithT(t), folder(t)
 	f, err := Parse(filepath.Join(dir, "w.yaml"), []byte(minimal+shop+"given: [shop.yaml]"), rules)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(f.Services["my-shop"].Fill("/w", func(string) int { return 7 })).To(Equal(Service{
+	g.Expect(f.Services["my-shop"].Fill(func(name string) string { return cmp.Or(map[string]string{WorkDir: "/w"}[name], "7") })).To(Equal(Service{
 		Command: []string{"shop", "--workers", "4", "--port=7"}, URL: "http://127.0.0.1:7/api", Dir: dir,
 		Env: map[string]string{"DEBUG": "true", "DATA": "/w/db"}, Setup: [][]string{{"fill", "7", "$5"}},
 	}))
 	filled, cloud, err := Variables{Services: map[string]string{"SERVICE_MY_SHOP_URL": "http://proxy"}}.Fill(f.Given[0])
 	g.Expect(cloud, err).To(BeFalse())
 	g.Expect(filled.Object["data"]).To(HaveKeyWithValue("url", "http://proxy/x"))
+}
+
+func TestAServiceReplacesOnlyWholeURLs(t *testing.T) {
+	all := Services{"vault": {Replaces: []string{"https://vault.example.com/"}}, "admin": {Replaces: []string{"https://vault.example.com/admin"}}}
+	for text, want := range map[string]string{
+		"https://vault.example.com":               "${SERVICE_VAULT_URL}",
+		`url = "https://vault.example.com/v1/$1"`: `url = "${SERVICE_VAULT_URL}/v1/$1"`,
+		"https://vault.example.com/admin/users":   "${SERVICE_ADMIN_URL}/users",
+		"https://vault.example.com/administrator": "${SERVICE_VAULT_URL}/administrator",
+		"https://vault.example.com:8200":          "https://vault.example.com:8200",
+		"https://vault.example.com.test":          "https://vault.example.com.test",
+	} {
+		object := &unstructured.Unstructured{Object: map[string]any{"spec": []any{text}}}
+		all.replaceURLs(object)
+		NewWithT(t).Expect(object.Object["spec"]).To(ConsistOf(want))
+	}
 }
 
 func TestEachUpstreamWorkloadOpens(t *testing.T) {

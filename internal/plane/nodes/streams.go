@@ -3,12 +3,12 @@ package nodes
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,21 +30,25 @@ const (
 // Exec returns the output and the exit code of a command that is run in a pod.
 type Exec func(pod string, command []string) (stdout, stderr string, exitCode int)
 
+// Forward carries a stream to a port of a pod until it ends.
+type Forward func(ctx context.Context, namespace, pod string, port int, stream io.ReadWriteCloser) error
+
 // Streams is the server of every kubelet: it answers exec, attach, logs and port forwarding, and runs nothing.
 type Streams struct {
 	exec    Exec
+	forward Forward
 	server  *http.Server
 	address string
 	serving sync.WaitGroup
 }
 
 // StartStreams starts the server on loopback. It must be closed.
-func StartStreams(exec Exec) (*Streams, error) {
+func StartStreams(exec Exec, forward Forward) (*Streams, error) {
 	listener, cert, err := servingcert.Listen()
 	if err != nil {
 		return nil, err
 	}
-	s, routes := &Streams{exec: exec, address: listener.Addr().String()}, http.NewServeMux()
+	s, routes := &Streams{exec: exec, forward: forward, address: listener.Addr().String()}, http.NewServeMux()
 	routes.HandleFunc("/exec/{namespace}/{pod}/{container}", s.command)
 	routes.HandleFunc("/attach/{namespace}/{pod}/{container}", s.command)
 	routes.HandleFunc("/containerLogs/", func(http.ResponseWriter, *http.Request) {})
@@ -52,7 +56,7 @@ func StartStreams(exec Exec) (*Streams, error) {
 		if options, err := portforward.NewV4Options(r); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		} else {
-			portforward.ServePortForward(w, r, s, r.PathValue("pod"), "", options, streamLimit, streamLimit, portforward.SupportedProtocols)
+			portforward.ServePortForward(w, r, s, r.PathValue("namespace")+"/"+r.PathValue("pod"), "", options, streamLimit, streamLimit, portforward.SupportedProtocols)
 		}
 	})
 	s.server = &http.Server{Handler: routes, ReadHeaderTimeout: streamLimit, ErrorLog: log.New(io.Discard, "", 0)}
@@ -92,8 +96,9 @@ func (s *Streams) ExecInContainer(_ context.Context, pod, _, _ string, command [
 }
 
 // PortForward implements portforward.PortForwarder.
-func (*Streams) PortForward(context.Context, string, string, int32, io.ReadWriteCloser) error {
-	return errors.New("connection refused: nothing runs in a simulated pod")
+func (s *Streams) PortForward(ctx context.Context, namespaceAndPod, _ string, port int32, stream io.ReadWriteCloser) error {
+	namespace, pod, _ := strings.Cut(namespaceAndPod, "/")
+	return s.forward(ctx, namespace, pod, int(port), stream)
 }
 
 // Route connects the apiserver to this server, whichever node's kubelet it calls.

@@ -1,6 +1,9 @@
 package nodes_test
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -33,6 +36,9 @@ func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 	defer func() { g.Expect(p.Stop()).To(Succeed()) }()
 	streams, err := nodes.StartStreams(func(pod string, command []string) (string, string, int) {
 		return pod + " ran " + strings.Join(command, "+"), "oh", 3
+	}, func(_ context.Context, namespace, pod string, port int, stream io.ReadWriteCloser) error {
+		_, err := fmt.Fprintf(stream, "%s/%s:%d", namespace, pod, port)
+		return err
 	})
 	g.Expect(err).NotTo(HaveOccurred())
 	defer streams.Close()
@@ -91,6 +97,17 @@ func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	forward, protocol, err := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address("/runs/portforward")).Dial("portforward.k8s.io")
 	g.Expect(protocol, err).To(Equal("portforward.k8s.io"))
+	openStream := func(kind string) io.Reader {
+		header := http.Header{}
+		header.Set(corev1.StreamType, kind)
+		header.Set(corev1.PortHeader, "6379")
+		header.Set(corev1.PortForwardRequestIDHeader, "0")
+		stream, err := forward.CreateStream(header)
+		g.Expect(err).NotTo(HaveOccurred())
+		return stream
+	}
+	openStream(corev1.StreamTypeError)
+	g.Expect(io.ReadAll(openStream(corev1.StreamTypeData))).To(BeEquivalentTo("default/runs:6379"))
 	g.Expect(forward.Close()).To(Succeed())
 
 	delay, err := proxy.Inject(apiproxy.Fault{Effect: apiproxy.Delay(time.Millisecond)})

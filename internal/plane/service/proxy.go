@@ -55,6 +55,8 @@ func (f Fault) ContentType() string {
 type Proxy struct {
 	// URL is the service's own, with the proxy's address.
 	URL string
+	// Address is where it listens.
+	Address string
 	proxy.Recorder[Call, Fault]
 
 	name      string
@@ -78,7 +80,8 @@ func StartProxy(name, target string, names []string, secrets *secret.Redactor) (
 		return nil, err
 	}
 	p := &Proxy{name: name, names: names, secrets: secrets, target: &url.URL{Scheme: address.Scheme, Host: address.Host}, transport: &http.Transport{}}
-	address.Host = listener.Addr().String()
+	p.Address = listener.Addr().String()
+	address.Host = p.Address
 	p.URL, p.server = address.String(), &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute, ErrorLog: proxy.DiscardLog}
 	p.busy.Go(func() { _ = p.server.Serve(listener) })
 	return p, nil

@@ -5,12 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/telltale/telltale/internal/input/subjectfile"
 
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/process/environment"
@@ -22,13 +29,14 @@ import (
 // Program is a service's process.
 type Program struct {
 	// URL is where it listens.
-	URL          string
+	URL          *url.URL
 	process      *supervise.Process
 	releasePorts func()
 }
 
-// Start starts a service in a new folder under parent, waits until it answers, and runs its setup. answers is called before the setup.
-func Start(ctx context.Context, template workload.Service, parent string, answers func(*supervise.Process)) (*Program, error) {
+// Start starts a service in a new folder under parent, waits until it answers, and runs its setup. api is how it reaches
+// the apiserver, and is needed only if it uses a variable for that. answers is called before the setup.
+func Start(ctx context.Context, template workload.Service, parent string, api *rest.Config, answers func(*supervise.Process)) (*Program, error) {
 	dir, err := os.MkdirTemp(parent, "service-")
 	if err != nil {
 		return nil, err
@@ -37,19 +45,31 @@ func Start(ctx context.Context, template workload.Service, parent string, answer
 	if err := os.Mkdir(work, 0o700); err != nil {
 		return nil, err
 	}
-	names := template.PortNames()
+	values := map[string]string{workload.WorkDir: work}
+	if api != nil {
+		ca, token := filepath.Join(dir, "ca.crt"), filepath.Join(dir, "token")
+		values[workload.APIServerURL], values[workload.APIServerCAFile], values[workload.APIServerTokenFile] = strings.TrimSuffix(api.Host, "/"), ca, token
+		if err := errors.Join(rest.LoadTLSFiles(api), os.WriteFile(ca, api.CAData, 0o600), os.WriteFile(token, []byte(api.BearerToken), 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	names := slices.DeleteFunc(template.Uses(), func(name string) bool { return !subjectfile.IsPort(name) })
 	chosen, release, err := ports.Reserve(len(names))
 	if err != nil {
 		return nil, err
 	}
-	s, _ := template.Fill(work, func(name string) int { return chosen[slices.Index(names, name)] }) // Parse has checked it
-	p := &Program{URL: s.URL, releasePorts: release}
+	for i, name := range names {
+		values[name] = strconv.Itoa(chosen[i])
+	}
+	s, _ := template.Fill(func(name string) string { return values[name] }) // Parse has checked it, and its URL
+	p := &Program{releasePorts: release}
+	p.URL, _ = url.Parse(s.URL)
 	p.process, err = run(s, s.Command, dir)
 	if err != nil {
 		release()
 		return nil, err
 	}
-	err = p.await(ctx)
+	err = p.await(ctx, s.OverTCP())
 	if err == nil {
 		answers(p.process)
 		err = setUp(ctx, s, dir)
@@ -82,13 +102,20 @@ func run(s workload.Service, args []string, dir string) (*supervise.Process, err
 	return supervise.Start(dir, command)
 }
 
-// await waits for an answer that is not that of a server which is still starting.
-func (p *Program) await(ctx context.Context) error {
+// await waits for a connection and, over HTTP, for an answer that is not that of a server which is still starting.
+func (p *Program) await(ctx context.Context, overTCP bool) error {
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	err := timing.Until(ctx, func() error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL, nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL.String(), nil)
 		if err != nil || p.process.Ended() {
 			return err
+		}
+		if overTCP {
+			conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.URL.Host)
+			if err != nil {
+				return err
+			}
+			return conn.Close()
 		}
 		response, err := client.Do(request)
 		if err != nil {

@@ -35,7 +35,10 @@ func Enter(dir string, spec Spec) (root string, err error) {
 	}
 	err = withSocket(raiseLoopback)
 	for _, forward := range spec.AllForwards() {
-		err = errors.Join(err, withSocket(func(fd int) error { return listen(fd, forward.Port) }))
+		err = errors.Join(err, withSocket(func(fd int) error { return listen(fd, localhost, forward.Port) }))
+	}
+	if len(spec.ClusterPorts) > 0 {
+		err = errors.Join(err, openCluster(spec.ClusterPorts))
 	}
 	if err != nil {
 		return "", fmt.Errorf("making its private network: %w", err)
@@ -62,8 +65,14 @@ func SetUser(attr *syscall.SysProcAttr, spec Spec) {
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: spec.Group, Size: 1}}
 }
 
+var localhost = [4]byte{127, 0, 0, 1}
+
 func withSocket(use func(fd int) error) error {
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_NONBLOCK|syscall.SOCK_CLOEXEC, 0)
+	return withSocketOf(syscall.AF_INET, syscall.SOCK_STREAM, use)
+}
+
+func withSocketOf(family, kind int, use func(fd int) error) error {
+	fd, err := syscall.Socket(family, kind|syscall.SOCK_NONBLOCK|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
@@ -82,8 +91,8 @@ func raiseLoopback(fd int) error {
 	return nil
 }
 
-func listen(fd, port int) error {
-	err := syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
+func listen(fd int, address [4]byte, port int) error {
+	err := syscall.Bind(fd, &syscall.SockaddrInet4{Addr: address, Port: port})
 	if err == nil {
 		err = syscall.Listen(fd, 4096)
 	}

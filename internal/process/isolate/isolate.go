@@ -17,6 +17,9 @@ type Spec struct {
 	Reach []int
 	// Forwards are more ports that lead to the host, under other numbers.
 	Forwards []Forward
+	// ClusterPorts, if there are any, are ports at which the program reaches the owner under every address. The owner then also gets
+	// its DNS queries to 127.0.0.1.
+	ClusterPorts []int
 	// Folders are made, empty, where the program would not find them.
 	Folders []string
 	// Hostname, if set, replaces the host's.
@@ -39,6 +42,6 @@ func (s Spec) AllForwards() (all []Forward) {
 // Mount puts a file or folder of the host at an absolute path.
 type Mount struct{ Source, Target string }
 
-// ControlFD is the supervisor's descriptor of a Unix socket to the owner. The supervisor sends through it a listener for each of AllForwards, in order, and
-// then a new TCP socket for each byte that the owner sends.
+// ControlFD is the supervisor's descriptor of a Unix socket to the owner. The supervisor sends through it a listener for each of AllForwards, in order. With
+// ClusterPorts, a UDP socket for DNS and a listener for each of them follow. It then sends a new TCP socket for each byte that the owner sends.
 const ControlFD = 3

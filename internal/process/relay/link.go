@@ -26,9 +26,18 @@ type Link struct {
 	relays      sync.WaitGroup
 }
 
-// Start starts a supervisor with its isolate.ControlFD, and lets its program connect to the host through forwards.
+// Cluster answers an isolated program's calls to the ClusterPorts of its isolate.Spec.
+type Cluster interface {
+	// ServeConn carries a connection, whose local address is the one that was called, and closes it. It returns once ctx has ended.
+	ServeConn(ctx context.Context, conn net.Conn)
+	// ServeDNS answers queries until conn is closed.
+	ServeDNS(ctx context.Context, conn net.PacketConn)
+}
+
+// Start starts a supervisor with its isolate.ControlFD, and lets its program connect to the host as spec says. cluster is needed
+// only if that has ClusterPorts.
 // Close the Link once the supervisor has ended.
-func Start(supervisor *exec.Cmd, forwards []isolate.Forward) (*Link, error) {
+func Start(supervisor *exec.Cmd, spec *isolate.Spec, cluster Cluster) (*Link, error) {
 	syscall.ForkLock.RLock()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -53,10 +62,13 @@ func Start(supervisor *exec.Cmd, forwards []isolate.Forward) (*Link, error) {
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	l.lock <- struct{}{}
 	l.relays.Go(func() {
-		for _, forward := range forwards {
+		for _, forward := range spec.AllForwards() {
 			if socket, err := l.receive(); err == nil { // the supervisor reports a failure itself
-				l.relays.Go(func() { l.forward(socket, forward.HostPort) })
+				l.relays.Go(func() { l.accept(socket, func(near net.Conn) { joinHost(near, forward.HostPort) }) })
 			}
+		}
+		if len(spec.ClusterPorts) > 0 {
+			l.serveCluster(cluster, len(spec.ClusterPorts))
 		}
 		<-l.lock
 	})
@@ -80,8 +92,33 @@ func (l *Link) receive() (*os.File, error) {
 	return os.NewFile(uintptr(fds[0]), "socket"), nil
 }
 
-// forward accepts connections on a listening socket, and relays each to a port of the host.
-func (l *Link) forward(socket *os.File, port int) {
+// serveCluster receives the socket for DNS and a number of listeners, and hands what arrives at them to cluster.
+func (l *Link) serveCluster(cluster Cluster, listeners int) {
+	if socket, err := l.receive(); err == nil {
+		conn, err := net.FilePacketConn(socket)
+		_ = socket.Close()
+		if err == nil {
+			context.AfterFunc(l.ctx, func() { _ = conn.Close() })
+			l.relays.Go(func() { cluster.ServeDNS(l.ctx, conn) })
+		}
+	}
+	for range listeners {
+		if socket, err := l.receive(); err == nil {
+			l.relays.Go(func() { l.accept(socket, func(near net.Conn) { cluster.ServeConn(l.ctx, near) }) })
+		}
+	}
+}
+
+// joinHost relays a connection to a port of the host.
+func joinHost(near net.Conn, port int) {
+	if far, err := net.Dial("tcp", loopback(port)); err == nil {
+		Join(near, far)
+	}
+	_ = near.Close()
+}
+
+// accept serves each connection of a listening socket.
+func (l *Link) accept(socket *os.File, serve func(net.Conn)) {
 	listener, err := net.FileListener(socket)
 	_ = socket.Close()
 	if err != nil {
@@ -94,12 +131,7 @@ func (l *Link) forward(socket *os.File, port int) {
 			_ = listener.Close()
 			return
 		}
-		l.relays.Go(func() {
-			if far, err := net.Dial("tcp", loopback(port)); err == nil {
-				Join(near, far)
-			}
-			_ = near.Close()
-		})
+		l.relays.Go(func() { serve(near) })
 	}
 }
 

@@ -39,6 +39,8 @@ type Command struct {
 	TimerSlack time.Duration
 	// Isolation, if set, has Start run it in private namespaces.
 	Isolation *isolate.Spec
+	// Cluster answers at the ClusterPorts of Isolation.
+	Cluster relay.Cluster
 }
 
 // order does for the supervisor what os/exec would: it finds the program, and settles its variables.
@@ -112,7 +114,7 @@ func Start(parent string, command Command) (*Process, error) {
 	} else {
 		err = isolate.Unshare(supervisor.SysProcAttr)
 		if err == nil {
-			p.link, err = relay.Start(supervisor, command.Isolation.AllForwards())
+			p.link, err = relay.Start(supervisor, command.Isolation, command.Cluster)
 		}
 	}
 	if err != nil {

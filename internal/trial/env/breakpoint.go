@@ -36,6 +36,10 @@ type breakpoint struct {
 func (e *Env) SetBreakpoint(at record.Breakpoint) (source func() *record.Source, err error) {
 	b := &breakpoint{Breakpoint: at}
 	e.breakpoint = b
+	if at.Call.OverTCP() {
+		b.source = &record.Source{Missing: "only the stack of a call over HTTP can be told from the subject's others"}
+		return b.result, nil
+	}
 	hits := func(request record.Request) bool {
 		request.Target = e.Secrets.Identifier(request.Target)
 		return b.counting.Load() && b.Covers(request) && b.seen.Add(1) == int64(b.Nth)

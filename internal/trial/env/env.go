@@ -94,7 +94,7 @@ func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err 
 	if err != nil {
 		return nil, err
 	}
-	e.Objects, err = giveObjects(ctx, session, setup, e.Servers.Variables)
+	e.Objects, err = giveObjects(ctx, session, setup, e.Servers)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/telltale/telltale/harness/apiproxy"
+	"github.com/telltale/telltale/internal/plane/service"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -22,6 +23,8 @@ type CallEffect struct {
 	Meanwhile func()
 	// Compete has the apiserver answer for itself, after a competing write. Other servers answer with Status.
 	Compete bool
+	// Break, in place of all these, is for a service that is called over TCP.
+	Break service.Break
 	// Times is how many calls are hit. Zero means all, and only then are dry runs hit.
 	Times int
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // standInForNodes plays the kubelet of each given node, and the scheduler. A workload that expects a cluster and gives no node gets one.
-func (o *Objects) standInForNodes(ctx context.Context, w *workload.File) (err error) {
+func (o *Objects) standInForNodes(ctx context.Context, w *workload.File, forward nodes.Forward) (err error) {
 	s := o.session
 	names, withContainers := nodeNames(o.Given), runsContainers(s, w, o.Given)
 	o.addresses = addressRange(s, w)
@@ -27,7 +27,7 @@ func (o *Objects) standInForNodes(ctx context.Context, w *workload.File) (err er
 		options.Ending = func(pod *corev1.Pod) (bool, time.Duration, int) {
 			return w.Pods.Ending(pod.Name, pod.Spec.RestartPolicy != corev1.RestartPolicyAlways)
 		}
-		if err := serveStreams(s, w.Pods); err != nil {
+		if err := serveStreams(s, w.Pods, forward); err != nil {
 			return err
 		}
 	}
@@ -103,11 +103,11 @@ func runsContainers(s *stage.Session, w *workload.File, given []Object) bool {
 	return s.Subject.File.Deployed() || len(w.Pods) > 0 || len(nodeNames(given)) == 0 && w.Controllers() && s.Plane.Has(plane.PodNetwork)
 }
 
-func serveStreams(s *stage.Session, pods workload.Pods) error {
+func serveStreams(s *stage.Session, pods workload.Pods, forward nodes.Forward) error {
 	streams, err := nodes.StartStreams(func(pod string, command []string) (string, string, int) {
 		answer := pods.Answer(pod, command)
 		return answer.Stdout, answer.Stderr, answer.ExitCode
-	})
+	}, forward)
 	if err != nil {
 		return fmt.Errorf("standing in for the kubelet: %w", err)
 	}

@@ -69,8 +69,8 @@ func (o Object) Ref() record.Ref {
 func (o Object) id() string { return install.ID(o.Unstructured) }
 
 // giveObjects makes all objects that are there before the subject starts.
-func giveObjects(ctx context.Context, s *stage.Session, setup Setup, variables workload.Variables) (*Objects, error) {
-	o, err := readObjects(ctx, s, setup.Workload, variables)
+func giveObjects(ctx context.Context, s *stage.Session, setup Setup, servers *Servers) (*Objects, error) {
+	o, err := readObjects(ctx, s, setup.Workload, servers.Variables)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func giveObjects(ctx context.Context, s *stage.Session, setup Setup, variables w
 			return nil, err
 		}
 	}
-	if err := o.standInForNodes(ctx, setup.Workload); err != nil {
+	if err := o.standInForNodes(ctx, setup.Workload, servers.cluster.Forward); err != nil {
 		return nil, err
 	}
 	for _, given := range o.Given {

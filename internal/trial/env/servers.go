@@ -14,6 +14,7 @@ import (
 	"github.com/telltale/telltale/harness/apiproxy"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane"
+	"github.com/telltale/telltale/internal/plane/service"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/record/evidence"
 	"github.com/telltale/telltale/internal/stage"
@@ -31,6 +32,8 @@ type Servers struct {
 	session *stage.Session
 	proxies []apiProxy
 	outside []outsideServer
+	// cluster leads from the addresses of pods to the services that stand for them.
+	cluster *service.Cluster
 	// commands is the proxy through which the commands of steps reach the apiserver, once one has run.
 	commands *apiproxy.Proxy
 	// guard is nil on a cluster that is thrown away.
@@ -91,10 +94,8 @@ func startServers(ctx context.Context, session *stage.Session, w *workload.File,
 		s.proxies, program.Config = append(s.proxies, apiProxy{p, program}), p.RESTConfig()
 		session.Secrets.Name("api-token", program.Config.BearerToken)
 	}
-	for _, name := range w.Services.Names() {
-		if err := s.startService(ctx, name, w, clock); err != nil {
-			return nil, err
-		}
+	if err := s.startServices(ctx, w, clock); err != nil {
+		return nil, err
 	}
 	if w.Cloud {
 		return s, s.startCloud()
