@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/record/secret"
@@ -22,13 +23,22 @@ func secretsOf(file *subjectfile.File, isPublic func(string) bool) *secret.Redac
 	for _, content := range file.Files {
 		redactor.Setting("", content)
 	}
+	if image := file.Unpacked; image != nil {
+		redactor.Arguments(slices.Concat(image.Entrypoint, image.Cmd))
+		for _, variable := range image.Env {
+			name, value, _ := strings.Cut(variable, "=")
+			redactor.Setting(name, value)
+		}
+	}
 	if file.Manifest == nil {
 		return redactor
 	}
-	for _, c := range file.Manifest.Containers {
-		redactor.Arguments(slices.Concat(c.Command, c.Args))
-		for _, v := range c.Env {
-			redactor.Setting(v.Name, v.Value)
+	for _, main := range file.Manifest.Containers {
+		for _, c := range append(main.InitContainers(), main) {
+			redactor.Arguments(slices.Concat(c.Command, c.Args))
+			for _, v := range c.Env {
+				redactor.Setting(v.Name, v.Value)
+			}
 		}
 	}
 	return redactor
