@@ -56,7 +56,7 @@ func TestTheRankedListInChromium(t *testing.T) {
 			g.Expect(b.text("#ranking")).To(MatchRegexp(`(?s)new · is silent · \S+ \[v1.37.2 on envtest\].*accepted · is silent · \S+ \[v1.36.0 on envtest\]`))
 			g.Expect(b.text("#resume")).To(And(ContainSubstring("--out out-v1.36.0 --resume"), Not(ContainSubstring("v1.37.2"))))
 			b.click("#coverage a[data-id$=failing]")
-			g.Expect(b.text(".result:focus-within")).To(And(ContainSubstring("toy/create.create-secrets.failing [v1.37.2"), ContainSubstring("500 (injected)")))
+			g.Expect(b.text(fmt.Sprint("#", b.focused()))).To(And(ContainSubstring("toy/create.create-secrets.failing [v1.37.2"), ContainSubstring("500 (injected)")))
 		})
 	})
 }
@@ -119,8 +119,8 @@ func TestFindingOnesWayInChromium(t *testing.T) {
 		})
 
 		b.check("from the coverage to a trial and back", rankedPage, func(g *WithT) {
-			const cell, top = "#coverage a[data-id$=failing]", "Math.round(document.activeElement.getBoundingClientRect().top)"
-			before := b.eval(`{ const e = document.querySelector("` + cell + `"); e.scrollIntoView({block: "center"}); e.getBoundingClientRect().top }`)
+			const cell = "#coverage a[data-id$=failing]"
+			before := b.centre(cell)[1]
 			b.click(cell)
 			g.Expect(b.focused()).To(Equal("r8"))
 			b.click("#r8 a.injected path") // the mark of another call is at the same place
@@ -130,7 +130,7 @@ func TestFindingOnesWayInChromium(t *testing.T) {
 			b.navigate("history.back()")
 			b.navigate("history.back()")
 			g.Expect(b.eval(`document.activeElement.matches("` + cell + `")`)).To(BeTrue())
-			g.Expect(b.eval(top)).To(BeNumerically("~", before, 2))
+			g.Expect(b.eval("{ const box = document.activeElement.getBoundingClientRect(); box.y + box.height / 2 }")).To(BeNumerically("~", before, 2))
 		})
 
 		b.check("the widest coverage", changed(func(r *Report) {

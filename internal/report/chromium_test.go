@@ -147,10 +147,26 @@ func (b *tab) press(keys ...string) {
 	}
 }
 
+// centre scrolls to an element, and returns its middle once that stays in place. Closed rows get their real height only when they come
+// into view, which moves what is below them.
+func (b *tab) centre(selector string) []any {
+	return b.eval(`(async () => {
+		const e = document.querySelector("` + selector + `");
+		const middle = () => { const box = e.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2]; };
+		const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+		for (;;) {
+			e.scrollIntoView({block: "center"});
+			const before = middle();
+			await frame();
+			await frame();
+			if (String(middle()) === String(before)) return before;
+		}
+	})()`).([]any)
+}
+
 // click presses the mouse on the middle of an element.
 func (b *tab) click(selector string) {
-	point := b.eval(`{ const e = document.querySelector("` + selector + `"); e.scrollIntoView({block: "center"});
-		const box = e.getBoundingClientRect(); [box.x + box.width / 2, box.y + box.height / 2] }`).([]any)
+	point := b.centre(selector)
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": point[0], "y": point[1], "button": "left", "clickCount": 1})
 	}
