@@ -41,6 +41,7 @@ func (p *Plan) SecondFaults(first Trial, r *record.Record) (trials []Trial) {
 		second.As = cause.As + "+" + slug
 		t := newTrial(second, slices.Concat(before, step.List{second, &step.Submit{Phase: cause.Phase}}, await(step.Fired, step.Refusals), step.List{step.LiftAll()}, recovery()))
 		t.Name, t.Sentence, t.Group = first.Name+"+"+slug+"."+fault.Refused.Name, first.Sentence+", and then "+t.Sentence, first.Group
+		t.Target += ", after a fault on " + first.Target
 		if i >= maxSecondFaults || first.pastSecondFaults {
 			t.Spared = secondFaults
 		}
