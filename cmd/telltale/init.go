@@ -11,13 +11,14 @@ func newInitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Write the files with which to sweep an operator",
-		Long: `Init reads an operator's rendered manifest and a sample, and writes subject.yaml and workload.yaml for telltale sweep.
-It starts nothing and overwrites nothing.
+		Long: `Init reads an operator's installation and a sample, and writes subject.yaml and workload.yaml for telltale sweep.
+It looks for what no flag gives in the project in the working directory, such as config/default, config/samples and cmd/main.go,
+and says what it chose. It warns of what is likely to stop the sweep. It starts no operator and overwrites nothing.
 
 Exit status: 0 both are written; 2 neither is.`,
-		Example: `  kustomize build config/default > rendered.yaml
-  telltale init --install rendered.yaml --binary ./manager --apply config/samples/sample.yaml
-  telltale sweep workload.yaml`,
+		Example: `  telltale init && telltale sweep workload.yaml
+  telltale init --install charts/shop --values test-values.yaml --image example.com/shop:v1 --apply sample.yaml
+  telltale init --install bundle --binary ./manager`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return initialize.Run(command.Context(), o, command.OutOrStdout())
@@ -32,9 +33,6 @@ Exit status: 0 both are written; 2 neither is.`,
 	flags.StringArrayVar(&o.Apply, "apply", nil, "a `file` of objects for the operator to act on (repeatable)")
 	flags.StringArrayVar(&o.Given, "given", nil, "a `file` of objects that must be there beforehand (repeatable)")
 	flags.StringVar(&o.Dir, "dir", ".", "write into this `folder`")
-	for _, name := range []string{"install", "apply"} {
-		_ = command.MarkFlagRequired(name)
-	}
 	_ = command.MarkFlagDirname("dir")
 	return command
 }

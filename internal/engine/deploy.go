@@ -72,7 +72,13 @@ func (b Build) Load(suites subjectfile.Catalog, s *workload.Setting, kind plane.
 }
 
 func (b Build) bind(file *subjectfile.File, apiserver bool, kind plane.Kind) error {
-	if err := b.replaceInstallation(file); err != nil {
+	err := b.replaceInstallation(file)
+	if b.Binary != "" || file.Image != "" {
+		file.GoPackage = ""
+	} else if file.GoPackage != "" && err == nil {
+		b.Binary, err = subject.BuiltProgram(file.Path(file.GoPackage))
+	}
+	if err != nil {
 		return err
 	}
 	switch {

@@ -18,6 +18,9 @@ func Provision(ctx context.Context, cases []*stage.Case, kind plane.Kind, source
 		if err := subject.FetchImage(ctx, c.Subject, source); err != nil {
 			return err
 		}
+		if err := subject.BuildPackage(ctx, c.Subject, source); err != nil {
+			return err
+		}
 		if !IsReference(c.Subject) {
 			if err := subject.CheckProgram(c.Subject); err != nil {
 				return err

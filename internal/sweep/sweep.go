@@ -98,6 +98,9 @@ func (s *sweep) run(ctx context.Context, suites subjectfile.Catalog, o Options, 
 	if err := s.fetchImages(ctx); err != nil {
 		return engine.Status(errors.Join(err, ctx.Err())), err
 	}
+	if err := subject.BuildPackage(ctx, file, s.Source); err != nil {
+		return engine.Status(errors.Join(err, ctx.Err())), err
+	}
 	if o.Resume {
 		if err := s.resume(); err != nil {
 			return report.ExitUsage, err

@@ -1,7 +1,8 @@
-// Package initialize is telltale init: it writes the subject file and the workload for an operator's manifest and binary.
+// Package initialize is telltale init: it writes the subject file and the workload for an operator.
 package initialize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/telltale/telltale/internal/engine"
+	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/plane/binaries"
@@ -26,6 +30,10 @@ import (
 type Options struct {
 	Install, Values, Apply, Given []string
 	Binary, Image, Namespace, Dir string
+
+	// goPackage and samples have no flag, and are found in the project.
+	goPackage string
+	samples   []string
 }
 
 const (
@@ -49,26 +57,20 @@ func Run(ctx context.Context, o Options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	o.Install, o.Given, o.Apply = paths.copyExternal("install", o.Install), paths.copyExternal("given", o.Given), paths.copyExternal("apply", o.Apply)
-	o.Values = paths.copyExternal("values", o.Values)
+	o, err = o.withProject(paths.note)
+	if err != nil {
+		return err
+	}
+	o.Install, o.Values = paths.copyExternal("install", o.Install), paths.copyExternal("values", o.Values)
+	o.Given, o.Apply = paths.copyExternal("given", o.Given), paths.copyExternal("apply", o.Apply)
 	if paths.err != nil {
 		return paths.err
 	}
-	file := &subjectfile.File{Source: "init", InstallPaths: o.Install, ValuePaths: o.Values, Namespace: o.Namespace, Kubernetes: binaries.Source{}.Release()}
-	if err := file.ChooseBuild(o.Binary, o.Image); err != nil {
+	file, err := o.subject()
+	if err != nil {
 		return err
 	}
-	if err := file.Deploy(o.Binary); err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "init: "))
-	}
-	file.Name = file.Manifest.Containers[0].Deployment
-	if err := subject.CheckProgram(file); err != nil {
-		return err
-	}
-	given, applied, err := workload.Objects(o.Given, o.Apply)
-	if err == nil {
-		err = checkObjects(file.Manifest, slices.Concat(given, applied))
-	}
+	o, given, applied, err := o.withSamples(file.Manifest, paths)
 	if err != nil {
 		return err
 	}
@@ -77,7 +79,8 @@ func Run(ctx context.Context, o Options, stdout io.Writer) error {
 	if err := subject.FetchImage(ctx, file, source); err != nil {
 		return err
 	}
-	files := o.render(file, applied[0].GetKind(), paths)
+	programs := paths.ofPrograms(file)
+	files := o.render(file, programs, applied[0].GetKind(), paths)
 	maps.Copy(files, paths.copies)
 	if paths.err != nil {
 		return paths.err
@@ -85,16 +88,80 @@ func Run(ctx context.Context, o Options, stdout io.Writer) error {
 	if err := writeNew(o.Dir, files); err != nil {
 		return err
 	}
-	for _, note := range paths.notes {
-		_, _ = fmt.Fprintln(stdout, printable.Line(note))
+	present := slices.Concat(given, applied)
+	return o.report(stdout, file, paths.notes, slices.Concat(problemsOf(file.Manifest, present, present), adviceOnStatus(file.Manifest, applied), adviceOnCommand(file, programs)))
+}
+
+// subject renders the installation, and finds the containers that the operator's program is for. It builds nothing.
+func (o Options) subject() (file *subjectfile.File, err error) {
+	file = &subjectfile.File{
+		Source: "init", InstallPaths: o.Install, ValuePaths: o.Values, Namespace: o.Namespace, GoPackage: o.goPackage, Kubernetes: binaries.Source{}.Release(),
 	}
+	if o.goPackage != "" {
+		o.Binary, err = subject.BuiltProgram(o.goPackage)
+	}
+	if err := cmp.Or(err, file.ChooseBuild(o.Binary, o.Image)); err != nil {
+		return nil, err
+	}
+	if err := file.Deploy(o.Binary); err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "init: "))
+	}
+	file.Name = file.Manifest.Containers[0].Deployment
+	if o.goPackage != "" {
+		return file, nil
+	}
+	return file, subject.CheckProgram(file)
+}
+
+// withSamples chooses the sample unless --apply gives it, and adds the other samples of its kind. It returns the checked objects.
+func (o Options) withSamples(m *install.Manifest, paths *paths) (_ Options, given, applied []*unstructured.Unstructured, err error) {
+	shipped := findSamples(m, o.Apply, paths)
+	if len(o.Apply) == 0 {
+		given, _, err = workload.Objects(o.Given, nil)
+		if err != nil {
+			return o, nil, nil, err
+		}
+		chosen, needed, err := shipped.choose(given)
+		if err != nil {
+			return o, nil, nil, err
+		}
+		o.Apply = []string{chosen.path}
+		paths.note("the sample is " + paths.describe(chosen.path) + "; --apply gives another")
+		for _, one := range needed {
+			o.Given = append(o.Given, one.path)
+			paths.note(paths.describe(one.path) + " is given, since it has an object that the workload names")
+		}
+	}
+	given, applied, err = workload.Objects(o.Given, o.Apply)
+	if err == nil {
+		err = checkObjects(m, slices.Concat(given, applied))
+	}
+	o.samples = shipped.others(applied, slices.Concat(given, applied))
+	if len(o.samples) > 0 {
+		paths.note("the trials of other specs take values from " + printable.Count(len(o.samples), "other sample"))
+	}
+	return o, given, applied, err
+}
+
+// report says what was chosen and written, and what is likely to stop the sweep.
+func (o Options) report(stdout io.Writer, file *subjectfile.File, notes []string, warnings []advice) error {
+	lines := slices.Clone(notes)
 	for _, c := range file.Manifest.Containers {
-		_, _ = fmt.Fprintln(stdout, printable.Line(fmt.Sprintf("%s runs as the container %s", strings.Replace(c.Program, subjectfile.Binary, o.Binary, 1), c)))
+		lines = append(lines, fmt.Sprintf("%s runs as the container %s", strings.Replace(c.Program, subjectfile.Binary, cmp.Or(o.Binary, "the program"), 1), c))
 	}
 	for _, what := range file.Manifest.LeftOut {
-		_, _ = fmt.Fprintln(stdout, "left out:", printable.Line(what))
+		lines = append(lines, "left out: "+what)
 	}
-	_, err = fmt.Fprintf(stdout, "wrote %s and %s. Next:\n  %s\n", filepath.Join(o.Dir, subjectName), filepath.Join(o.Dir, workloadName),
+	for _, warning := range warnings {
+		lines = append(lines, "warning: "+warning.text)
+		for _, line := range warning.lines {
+			lines = append(lines, "    "+line)
+		}
+	}
+	for _, line := range lines {
+		_, _ = fmt.Fprintln(stdout, printable.Line(line))
+	}
+	_, err := fmt.Fprintf(stdout, "wrote %s and %s. Next:\n  %s\n", filepath.Join(o.Dir, subjectName), filepath.Join(o.Dir, workloadName),
 		printable.Command([]string{engine.Program(), "sweep", filepath.Join(o.Dir, workloadName)}))
 	return err
 }

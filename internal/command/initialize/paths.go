@@ -3,9 +3,11 @@ package initialize
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -83,9 +85,18 @@ func asYAML(objects ...*unstructured.Unstructured) string {
 	return text.String()
 }
 
-// save adds a file to those that are to be written, and returns where it can be read until then.
+func (p *paths) note(text string) { p.notes = append(p.notes, text) }
+
+// describe names a sample's file for the user.
+func (p *paths) describe(file string) string {
+	if filepath.Dir(file) == p.temporary {
+		return filepath.Base(file) + ", from the bundle's alm-examples"
+	}
+	return file
+}
+
+// save makes a temporary file, and returns its path. It is copied beside the new files if they name it.
 func (p *paths) save(name, content string) string {
-	p.copies[name] = content
 	p.err = cmp.Or(p.err, os.WriteFile(filepath.Join(p.temporary, name), []byte(content), 0o600))
 	return filepath.Join(p.temporary, name)
 }
@@ -93,11 +104,26 @@ func (p *paths) save(name, content string) string {
 // ofFile returns a file's path from the folder of the new files.
 func (p *paths) ofFile(file string) string {
 	if filepath.Dir(file) == p.temporary {
+		content, err := os.ReadFile(file)
+		p.copies[filepath.Base(file)], p.err = string(content), cmp.Or(p.err, err)
 		return filepath.Base(file)
 	}
 	relative, err := filepath.Rel(p.dir, p.absolute(file))
 	p.err = cmp.Or(p.err, err)
 	return relative
+}
+
+// ofPrograms returns the subject file's programs. ${BINARY} stays if it stands for an image or a Go package.
+func (p *paths) ofPrograms(file *subjectfile.File) map[string]string {
+	if file.Image != "" || file.GoPackage != "" {
+		return file.Programs
+	}
+	programs := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(file.Programs)) {
+		path := p.ofProgram(strings.Replace(file.Programs[name], subjectfile.Binary, file.Binary, 1))
+		programs[name] = strings.ReplaceAll(path, "$", "$$")
+	}
+	return programs
 }
 
 // ofProgram returns the bare name of a program that is installed on PATH, and otherwise its path.

@@ -32,7 +32,7 @@ subject: ` + subjectName + `
 # Given objects are there beforehand. Applied ones are created, watched until they are done, and deleted.
 given: [%s]
 apply: [%s]
-# update: [changed.yaml]   # new versions of them, put in place once they are done
+%s# update: [changed.yaml]   # new versions of them, put in place once they are done
 # Without done, the sweep chooses a condition from runs with no fault, and prints it.
 # done: object.status.phase == "Ready"
 # Findings that you live with, by id. The sweep then fails only on new ones.
@@ -51,7 +51,7 @@ func quoted(text string) string {
 }
 
 // render returns the two files.
-func (o Options) render(file *subjectfile.File, kind string, paths *paths) map[string]string {
+func (o Options) render(file *subjectfile.File, programs map[string]string, kind string, paths *paths) map[string]string {
 	list := func(files []string) string {
 		var items []string
 		for _, path := range files {
@@ -69,16 +69,18 @@ func (o Options) render(file *subjectfile.File, kind string, paths *paths) map[s
 	if file.Image != "" {
 		installKeys += "image: " + quoted(paths.ofImage(file.ImageRef())) + "   # ${BINARY} stands for it\n"
 	}
-	programs := ""
-	for _, name := range slices.Sorted(maps.Keys(file.Programs)) {
-		program := file.Programs[name]
-		if file.Image == "" {
-			program = strings.ReplaceAll(paths.ofProgram(strings.Replace(program, subjectfile.Binary, file.Binary, 1)), "$", "$$")
-		}
-		programs += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(program))
+	if file.GoPackage != "" {
+		installKeys += "goPackage: " + quoted(paths.ofFile(file.GoPackage)) + "   # each sweep builds it as ${BINARY}\n"
+	}
+	programLines, samples := "", ""
+	for _, name := range slices.Sorted(maps.Keys(programs)) {
+		programLines += fmt.Sprintf("  %s: %s\n", quoted(name), quoted(programs[name]))
+	}
+	if len(o.samples) > 0 {
+		samples = "# The trials of other specs take their values from these first.\nsamples: [" + list(o.samples) + "]\n"
 	}
 	return map[string]string{
-		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), installKeys, programs),
-		workloadName: fmt.Sprintf(workloadText, "workload", quoted(cmp.Or(printable.Slug(kind), "workload")), list(o.Given), list(o.Apply)),
+		subjectName:  fmt.Sprintf(subjectText, "subject", quoted(file.Name), list(o.Install), installKeys, programLines),
+		workloadName: fmt.Sprintf(workloadText, "workload", quoted(cmp.Or(printable.Slug(kind), "workload")), list(o.Given), list(o.Apply), samples),
 	}
 }

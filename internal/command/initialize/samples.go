@@ -3,7 +3,6 @@ package initialize
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -65,9 +64,10 @@ func checkCustom(crd *apiextensionsv1.CustomResourceDefinition, o *unstructured.
 	if err != nil {
 		return fmt.Errorf("its CRD's schema: %w", err)
 	}
-	// A webhook may yet fill in what is missing, and the sweep fills in the cloud's variables.
+	// A webhook may yet fill in what is missing, the sweep fills in its variables, and a placeholder gets a warning.
 	problems := slices.DeleteFunc(validation.ValidateCustomResource(nil, o.Object, validator), func(e *field.Error) bool {
-		return mutated && e.Type == field.ErrorTypeRequired || strings.Contains(fmt.Sprint(e.BadValue), "${OPENSTACK_")
+		text, _ := e.BadValue.(string)
+		return mutated && e.Type == field.ErrorTypeRequired || sweepVariable.MatchString(text) || placeholder.MatchString(text)
 	})
 	if len(problems) > 0 {
 		return fmt.Errorf("its CRD's schema refuses it: %w", problems.ToAggregate())

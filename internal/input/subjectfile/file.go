@@ -40,6 +40,8 @@ type File struct {
 	// Image is the container image to run, in a sweep or a scenario: a registry's reference, an OCI layout's folder or a docker save
 	// file. ${BINARY} then stands for it.
 	Image string `yaml:"image" json:",omitempty"`
+	// GoPackage is the folder of a main package, which each sweep or scenario builds as ${BINARY}, unless it is given another build.
+	GoPackage string `yaml:"goPackage" json:",omitempty"`
 	// Programs has the program that runs in place of each container, by CONTAINER or DEPLOYMENT/CONTAINER.
 	Programs map[string]string `yaml:"programs"`
 	// InCluster gives the command a pod's variables and token files, in a sweep or a scenario. The key install implies it.

@@ -19,7 +19,9 @@ func (r reader) samples() error {
 			return r.Errorf(at("samples", fmt.Sprint(i)), "%v", err)
 		}
 		f.Samples = append(f.Samples, slices.DeleteFunc(objects, func(sample *unstructured.Unstructured) bool {
-			return !slices.ContainsFunc(f.Apply, func(applied *unstructured.Unstructured) bool { return applied.GroupVersionKind() == sample.GroupVersionKind() })
+			return !slices.ContainsFunc(f.Apply, func(applied *unstructured.Unstructured) bool {
+				return applied.GroupVersionKind() == sample.GroupVersionKind()
+			})
 		})...)
 		if len(f.Samples) > maxObjects {
 			return r.Errorf(at("samples"), "samples has more than the limit of %d objects", maxObjects)
