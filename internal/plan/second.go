@@ -36,11 +36,15 @@ func (p *Plan) SecondFaults(first Trial, r *record.Record) (trials []Trial) {
 	cause := first.Steps.Faults()[0]
 	before := first.Steps[:slices.Index(first.Steps, step.Step(cause))+1]
 	for i, call := range calls {
-		second := inject(fault.Refused, scenario.FaultOn(call), cause.Phase, "")
+		kind := fault.Refused
+		if call.OverTCP() {
+			kind = fault.Unreachable
+		}
+		second := inject(kind, scenario.FaultOn(call), cause.Phase, "")
 		slug := unique(call.Slug(), call.String(), taken)
 		second.As = cause.As + "+" + slug
 		t := newTrial(second, slices.Concat(before, step.List{second, &step.Submit{Phase: cause.Phase}}, await(step.Fired, step.Refusals), step.List{step.LiftAll()}, recovery()))
-		t.Name, t.Sentence, t.Group = first.Name+"+"+slug+"."+fault.Refused.Name, first.Sentence+", and then "+t.Sentence, first.Group
+		t.Name, t.Sentence, t.Group = first.Name+"+"+slug+"."+kind.Name, first.Sentence+", and then "+t.Sentence, first.Group
 		t.Target += ", after a fault on " + first.Target
 		if i >= maxSecondFaults || first.pastSecondFaults {
 			t.Spared = secondFaults
