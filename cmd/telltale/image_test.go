@@ -78,7 +78,7 @@ func TestAnImageGoesFromInitToAPinInEachOfItsForms(t *testing.T) {
 	s.write("pinned.yaml", pinned)
 	s.run(report.ExitFailed, "run", "--scenario=pinned.yaml") // with the subject file's image
 
-	s.Expect(s.run(report.ExitOK, append(sweep, "--resume", "--base", rebuilt)...)).To(ContainSubstring("the base has it too"))
+	s.Expect(s.run(report.ExitOK, "sweep", "workload.yaml", "--procs=2", "--focus=create.create-configmaps.refused", "--base", rebuilt)).To(ContainSubstring("the base has it too"))
 
 	// With no manifest there are no args, so the image's Cmd starts a toy that has no flaw.
 	s.write("crd.yaml", string(toy.CRD))
