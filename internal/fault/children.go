@@ -24,13 +24,19 @@ func checkChild(spec *scenario.Fault, c *scenario.Checker, here scenario.Place) 
 	return c.Names.Kind(spec.Object.Kind(), here.At("object"))
 }
 
+// childOf returns the child that a fault names, with no name if any of its kind will do.
+func childOf(f *env.Fault) record.Ref {
+	child := record.Ref{Kind: f.Spec.Object.Kind()}
+	if name := f.Spec.Object.Target(); name != "*" {
+		child.Name = name
+	}
+	return child
+}
+
 // hitChild does something to the child that a fault names. If that is not there this time, or admission refuses the change, the
 // fault does not fire.
 func hitChild(ctx context.Context, e *env.Env, f *env.Fault, change func(*unstructured.Unstructured) error) error {
-	f.Object = record.Ref{Kind: f.Spec.Object.Kind()}
-	if name := f.Spec.Object.Target(); name != "*" {
-		f.Object.Name = name
-	}
+	f.Object = childOf(f)
 	if err := e.Look(ctx); err != nil {
 		return err
 	}

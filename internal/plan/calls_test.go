@@ -25,6 +25,7 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 		"running.name":       {"longest"},
 		"create.patch-nodes": {"refused", "killed", "lost-reply", "conflict", "failing", "throttled", "outage"},
 		"create.create-pods": {"refused", "killed", "lost-reply", "failing", "throttled", "outage"},
+		"running.subject":    {"restarted"},
 	}))
 	g.Expect(p.Unsteady).To(ConsistOf("get nodes (create)"))
 

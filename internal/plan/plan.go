@@ -24,6 +24,8 @@ var planners = []func(*Plan, cleanRuns){
 	calls,
 	dependencies,
 	children,
+	pods,
+	restart,
 	watches,
 	tokens,
 	remakes,
@@ -47,7 +49,7 @@ type Plan struct {
 	dropped map[string]int
 	// cleanCalls are the calls that need no fault to bring them about.
 	cleanCalls map[record.Call]bool
-	// objectSlugs has those that name objects in ids.
+	// objectSlugs has those that name objects in ids, and the kind and name of each object whose slug needs no checksum.
 	objectSlugs map[string]bool
 }
 
@@ -111,9 +113,14 @@ func unique(slug, full string, taken map[string]bool) string {
 	return slug
 }
 
-// slugOf names an object in ids. name may have a namespace before it.
+// slugOf names an object in ids. name may have a namespace before it. An object that is asked for again gets the same slug.
 func (p *Plan) slugOf(kind, name string) string {
-	return unique(printable.Slug(kind+" "+path.Base(name)), kind+" "+name, p.objectSlugs)
+	slug, full := printable.Slug(kind+" "+path.Base(name)), kind+" "+name
+	if !p.objectSlugs[slug] || p.objectSlugs[full] {
+		p.objectSlugs[slug], p.objectSlugs[full] = true, true
+		return slug
+	}
+	return unique(slug, full, p.objectSlugs)
 }
 
 // The reasons for leaving trials out, each of which follows "N trials of".

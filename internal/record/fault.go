@@ -51,6 +51,10 @@ type Traits struct {
 	Withholds bool `json:",omitempty"`
 	// HitsChild says that it deletes or changes an object that the subject has made.
 	HitsChild bool `json:",omitempty"`
+	// FailsPods says that it keeps the pods of a child from being Ready until it is lifted.
+	FailsPods bool `json:",omitempty"`
+	// Restarts says that it restarts the subject while that is at rest.
+	Restarts bool `json:",omitempty"`
 	// EndsWatches says that it ends the watches that are open.
 	EndsWatches bool `json:",omitempty"`
 	// Upgrades says that an earlier build runs in place of the subject until it fires.

@@ -168,6 +168,8 @@ const (
 	Mend Action = "mend"
 	// Recheck restarts a subject that has not put a child back, to see whether it needs that child.
 	Recheck Action = "recheck"
+	// PodsDown leaves the pods of a child down, to see whether the subject minds.
+	PodsDown Action = "pods-down"
 	// Reach waits until the objects are done, or gone.
 	Reach Action = "reach"
 	// Settle waits until the subject stops calling.

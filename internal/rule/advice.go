@@ -30,12 +30,12 @@ var advice = map[string]Advice{
 	"no-leak":     {Destroys, "Do not print a configuration, a request or a URL that has credentials. Give pods a secretKeyRef in place of the value."},
 	"no-lie":      {Misleads, "Write the success, or remove the finalizer, last, and only if every step worked."},
 	"crashes":     {Misleads, "Return on an error before you use the result. Do not assume that another object's status is filled in."},
-	"drift":       {Misleads, "Watch the kinds that you create, and do not skip a pass because the generation is unchanged."},
+	"drift":       {Misleads, "Watch the kinds that you create, and do not skip a pass because the generation is unchanged or the object was Ready."},
 	"recovers":    {Sticks, "Return every error, so that the object is queued again. Decide on each step from what exists, and clear the error on success."},
 	"permissions": {Sticks, "Add the verb and the resource to the role. A Get through a cache also needs list and watch."},
 	"generation":  {Sticks, "Set observedGeneration whenever you write the outcome, and write the status even if nothing else in it has changed."},
 	"backs-off":   {Wastes, "Return the error, and let the work queue choose the pause. Keep times and request ids out of the status."},
-	"churn":       {Wastes, "Write, and send an Event, only when something has changed."},
+	"churn":       {Wastes, "Write, and send an Event, only when something has changed. Keep the passwords and the healthy pods that exist."},
 	"tells":       {Hides, "Put every error into a condition or a Warning Event, in one place. Name an object that you wait for."},
 }
 

@@ -50,7 +50,7 @@ var churn = Rule{
 			}
 			flag(what, w.String(), w.times, maxWrites, "writes to an object that is done", fmt.Sprintf("times %s %s, while %s was done", w.Call, w.Target, w.owner), &w.first)
 		}
-		return append(found, timerViolations(r, j)...)
+		return slices.Concat(found, timerViolations(r, j), needlessReplacements(r, j), changedByRestart(r, j))
 	},
 }
 

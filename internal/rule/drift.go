@@ -13,7 +13,7 @@ import (
 var drift = Rule{
 	Name: "drift", Sentence: "a child that is deleted or changed is put back, or the object stops saying that all is well",
 	check: func(r *record.Record, j *Judge) []Violation {
-		return slices.Concat(notPutBack(r, j), putBackInPart(r, j), collected(r))
+		return slices.Concat(notPutBack(r, j), putBackInPart(r, j), collected(r), readyWithoutPods(r, j))
 	},
 }
 

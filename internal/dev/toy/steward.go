@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	typed "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -43,21 +42,11 @@ func runSteward(flaws []string) {
 	api, widgets := dynamic.NewForConfigOrDie(config), schema.GroupVersionResource{Group: "toy.example.com", Version: "v1", Resource: "widgets"}
 	s := &steward{flaws: flaws, widgets: api.Resource(widgets).Namespace("default"), core: typed.NewForConfigOrDie(config)}
 	informers, woken := dynamicinformer.NewFilteredDynamicSharedInformerFactory(api, 0, "default", nil), make(chan struct{}, 1)
-	wake := func(any) {
-		select {
-		case woken <- struct{}{}:
-		default:
-		}
-	}
 	watched := []schema.GroupVersionResource{widgets, corev1.SchemeGroupVersion.WithResource("configmaps")}
 	if s.has("lazy") {
 		watched = watched[:1]
 	}
-	for _, resource := range watched {
-		_, err := informers.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, now any) { wake(now) }})
-		must(err)
-	}
-	informers.Start(nil)
+	wake := watchAll(informers, woken, watched...)
 	for range woken {
 		for _, item := range informers.ForResource(widgets).Informer().GetStore().List() {
 			err := s.reconcile(context.Background(), item.(*unstructured.Unstructured))

@@ -13,6 +13,7 @@ var CRD []byte
 //	toy FLAW...      makes a ConfigMap for each new Widget
 //	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap. With "versioned", its patches test the resourceVersion
 //	tenant FLAW...   watches all namespaces, and has a finalizer for a Secret with no owner
+//	database FLAW... runs a StatefulSet, and follows its pod
 //	shop ADDRESS     is an HTTP service in which the steward places orders
 //	cache ADDRESS    is a TCP service in which the caller sets keys
 //	caller FLAW...   sets a key for each new Widget
@@ -31,6 +32,8 @@ func Main(args []string) (ran bool) {
 		runSteward(args[1:])
 	case "tenant":
 		runTenant(args[1:])
+	case "database":
+		runDatabase(args[1:])
 	case "shop":
 		runShop(args[1])
 	case "cache":

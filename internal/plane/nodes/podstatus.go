@@ -36,6 +36,29 @@ func setStarted(pod *corev1.Pod, now metav1.Time, addresses Range) {
 	setReadiness(pod, now)
 }
 
+// SetUnready has the readiness probes of a running pod's containers fail.
+func SetUnready(pod *corev1.Pod, now metav1.Time) {
+	for i := range pod.Status.ContainerStatuses {
+		pod.Status.ContainerStatuses[i].Ready = false
+	}
+	setReadiness(pod, now)
+}
+
+// SetCrashLooping has the containers of a running pod that is restarted Always crash, and wait in their back-off.
+func SetCrashLooping(pod *corev1.Pod, now metav1.Time) { setExited(pod, now, 1) }
+
+// SetHealthy ends SetUnready and SetCrashLooping.
+func SetHealthy(pod *corev1.Pod, now metav1.Time) {
+	for i := range pod.Status.ContainerStatuses {
+		c := &pod.Status.ContainerStatuses[i]
+		c.Ready, c.Started = true, new(true)
+		if c.State.Running == nil {
+			c.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}
+		}
+	}
+	setReadiness(pod, now)
+}
+
 // setReadiness derives the conditions ContainersReady and Ready from the containers' statuses and the pod's readiness gates.
 func setReadiness(pod *corev1.Pod, now metav1.Time) {
 	ready := !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })

@@ -29,8 +29,9 @@ type Scheduler struct {
 	// Bound is called with each pod that has got a node.
 	Bound func(*corev1.Pod)
 
-	mu      sync.Mutex
-	waiting map[types.UID]*corev1.Pod
+	mu       sync.Mutex
+	waiting  map[types.UID]*corev1.Pod
+	withheld func(*corev1.Pod) bool
 }
 
 // Schedule takes a new version of a pod that has no node. One that fits nowhere is marked Unschedulable, and waits for Retry.
@@ -60,6 +61,14 @@ func (s *Scheduler) Retry(ctx context.Context) {
 	}
 }
 
+// Withhold has no node find room for the pods that pass a test, in place of an earlier test. With nil, there is room for all.
+func (s *Scheduler) Withhold(ctx context.Context, test func(*corev1.Pod) bool) {
+	s.mu.Lock()
+	s.withheld = test
+	s.mu.Unlock()
+	s.Retry(ctx)
+}
+
 // place ignores a write that fails. The pod has then gone or changed, and its new version will come.
 func (s *Scheduler) place(ctx context.Context, pod *corev1.Pod) {
 	if len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil {
@@ -71,7 +80,11 @@ func (s *Scheduler) place(ctx context.Context, pod *corev1.Pod) {
 		if err := s.Client.Get(ctx, client.ObjectKey{Name: name}, &node); err != nil {
 			continue
 		}
-		if why := obstacle(pod, &node); why != "" {
+		why := obstacle(pod, &node)
+		if why == "" && s.withheld != nil && s.withheld(pod) {
+			why = "Too many pods"
+		}
+		if why != "" {
 			obstacles[why]++
 			continue
 		}

@@ -63,6 +63,9 @@ func startRecorder(ctx context.Context, e *Env) (*Recorder, error) {
 	for _, applied := range e.Objects.Applied {
 		resources = append(resources, applied.Resource)
 	}
+	if e.Judged && e.Objects.Scheduler != nil { // the faults on pods are planned from them
+		resources = append(resources, "pods")
+	}
 	return r, r.Follow(ctx, resources...)
 }
 

@@ -22,7 +22,7 @@ type Milestone struct {
 }
 
 func milestones() []*Milestone {
-	return []*Milestone{Ready, Fired, Told, OutageOver, Refusals, Watching, Repaired, Collected, Done, Quiet, CleanState, Released, Rest, HourOver, SteadyStatus}
+	return []*Milestone{Ready, Fired, Told, OutageOver, Refusals, Watching, Repaired, PodsMissed, PodsSettled, Collected, Done, Quiet, CleanState, Released, Rest, HourOver, SteadyStatus}
 }
 
 // Step returns the step that waits for it.
