@@ -30,7 +30,7 @@ func TestTheControllersOfPodsGetWhatTheyAskFor(t *testing.T) {
 		  for: 500ms
 		- apply: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3, ` + template("db", apart) + `}}
 		- expect: 'objects.exists(o, o.kind == "Pod" && o.metadata.name == "db-2" && has(o.status.podIP))'
-		- expect: 'objects.all(o, o.kind != "Pod" || o.status.podIP.startsWith("127.") && objects.exists_one(p, p.kind == "Pod" && p.status.podIP == o.status.podIP))'
+		- expect: 'objects.all(o, o.kind != "Pod" || o.status.podIP.matches("^(192|198|203)[.]") && objects.exists_one(p, p.kind == "Pod" && p.status.podIP == o.status.podIP))'
 		- apply: {apiVersion: batch/v1, kind: Job, metadata: {name: fails}, spec: {backoffLimit: 3, template: {spec: {restartPolicy: OnFailure, containers: [{name: c, image: i}]}}}}
 		- match: {apiVersion: batch/v1, kind: Job, metadata: {name: fails}, status: {conditions: [{type: Failed, reason: BackoffLimitExceeded}]}}`).Passes(t)
 }

@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"net/netip"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -31,9 +30,10 @@ func TestWhatKeepsAPodOffANode(t *testing.T) {
 }
 
 func TestAnAddressDependsOnlyOnTheName(t *testing.T) {
-	g, address := NewWithT(t), Loopback.Address("default/db-0")
-	g.Expect(netip.MustParseAddr(address).IsLoopback()).To(BeTrue())
-	g.Expect(Loopback.Address("default/db-0")).To(Equal(address))
-	g.Expect(Loopback.Address("default/db-1")).NotTo(Equal(address))
+	g, address := NewWithT(t), Documentation.Address("default/db-0")
+	g.Expect(address).To(MatchRegexp(`^(192\.0\.2|198\.51\.100|203\.0\.113)\.\d+$`))
+	g.Expect(Reserved.Address("default/db-0")).To(HavePrefix("240."))
+	g.Expect(Documentation.Address("default/db-0")).To(Equal(address))
+	g.Expect(Documentation.Address("default/db-1")).NotTo(Equal(address))
 	g.Expect(Range(0).Address("default/db-0")).To(BeEmpty())
 }

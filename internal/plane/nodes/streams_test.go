@@ -56,7 +56,7 @@ func TestPodsEndAndAnswerThroughTheAPIProxy(t *testing.T) {
 		return pod.Name != "runs", 0, map[string]int{"fails": 1, "loops": 1}[pod.Name]
 	}}).Stop()
 	g.Expect(p.Client.Create(ctx, &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: "n"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodes.Loopback.Address("n")}}},
+		ObjectMeta: metav1.ObjectMeta{Name: "n"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodes.Documentation.Address("n")}}},
 	})).To(Succeed())
 	for name, want := range map[string]OmegaMatcher{
 		"runs": HaveField("Phase", corev1.PodRunning), "ends": HaveField("Phase", corev1.PodSucceeded), "fails": HaveField("Phase", corev1.PodFailed),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,7 @@ func (o *Objects) standInForNodes(ctx context.Context, w *workload.File, forward
 	if withContainers && len(names) == 0 {
 		names = []string{nodes.DefaultName}
 		node := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": nodes.DefaultName}}}
+		node.SetLabels(selectedLabels(o.All()))
 		nodes.SetDefaults(node, o.addresses, s.Plane.Version)
 		if err := s.Client.Create(ctx, node); err != nil {
 			return fmt.Errorf("creating a node: %w", err)
@@ -54,7 +56,7 @@ func (o *Objects) standInForNodes(ctx context.Context, w *workload.File, forward
 	return err
 }
 
-// addressRange is that of nodes and pods. A program that shares this machine's network must find nothing but loopback addresses.
+// addressRange is that of nodes and pods. A subject or a service that shares this machine's network must not reach a real host by them.
 func addressRange(s *stage.Session, w *workload.File) nodes.Range {
 	switch {
 	case s.Plane.Kind != plane.Envtest:
@@ -62,7 +64,31 @@ func addressRange(s *stage.Session, w *workload.File) nodes.Range {
 	case s.Subject.File.Isolated && len(w.Services) == 0:
 		return nodes.Reserved
 	}
-	return nodes.Loopback
+	return nodes.Documentation
+}
+
+// selectedLabels returns the labels that a nodeSelector anywhere in the objects asks for. The sample's author had a node with them.
+func selectedLabels(objects []Object) map[string]string {
+	labels := map[string]string{}
+	var search func(value any)
+	search = func(value any) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				search(item)
+			}
+		case map[string]any:
+			selector, _, _ := unstructured.NestedStringMap(value, "nodeSelector") // one of another form is not Kubernetes'
+			maps.Copy(labels, selector)
+			for _, inner := range value {
+				search(inner)
+			}
+		}
+	}
+	for _, o := range objects {
+		search(o.Object)
+	}
+	return labels
 }
 
 func nodeNames(given []Object) (names []string) {
