@@ -127,3 +127,21 @@ func (b *Baseline) MayStillRetry(r *record.Record, phase record.Phase) bool {
 	written := slices.ContainsFunc(r.Versions[len(r.Until(r.Fault.Lifted)):], func(v record.Version) bool { return r.IsApplied(v.UID) })
 	return b.AdmitsFailure(r, phase) && (!written || len(b.MissingEffects(r, phase.Like(), r.End)) > 0)
 }
+
+// RetryDueWithin is how long after the end of a record the subject may take to repeat the last call that a fault has hit, if it was
+// repeating that call and has not got it through yet. A back-off at most doubles its pause. Otherwise it is zero.
+func RetryDueWithin(r *record.Record) time.Duration {
+	i := len(r.Requests) - 1
+	for i >= 0 && !r.Requests[i].Injected {
+		i--
+	}
+	if i < 0 {
+		return 0
+	}
+	last := r.Requests[i]
+	attempts := slices.DeleteFunc(slices.Clone(r.Requests), func(other record.Request) bool { return other.Call != last.Call || other.Target != last.Target })
+	if n := len(attempts); n >= 2 && attempts[n-1].Injected && attempts[n-2].Injected {
+		return max(0, last.At+2*(last.At-attempts[n-2].At)-r.End)
+	}
+	return 0
+}

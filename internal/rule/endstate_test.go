@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -102,4 +103,23 @@ func TestASecondResourceOnAServiceIsCounted(t *testing.T) {
 	verdicts{"of a kind that it reads back": {twice, "recovers.created.api-users"}}.check(t, clean.with(user(1.1, "1"), read))
 	verdicts{"of a kind that may be a log": {twice, ""}}.check(t, clean.with(user(1.1, "1")))
 	verdicts{"of a kind that may be a log": {twice, "no-harm.create.create-configmaps"}}.checkStrict(t, clean.with(user(1.1, "1")))
+}
+
+func TestTheEndStateWaitsForARetryThatIsStillDue(t *testing.T) {
+	patches := record.Call{Verb: "patch", Resource: "configmaps"}
+	hit := func(at float64) beat { return fault(record.Create, patches, failingFault, at) }
+	done := story{ready(21), step(record.Create, record.Reach, 21, 22)}
+	for name, c := range map[string]struct {
+		story story
+		want  float64
+	}{
+		"it was backing off":       {done.with(hit(7), hit(12), hit(20)), 14},
+		"the call has got through": {done.with(hit(12), hit(20), request(21.5, patches, "ns/c", 200)), 0},
+		"it never tried again":     {done.with(request(2, patches, "ns/c", 200), hit(20)), 0},
+		"it has stopped trying":    {done.with(hit(2), hit(3)), 0},
+	} {
+		if got := analysis.RetryDueWithin(c.story.record()); got != seconds(c.want) {
+			t.Errorf("%s: got %s, want %v s", name, got, c.want)
+		}
+	}
 }

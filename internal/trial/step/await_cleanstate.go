@@ -10,7 +10,10 @@ import (
 
 // CleanState is reached when all is as at the end of this phase in the clean runs or, in one of those, when what is left has gone.
 var CleanState = &Milestone{Name: "clean-state", action: record.Converge, wait: func(ctx context.Context, e *env.Env) error {
-	b, limit, realLimit := e.Baseline, e.Baseline.Linger, e.Baseline.Linger
+	b := e.Baseline
+	// The objects may be done while a call that they do not depend on, such as one that adds a finalizer, still waits out its back-off.
+	limit := min(b.Linger+analysis.RetryDueWithin(e.Record), max(b.Linger, b.Recover))
+	realLimit := limit
 	if !e.Record.Clean() && e.Phase != record.Running && !analysis.Claims(e.Record, e.Phase) {
 		limit, realLimit = max(b.Recover, b.RecoverSkipping), b.Recover // with no finalizer, nothing says when the clean-up has ended
 	}
