@@ -59,10 +59,10 @@ example: build ## Take the example operator from init to a sweep, which must com
 
 sweep-quick: build ## A few trials of each reference, with every kind of fault
 	$(call SWEEP,node-maintenance) --focus 'create.patch-nodes.*' --focus 'create.watch-pods.delayed' --focus 'delete.delete-leases.refused' \
-		--focus 'create.node-*.missing' --focus 'running.lease-*' --focus 'create.watches.*' --focus 'remake.*' $(ARGS)
+		--focus 'create.node-*.missing' --focus 'running.lease-*' --focus 'create.watches.*' --focus 'remake.*' --focus 'spec.nodename.changed' $(ARGS)
 	$(call SWEEP,infra-errors) --focus 'create.network-post-routers.*' --focus 'delete.network-delete-networks-id.refused' \
 		--focus '*.secret-*.missing' --focus 'create.cloud.*' $(ARGS)
-	$(call SWEEP,infra-update) --focus 'update.compute-post-*' $(ARGS)
+	$(call SWEEP,infra-update) --focus 'update.compute-post-*' --focus 'spec.update.*' $(ARGS)
 
 sweep-defects: build ## Prove that the sweep finds a deliberate bug against each of its rules, and that its pin tells the two apart
 	bin/telltale sweep-defects fixtures/workloads/defects.yaml $(call SWEEP_FLAGS,defects) $(ARGS)

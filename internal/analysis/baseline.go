@@ -54,6 +54,8 @@ type CleanRuns struct {
 	First, Second, Idle, Long *record.Record
 	// Probes are the runs from which a done was chosen, if one was. They add only to what the subject says with no fault.
 	Probes []*record.Record
+	// SpecChanges are the other specs that a further run has asked the apiserver about.
+	SpecChanges record.SpecChanges
 }
 
 // All lists the four.

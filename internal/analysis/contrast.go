@@ -197,7 +197,7 @@ func Circumstance(r *record.Record) string {
 	if r.Clean() {
 		return "with no fault"
 	}
-	when := map[record.Phase]string{record.Running: "once the objects are done", record.Remake: "while the objects are deleted and made again"}[r.Fault.Phase]
+	when := map[record.Phase]string{record.Spec: "with another spec", record.Running: "once the objects are done", record.Remake: "while the objects are deleted and made again"}[r.Fault.Phase]
 	if _, renamed := r.Step(record.Running, record.Rename); renamed {
 		when = "during " + string(record.Create)
 	}

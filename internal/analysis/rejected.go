@@ -19,13 +19,17 @@ func (b *Baseline) Rejected(r *record.Record, phase record.Phase, until record.T
 		sameObject := func(other record.Request) bool {
 			return other.Resource == request.Resource && other.Target == request.Target
 		}
-		lostARace := request.Conditional && request.Verb == "patch" && !strings.Contains(request.Reply, " is invalid") // as a JSON Patch's test does
 		switch {
 		case request.Succeeded():
 			rejected = slices.DeleteFunc(rejected, sameObject)
-		case request.Status == http.StatusUnprocessableEntity && !lostARace && !slices.ContainsFunc(rejected, sameObject):
+		case request.Status == http.StatusUnprocessableEntity && !lostARace(request) && !slices.ContainsFunc(rejected, sameObject):
 			rejected = append(rejected, request)
 		}
 	}
 	return rejected
+}
+
+// lostARace reports whether a request that was turned down may be a JSON Patch whose test has failed.
+func lostARace(request record.Request) bool {
+	return request.Conditional && request.Verb == "patch" && !strings.Contains(request.Reply, " is invalid")
 }

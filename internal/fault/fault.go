@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale/telltale/internal/input/otherspec"
 	"github.com/telltale/telltale/internal/input/scenario"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/timing"
@@ -85,6 +86,7 @@ func Kinds() []*Kind {
 		CloudToken,
 		Hour,
 		Upgraded,
+		OtherSpec,
 	}
 }
 
@@ -130,6 +132,9 @@ func Describe(spec scenario.Fault, phase record.Phase, place string, factor timi
 		Site: record.Site{Place: place, Phase: phase, Call: spec.Call(), Target: spec.Target, Nth: spec.Nth, Field: spec.Field, Own: spec.Own},
 	}
 	f.Sentence = fmt.Sprintf(k.sentence, target, f.Status)
+	if spec.Patch != "" {
+		f.Patch, f.Sentence = spec.Patch, f.Sentence+" to have "+otherspec.Describe(spec.Patch)
+	}
 	if k.lag > 0 {
 		f.Lag = factor.Scale(spec.By.Or(k.lag))
 	}

@@ -15,11 +15,7 @@ func dependencies(p *Plan, c cleanRuns) {
 	read := map[string]record.Ref{}
 	for _, given := range c.first.Given {
 		given.UID = ""
-		// Without one of these there would be no objects, or no subject.
-		essential := given.Resource == "namespaces" || given.Kind == "CustomResourceDefinition" || slices.Contains(c.first.Needed, given)
-		if !essential && c.both("", func(request record.Request) bool {
-			return request.Resource == given.Resource && (request.IsListOrWatch() || request.Verb == "get" && request.Target == given.Target())
-		}) {
+		if c.reads(given) {
 			read[given.Resource+" "+given.Target()] = given
 		}
 	}
@@ -40,6 +36,16 @@ func dependencies(p *Plan, c cleanRuns) {
 			p.add(f, c.wholeLife(f, holdAndLift()), "")
 		}
 	}
+}
+
+// reads reports whether the subject reads a given object, and could run without it.
+func (c cleanRuns) reads(given record.Ref) bool {
+	given.UID = ""
+	// Without one of these there would be no objects, or no subject.
+	essential := given.Resource == "namespaces" || given.Kind == "CustomResourceDefinition" || slices.Contains(c.first.Needed, given)
+	return !essential && c.both("", func(request record.Request) bool {
+		return request.Resource == given.Resource && (request.IsListOrWatch() || request.Verb == "get" && request.Target == given.Target())
+	})
 }
 
 // usesUp reports whether the subject itself deletes a given object before the applied ones are deleted.

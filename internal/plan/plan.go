@@ -34,6 +34,7 @@ var planners = []func(*Plan, cleanRuns){
 	namesakes,
 	longName,
 	hour,
+	specs,
 }
 
 // Plan is the trials that the clean runs come to.
@@ -51,6 +52,7 @@ type Plan struct {
 	cleanCalls map[record.Call]bool
 	// objectSlugs has those that name objects in ids, and the kind and name of each object whose slug needs no checksum.
 	objectSlugs map[string]bool
+	specChanges record.SpecChanges
 }
 
 // Trial is a trial with what a sweep needs to know of it.
@@ -68,11 +70,13 @@ type Trial struct {
 	leadsOn, pastSecondFaults bool
 	// rank is lower for a trial that is likelier to find something.
 	rank int
+	// field is the one that it changes, if it tries another spec.
+	field string
 }
 
 // New makes the plan.
 func New(clean analysis.CleanRuns, baseline *analysis.Baseline) *Plan {
-	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}}
+	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}, specChanges: clean.SpecChanges}
 	for _, planner := range planners {
 		planner(p, cleanRuns{clean.First, clean.Second, baseline})
 	}

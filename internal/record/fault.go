@@ -37,6 +37,8 @@ type Site struct {
 	// differs from run to run. Field is the JSON pointer of what is changed in it.
 	Object Ref    `json:",omitzero"`
 	Field  string `json:",omitempty"`
+	// Patch is the JSON Patch that gives the object another spec.
+	Patch string `json:",omitempty"`
 	// Own says that the subject makes the call with no object applied at all.
 	Own bool `json:",omitempty"`
 }

@@ -20,7 +20,7 @@ const (
 func Phases() []Phase { return []Phase{Create, Update, Delete} }
 
 // AllPhases also lists the phases that only trials have.
-func AllPhases() []Phase { return []Phase{Create, Running, Update, Delete, Remake} }
+func AllPhases() []Phase { return []Phase{Create, Running, Update, Delete, Remake, Spec} }
 
 // Goal is the word for an object that has reached the end of the phase, such as "done".
 func (p Phase) Goal() string {
@@ -29,7 +29,7 @@ func (p Phase) Goal() string {
 
 // Like returns the phase of a clean run that ends in the same state.
 func (p Phase) Like() Phase {
-	if p == Running || p == Remake {
+	if p == Running || p == Remake || p == Spec {
 		return Create
 	}
 	return p

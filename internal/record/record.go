@@ -45,6 +45,8 @@ type Record struct {
 	Versions  []Version
 	Events    []Event
 	Processes []Process
+	// SpecChanges are the other specs that a sweep may try. Only the run that asks the apiserver about them has any.
+	SpecChanges SpecChanges `json:",omitzero"`
 	// Memory is how many bytes the plane's programs and the subject held at the end.
 	Memory uint64 `json:",omitempty"`
 	// InGo says that a program in Go was running as the subject at the end.

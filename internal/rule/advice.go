@@ -31,6 +31,7 @@ var advice = map[string]Advice{
 	"no-lie":      {Misleads, "Write the success, or remove the finalizer, last, and only if every step worked."},
 	"crashes":     {Misleads, "Return on an error before you use the result. Do not assume that another object's status is filled in."},
 	"drift":       {Misleads, "Watch the kinds that you create, and do not skip a pass because the generation is unchanged or the object was Ready."},
+	"applies":     {Misleads, "Build each child from the spec on every pass, and delete what the spec no longer asks for. Report a change that you cannot make."},
 	"recovers":    {Sticks, "Return every error, so that the object is queued again. Decide on each step from what exists, and clear the error on success."},
 	"permissions": {Sticks, "Add the verb and the resource to the role. A Get through a cache also needs list and watch."},
 	"generation":  {Sticks, "Set observedGeneration whenever you write the outcome, and write the status even if nothing else in it has changed."},

@@ -35,6 +35,10 @@ func all() []Rule {
 		generation,
 		drift,
 		noHarm,
+		applies,
+		tellsOfSpec,
+		recoversFromSpec,
+		noHarmBySpec,
 	}
 }
 
@@ -50,7 +54,9 @@ func standalone() []Rule {
 
 func names(rules []Rule) (names []string) {
 	for _, rule := range rules {
-		names = append(names, rule.Name)
+		if !slices.Contains(names, rule.Name) { // a rule may have several parts
+			names = append(names, rule.Name)
+		}
 	}
 	return names
 }

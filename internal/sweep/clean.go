@@ -10,6 +10,7 @@ import (
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/rule"
 	"github.com/telltale/telltale/internal/trial"
+	"github.com/telltale/telltale/internal/trial/step"
 )
 
 // This file does the runs with no fault, from which the trials are planned.
@@ -36,10 +37,18 @@ func (s *sweep) probe(ctx context.Context) bool {
 	return true
 }
 
-// runClean reports whether all clean runs worked.
+// runClean does the clean runs that have not been done, and reports whether all worked.
 func (s *sweep) runClean(ctx context.Context) bool {
+	runs := trial.CleanRuns(trial.Phases(s.job.Workload), s.Terms)
+	if len(step.SpecChanges(s.job.Workload, s.subject).All) > 0 {
+		runs = append(runs, trial.DryRuns())
+	}
+	runs = slices.DeleteFunc(runs, func(t trial.Trial) bool { return s.clean[t.Name] != nil })
+	if len(runs) == 0 {
+		return true
+	}
 	s.Console.Progress("running " + s.Workload + " with no fault")
-	return s.runWithoutFault(ctx, trial.CleanRuns(trial.Phases(s.job.Workload), s.Terms))
+	return s.runWithoutFault(ctx, runs)
 }
 
 // runWithoutFault does runs with no fault until one goes wrong, and reports whether all worked.

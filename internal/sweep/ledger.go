@@ -107,7 +107,7 @@ func (l *ledger) loadAndJudge(e *entry) error {
 	case !e.Clean || e.Replay > 0:
 		e.Run = l.judge.Judge(r, e.Replay)
 		l.planSecondFaults(e, r)
-	case e.Trial == trial.FirstProbe || e.Trial == trial.SecondProbe:
+	case e.Trial == trial.FirstProbe || e.Trial == trial.SecondProbe || e.Trial == trial.SpecDryRuns:
 		l.clean[e.Trial] = r
 		l.learn() // since saved runs are read in any order
 	default:

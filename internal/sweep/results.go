@@ -105,6 +105,9 @@ func (l *ledger) cleanResult() report.Result {
 	if left := l.plan.LeftOut(l.Terms.Strict); left != "" {
 		result.Notes = append(result.Notes, left)
 	}
+	if fields := l.plan.SpecFields(l.Terms.Strict); fields != "" {
+		result.Notes = append(result.Notes, fields)
+	}
 	if l.judge.Hangs {
 		result.Outcome, result.Message = report.Skipped, "no trial deletes anything: a deletion hangs even with no fault"
 	}

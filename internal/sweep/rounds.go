@@ -23,7 +23,7 @@ func (s *sweep) trialNamed(name string) trial.Trial {
 	if place := s.places[name]; place > 0 {
 		return s.plan.Trials[place-1].Trial
 	}
-	clean := append(trial.CleanRuns(trial.Phases(s.job.Workload), s.Terms), trial.Probes()...)
+	clean := slices.Concat(trial.CleanRuns(trial.Phases(s.job.Workload), s.Terms), trial.Probes(), []trial.Trial{trial.DryRuns()})
 	return clean[slices.IndexFunc(clean, func(t trial.Trial) bool { return t.Name == name })]
 }
 

@@ -166,7 +166,7 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 	if s.job.Workload.Done == "" {
 		ready = s.probe(budget)
 	}
-	if ready && !s.learnt() {
+	if ready {
 		ready = s.runClean(budget)
 	}
 	if !ready {

@@ -25,6 +25,8 @@ const (
 	// FirstProbe and SecondProbe come before those if the workload has no done, which is chosen from them.
 	FirstProbe  = CleanName + ".probe-1"
 	SecondProbe = CleanName + ".probe-2"
+	// SpecDryRuns finds the other specs that a sweep can try. Nothing else is learnt from it.
+	SpecDryRuns = CleanName + ".specs"
 )
 
 // Phases lists those of a workload's clean runs.
@@ -57,6 +59,11 @@ func Probes() []Trial {
 	return []Trial{cleanRun(FirstProbe, 6*time.Second, steps), cleanRun(SecondProbe, 6*time.Second, steps)}
 }
 
+// DryRuns returns the run named SpecDryRuns.
+func DryRuns() Trial {
+	return cleanRun(SpecDryRuns, 3*time.Second, step.List{&step.Submit{Phase: record.Create}, step.Done.Step(), &step.Spec{Stage: step.DryRun}})
+}
+
 func cleanRun(name string, cost time.Duration, steps step.List) Trial {
 	return Trial{Name: name, Sentence: "with no fault, the workload is done and can be deleted", Steps: steps, Rules: rule.Names(), Cost: cost}
 }
@@ -65,5 +72,8 @@ func cleanRun(name string, cost time.Duration, steps step.List) Trial {
 func CleanRecords(byName map[string]*record.Record) (_ analysis.CleanRuns, complete bool) {
 	clean := analysis.CleanRuns{First: byName[FirstClean], Second: byName[SecondClean], Idle: byName[IdleClean], Long: byName[LongClean]}
 	clean.Probes = slices.DeleteFunc([]*record.Record{byName[FirstProbe], byName[SecondProbe]}, func(r *record.Record) bool { return r == nil })
+	if r := byName[SpecDryRuns]; r != nil {
+		clean.SpecChanges = r.SpecChanges
+	}
 	return clean, !slices.Contains(clean.All(), nil)
 }

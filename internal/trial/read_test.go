@@ -227,6 +227,12 @@ var wrong = map[string]string{
 	withRules("submit: create", "submit: update"):                                `:11: there is nothing to update`,
 	withRules("submit: create", "fault: {effect: changed, object: ConfigMap w}"): `:11: changed needs field`,
 	withRules("await: ready"):                                                    `told has rules, .* needs a step with submit`,
+
+	withRules("submit: given", "spec: create-other"):                                                         `:11: spec must follow .* other-spec`,
+	withRules("submit: given", "fault: {effect: other-spec}"):                                                `:11: other-spec needs object and patch`,
+	withRules("submit: given", "fault: {effect: other-spec, object: Widget v}"):                              `:11: no given or applied object is Widget v`,
+	withRules("submit: given", "fault: {effect: other-spec, object: Widget w, patch: x}"):                    `:11: reading the JSON Patch`,
+	withRules("submit: given", "fault: {effect: other-spec, object: Widget w, patch: '[]'}", "spec: change"): `:12: the stages of spec come once each`,
 }
 
 var column = regexp.MustCompile(`(yaml:\d+:)\d+:`)

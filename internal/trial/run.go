@@ -144,7 +144,7 @@ func (r *runner) run(ctx context.Context) (ran Ran, err error) {
 	if why := r.WhyRealTime(); why != nil {
 		ran.Record.WhyRealTime = why.Error()
 	}
-	ran.Record.SkipsTime = r.SkipsTime()
+	ran.Record.SkipsTime, ran.Record.SpecChanges = r.SkipsTime(), r.Script.SpecChanges
 	return ran, nil
 }
 

@@ -130,5 +130,6 @@ func (j Job) patience() time.Duration {
 	if len(j.Trial.Rules) == 0 {
 		return 0
 	}
-	return 2*(j.Workload.Tell+j.Workload.Recover) + analysis.MostPatientClient + analysis.MostPatientRetry
+	stages := slices.DeleteFunc(slices.Clone(j.Trial.Steps), func(s step.Step) bool { _, is := s.(*step.Spec); return !is })
+	return time.Duration(max(2, len(stages)))*(j.Workload.Tell+j.Workload.Recover) + analysis.MostPatientClient + analysis.MostPatientRetry
 }

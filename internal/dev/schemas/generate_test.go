@@ -337,6 +337,7 @@ func stepKeys() map[string]schema {
 		"subject":  enum("start", "kill", "restart"),
 		"await":    enum(step.Milestones()...),
 		"submit":   enum(append(record.Phases(), record.Remake, step.GivenOnly)...),
+		"spec":     enum(append(step.SpecStages(), step.DryRun)...),
 		"phase":    enum(record.AllPhases()...),
 		"fault": {"oneOf": []schema{
 			{"required": []string{"status"}, "properties": schema{"status": schema{"type": "integer"}}},

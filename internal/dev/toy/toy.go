@@ -8,12 +8,18 @@ import _ "embed" // for CRD
 //go:embed crd.yaml
 var CRD []byte
 
+// SpecCRD defines the Widget with a schema for its spec.
+//
+//go:embed crd-spec.yaml
+var SpecCRD []byte
+
 // Main runs the program that args[0] names, and reports whether there is one.
 //
 //	toy FLAW...      makes a ConfigMap for each new Widget
 //	steward FLAW...  has informers and a finalizer, and repairs its ConfigMap. With "versioned", its patches test the resourceVersion
 //	tenant FLAW...   watches all namespaces, and has a finalizer for a Secret with no owner
 //	database FLAW... runs a StatefulSet, and follows its pod
+//	copier FLAW...   copies the spec of a Widget of SpecCRD into a ConfigMap, and follows its changes
 //	shop ADDRESS     is an HTTP service in which the steward places orders
 //	cache ADDRESS    is a TCP service in which the caller sets keys
 //	caller FLAW...   sets a key for each new Widget
@@ -34,6 +40,8 @@ func Main(args []string) (ran bool) {
 		runTenant(args[1:])
 	case "database":
 		runDatabase(args[1:])
+	case "copier":
+		runCopier(args[1:])
 	case "shop":
 		runShop(args[1])
 	case "cache":

@@ -30,6 +30,8 @@ type Checker struct {
 	Applied, Deleted, Killed bool
 	// Submitted says that an earlier step has submitted the workload's objects.
 	Submitted bool
+	// SpecStages counts the earlier steps with the key spec.
+	SpecStages int
 
 	Summary
 }

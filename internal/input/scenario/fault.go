@@ -52,6 +52,8 @@ type Fault struct {
 	// Field is the JSON pointer of what is changed in the object.
 	Field string `yaml:"field,omitempty"`
 
+	// Patch is a JSON Patch, as text, that gives the object another spec.
+	Patch string `yaml:"patch,omitempty"`
 	// CutLater says that a later step cut ends the watches that the fault silences.
 	CutLater bool `yaml:"-"`
 }

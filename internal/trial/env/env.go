@@ -81,6 +81,8 @@ type Script struct {
 	// From is the first moment at which the next condition is looked at.
 	From Moment
 	Kept scenario.Kept
+	// SpecChanges are those that a dry run has found.
+	SpecChanges record.SpecChanges
 }
 
 // New makes all that is there before the subject starts.

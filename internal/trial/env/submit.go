@@ -20,13 +20,13 @@ import (
 // InBackground deletes as kubectl does.
 const InBackground = client.PropagationPolicy(metav1.DeletePropagationBackground)
 
-// errAlwaysDone is for a workload whose done is of no use.
-var errAlwaysDone = errors.New("done holds as soon as the objects are created, so it says nothing about the subject")
+// ErrAlwaysDone is for a workload whose done is of no use.
+var ErrAlwaysDone = errors.New("done holds as soon as the objects are created, so it says nothing about the subject")
 
 // IsObstacle reports whether an error in writing objects may be the doing of the subject's webhooks, and so may pass. Once a
 // fault has fired, that goes for any refusal.
 func (e *Env) IsObstacle(err error) bool {
-	return e.Subject.File.Manifest != nil && !errors.Is(err, errAlwaysDone) && (!e.Objects.Admitted || plane.WebhookFailed(err) || e.Disturbed())
+	return e.Subject.File.Manifest != nil && !errors.Is(err, ErrAlwaysDone) && (!e.Objects.Admitted || plane.WebhookFailed(err) || e.Disturbed())
 }
 
 // TurnedDown reports whether admission or validation has refused a change.
@@ -87,7 +87,7 @@ func (o *Objects) apply(ctx context.Context, objects []Object) error {
 		o.created[next.Unstructured] = true
 	}
 	if !slices.ContainsFunc(objects, func(applied Object) bool { holds, _, _ := o.Done.Holds(applied.Unstructured); return !holds }) {
-		return errAlwaysDone
+		return ErrAlwaysDone
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ func all() []Step {
 		&NoMatch{},
 		&Keep{},
 		&Submit{},
+		&Spec{},
 		&Await{},
 	}
 }
