@@ -22,6 +22,9 @@ RUN_FLAGS = $(COMMON_FLAGS) $(if $(LEVEL),--level "$(LEVEL)") $(if $(SHARD),--sh
 SWEEP_FLAGS = --out "$(OUT)/$(1)" $(if $(KUBERNETES),--kubernetes "$(KUBERNETES)")
 SWEEP = bin/telltale sweep fixtures/workloads/$(1).yaml $(call SWEEP_FLAGS,$(1))
 CATCH = GITHUB_ACTIONS= GITHUB_STEP_SUMMARY= bin/telltale run --scenario examples/scenarios/$(1).yaml --defect $(2) $(call SWEEP_FLAGS,$(2)); test $$? = 1
+FRAMEWORK = PLANTED_BUG= bin/telltale sweep fixtures/frameworks/$(1)/workload.yaml --fail-on-partial $(call SWEEP_FLAGS,$(1)) $(ARGS) && { \
+	PLANTED_BUG=1 bin/telltale sweep fixtures/frameworks/$(1)/workload.yaml --focus $(2) $(call SWEEP_FLAGS,$(1)-bug); test $$? = 1; } && \
+	grep -q '"$(1)/$(3)\.' "$(OUT)/$(1)-bug/report.json"
 PARITY = { [ -d /usr/lib/python3/dist-packages/$(1) ] || [ "$$(id -u)" != 0 ] || \
 	{ apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-$(1); }; } && go run ./internal/dev/parity $(1)
 
@@ -72,6 +75,10 @@ scenarios: build ## Run the example scenarios on their references, and on a defe
 	$(call CATCH,watch-cache,annotation-never-fires)
 	$(call CATCH,missing-node,missing-node-retried)
 	$(call CATCH,rejected-password,check-drops-code)
+
+frameworks: build ## Sweep a correct operator in kopf and in client-node, and find a bug planted in each (takes OUT, KUBERNETES, ARGS)
+	$(call FRAMEWORK,kopf,create.create-configmaps.refused,no-lie)
+	$(call FRAMEWORK,client-node,create.list-greetings-example.failing,recovers)
 
 merge: build ## Join the reports in the folders IN into OUT
 	bin/telltale merge $(IN) --out "$(OUT)"
