@@ -78,7 +78,7 @@ func (l *ledger) trialResult(e *entry) report.Result {
 		result.Timeline, result.Rerun = nil, nil
 	default:
 		result.Timeline = l.timeline(e)
-		result.Outcome, result.Optional, result.Message = report.Skipped, true, "the fault never fired: the subject did not make the call this time"
+		result.Outcome, result.Optional, result.Message = report.Skipped, true, "the fault never fired: the call or the state that it waits for did not come this time"
 	}
 	return result
 }
