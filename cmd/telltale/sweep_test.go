@@ -21,7 +21,10 @@ func midSweep(t *testing.T) (s *session, args []string) {
 	s = newSession(t)
 	workload, err := filepath.Abs("../../fixtures/workloads/infra-errors.yaml")
 	s.Expect(err).NotTo(HaveOccurred())
-	args = []string{"sweep", workload, "--procs=3", "--timeout-factor=0.5", "--focus=create.network-post-*s.refused"}
+	args = []string{"sweep", workload, "--procs=3", "--timeout-factor=0.5"}
+	for _, resource := range []string{"networks", "routers", "subnets", "security-groups", "security-group-rules"} {
+		args = append(args, "--focus=create.network-post-"+resource+".refused")
+	}
 	s.start(args...)
 	s.Eventually(s.output, 3*testbed.Patience).Should(gbytes.Say("the plan: "))
 	s.Eventually(func() []testbed.Process {
