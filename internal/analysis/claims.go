@@ -98,7 +98,7 @@ func (b *Baseline) moments(r *record.Record, phase record.Phase, began, ended re
 	for _, v := range r.Until(ended) {
 		m := moment{at: v.At}
 		if r.IsApplied(v.UID) {
-			claims := v.Reached(phase) && (v.Gone || !b.qualifiesClaim(v, signature))
+			claims := v.Reached(phase) && (v.Gone || !b.qualifiesClaim(v, phase, signature))
 			if claims == now[v.UID] {
 				continue
 			}
@@ -124,16 +124,23 @@ func (b *Baseline) moments(r *record.Record, phase record.Phase, began, ended re
 }
 
 // qualifiesClaim reports whether an object that counts as done also says that it is not: it shows a failure, kstatus would wait for it,
-// or the condition that sums it up is about an earlier generation.
-func (b *Baseline) qualifiesClaim(v record.Version, e FaultSignature) bool {
+// or the condition that sums it up is about an earlier generation. An object that has never been complete must not be done with no
+// more than a remark: in a create, the text of a condition that is True and names no failure takes nothing back.
+func (b *Baseline) qualifiesClaim(v record.Version, phase record.Phase, e FaultSignature) bool {
+	var affirmed []string
 	for _, c := range conditionsOf(v) {
+		if phase == record.Create && c.Status == metav1.ConditionTrue && !failureName.MatchString(spacedWords(c.Type)) {
+			affirmed = append(affirmed, "status.conditions["+c.Type+"].")
+		}
 		waits := c.Status == metav1.ConditionTrue && (c.Type == string(kstatus.ConditionReconciling) || c.Type == string(kstatus.ConditionStalled))
 		outdated := slices.Contains(summaryConditions, c.Type) && c.ObservedGeneration > 0 && c.ObservedGeneration < v.Object().GetGeneration()
 		if waits || outdated {
 			return true
 		}
 	}
-	return b.saysFailing(v, e)
+	return slices.ContainsFunc(b.FailuresIn(v, e), func(f state.Field) bool {
+		return f.Text && !slices.ContainsFunc(affirmed, func(condition string) bool { return strings.HasPrefix(f.Path, condition) })
+	})
 }
 
 // learnLate returns the effects of a phase that are still missing, in each of some clean runs, a while after the objects are at its end.

@@ -152,7 +152,8 @@ func (b *Baseline) KeptOnPurpose(r *record.Record, at record.Time, left []state.
 	return true
 }
 
-// HeldGiven returns the given objects on which the subject has put a finalizer that is still there at a moment.
+// HeldGiven returns the given objects on which the subject has put a finalizer that is still there at a moment. It leaves out those
+// that are rightly held, because the spec of another given object, which stays, names them.
 func HeldGiven(r *record.Record, at record.Time) (held []record.Version) {
 	latest := r.Latest(at)
 	for _, original := range r.Originals {
@@ -163,6 +164,18 @@ func HeldGiven(r *record.Record, at record.Time) (held []record.Version) {
 		if added && !v.Gone && r.IsGiven(v.UID) {
 			held = append(held, v)
 		}
+	}
+	staying := slices.DeleteFunc(slices.Clone(r.Given), func(given record.Ref) bool {
+		return latest[given.UID].Gone || slices.ContainsFunc(held, func(v record.Version) bool { return v.UID == given.UID })
+	})
+	for i := 0; i < len(staying); i++ { // an object that is rightly held stays too, and keeps what it names
+		held = slices.DeleteFunc(held, func(v record.Version) bool {
+			inUse := state.SpecHas(latest[staying[i].UID].Object(), v.Name)
+			if inUse {
+				staying = append(staying, v.Ref)
+			}
+			return inUse
+		})
 	}
 	return held
 }

@@ -68,9 +68,13 @@ func TestAFinalizerOnAGivenObjectMustLetItGo(t *testing.T) {
 	given := configMap("given")
 	held := clean.with(existing(given), func(r *record.Record) { r.Given = []record.Ref{given} },
 		object(6, given, `finalizers: [in-use], deletionTimestamp: "2026-01-01T00:00:00Z"`, ""))
+	user := configMap("user")
+	inUse := held.with(existing(user), func(r *record.Record) { r.Given = []record.Ref{given, user} }, object(1, user, "", "spec: {secretRef: {name: given}}"))
 	verdicts{
-		"it stays": {held.with(step(record.Release, record.Released, 6, 67)), "recovers.finalizer.configmap"},
-		"it goes":  {held.with(gone(66, "given"), step(record.Release, record.Released, 6, 67)), ""},
+		"another given object uses it": {inUse.with(step(record.Release, record.Released, 6, 67)), ""},
+		"its user is gone":             {inUse.with(gone(5, "user"), step(record.Release, record.Released, 6, 67)), "recovers.finalizer.configmap"},
+		"it stays":                     {held.with(step(record.Release, record.Released, 6, 67)), "recovers.finalizer.configmap"},
+		"it goes":                      {held.with(gone(66, "given"), step(record.Release, record.Released, 6, 67)), ""},
 	}.check(t, clean)
 }
 

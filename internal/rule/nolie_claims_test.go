@@ -15,6 +15,8 @@ func TestDoneBesideAReportOfTheFailureIsNoLie(t *testing.T) {
 	verdicts{
 		"degraded":           {held.with(widget(2, `phase: Ready, conditions: [{type: Degraded, status: "True"}]`)), ""},
 		"still reconciling":  {held.with(widget(2, `phase: Ready, conditions: [{type: Reconciling, status: "True"}]`)), ""},
+		"not synced":         {held.with(widget(2, `phase: Ready, conditions: [{type: Synced, status: "False", message: forbidden}]`)), ""},
+		"only a remark":      {held.with(widget(2, `phase: Ready, conditions: [{type: Progressing, status: "True", message: forbidden}]`)), lieOnCreate},
 		"only a count":       {held.with(widget(2, "phase: Ready, errorCount: 3")), lieOnCreate},
 		"and then no longer": {held.with(widget(2, "phase: Ready, lastError: kaputt"), ready(4)), lieOnCreate},
 	}.check(t, clean)

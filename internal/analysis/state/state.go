@@ -122,6 +122,12 @@ type Field struct {
 	Text bool
 }
 
+// SpecHas reports whether a text is the value of a field in an object's spec.
+func SpecHas(object *unstructured.Unstructured, text string) (found bool) {
+	flatten("spec", object.Object["spec"], func(_, value string, _ bool) { found = found || value == text })
+	return found
+}
+
 // Status returns the fields of an object's status, by path.
 func Status(object *unstructured.Unstructured) (fields []Field) {
 	flatten("status", object.Object["status"], func(path, value string, text bool) { fields = append(fields, Field{path, value, text}) })
