@@ -3,6 +3,7 @@
 package trialtest
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"sync"
@@ -15,11 +16,16 @@ import (
 	"github.com/telltale/telltale/internal/stage"
 )
 
+// planeKind is what cases must agree on to share a plane, which keeps the CRDs with which it has started.
+type planeKind struct {
+	controllers bool
+	crds        string
+}
+
 // shared is what the tests of a binary have in common. A stage is made when one needs it.
 var shared struct {
 	sync.Mutex
-	// stages has one with the controller manager, under true, and one without.
-	stages map[bool]*stage.Stage
+	stages map[planeKind]*stage.Stage
 	// cleanRuns has what has been learnt of each setting, by its text.
 	cleanRuns sync.Map
 }
@@ -34,7 +40,7 @@ func Main(m *testing.M) {
 		exitOn(runClient(os.Args[2:]))
 		return
 	}
-	shared.stages = map[bool]*stage.Stage{}
+	shared.stages = map[planeKind]*stage.Stage{}
 	m.Run() // whose result is the exit status once TestMain returns
 	for _, st := range shared.stages {
 		exitOn(st.Close())
@@ -58,15 +64,19 @@ func check(t *testing.T, newCase func() *stage.Case) (result report.Result) {
 	defer shared.Unlock()
 	for range maxAttempts {
 		c := newCase()
-		controllers := c.Plane.Controllers
-		if shared.stages[controllers] == nil {
+		crds, err := json.Marshal(c.Subject.CRDs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kind := planeKind{c.Plane.Controllers, string(crds)}
+		if shared.stages[kind] == nil {
 			config := stage.Config{Etcd: testbed.Stock(t, binaries.Etcd), APIServer: testbed.Stock(t, binaries.APIServer)}
-			if controllers {
+			if kind.controllers {
 				config.ControllerManager = testbed.Stock(t, binaries.ControllerManager)
 			}
-			shared.stages[controllers] = stage.NewStage(config)
+			shared.stages[kind] = stage.NewStage(config)
 		}
-		result = shared.stages[controllers].Check(t.Context(), c)
+		result = shared.stages[kind].Check(t.Context(), c)
 		if !result.Starved {
 			break
 		}
