@@ -78,8 +78,9 @@ func CollectedAtOnce(r *record.Record) (children []record.Version) {
 	return children
 }
 
+// isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, with a completionTime.
 func isFinished(v record.Version) bool {
-	return slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
+	return FieldOf(v.Content, "/status/completionTime") != nil || slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
 		if m := conditionPath.FindStringSubmatch(f.Path); m != nil {
 			return m[3] == "status" && f.Value == "True" && finished.MatchString(spacedWords(m[2]))
 		}

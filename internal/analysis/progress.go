@@ -109,10 +109,12 @@ func StatusParts(v record.Version) (parts []string) {
 	rank := func(c metav1.Condition) int {
 		if c.Type == "Ready" {
 			return 0
-		} else if v.Done == (c.Status == metav1.ConditionTrue) {
-			return 1
+		} else if v.Done != (c.Status == metav1.ConditionTrue) {
+			return 3
+		} else if v.Done && !healthyName.MatchString(spacedWords(c.Type)) { // such as Created, beside Succeeded
+			return 2
 		}
-		return 2
+		return 1
 	}
 	conditions := slices.DeleteFunc(conditionsOf(v), func(c metav1.Condition) bool { return c.Type == "" || c.Status == "" })
 	slices.SortStableFunc(conditions, func(a, b metav1.Condition) int { return rank(a) - rank(b) })

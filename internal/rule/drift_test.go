@@ -57,6 +57,7 @@ func TestWhichChildrenMayBeLeft(t *testing.T) {
 		{"pods", "Pod", "spec: {restartPolicy: Never}", "", true},
 		{"things.example.com", "Thing", `status: {conditions: [{type: Complete, status: "True"}]}`, "", true},
 		{"services", "Service", "", "phase: Completed", true},
+		{"services", "Service", "", `phase: Succeeded, completionTime: "2026-01-01T00:00:00Z"`, true},
 		{"pods", "Pod", "spec: {}", "", false},
 		{"cronjobs.batch", "CronJob", "", "", false},
 		{"recorders.example.com", "Recorder", "", "", false},

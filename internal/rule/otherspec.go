@@ -52,7 +52,7 @@ var tellsOfSpec = specRule("tells", "a spec that cannot work shows in the object
 		}
 		symptom := "spec"
 		if request := s.Blocker.Request; request != nil {
-			symptom += " " + request.Call.String()
+			symptom += " " + request.String()
 		}
 		return []Violation{{
 			Headline: fmt.Sprintf("%s reports nothing about a spec that cannot work, when %s", s.Object().Title(), r.Fault.Sentence),
