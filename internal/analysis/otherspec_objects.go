@@ -3,6 +3,7 @@ package analysis
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
@@ -110,8 +111,29 @@ func (b *Baseline) mayBeOnPurpose(r *record.Record, s SpecStage, d state.Differe
 		return "it keeps an object that may hold data, though the spec no longer asks for it"
 	case isExtra && change.Replaces(d.Kind):
 		return "after a change of the spec, it keeps the old version of a child beside the new one"
+	case isBookkeeping(d.Fact, change):
+		return "after a change of the spec, a child has a label or an annotation of the subject's own that a fresh one lacks"
 	}
 	return ""
+}
+
+// isBookkeeping reports whether a fact is a label or an annotation that the spec does not ask for. Either neither spec has its value, as
+// with a hash of the spec with which the child was made, or it tells apart siblings whose number has changed, as an index does.
+func isBookkeeping(f state.Fact, change state.Change) bool {
+	if !strings.HasPrefix(f.Path, "metadata.labels") && !strings.HasPrefix(f.Path, "metadata.annotations") {
+		return false
+	}
+	if siblings := (state.Fact{Kind: f.Kind, Name: f.Name}); min(change.Before[siblings], change.After[siblings]) > 0 && change.Before[siblings] != change.After[siblings] {
+		return true
+	}
+	for _, s := range []state.State{change.Sample, change.Other} {
+		for asked := range s {
+			if asked.Applied && asked.Value == f.Value && !strings.HasPrefix(asked.Path, "status") {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Remark returns a condition that the objects have at the end of a stage, and that no fresh create has shown. It may say why a change

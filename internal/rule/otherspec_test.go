@@ -81,6 +81,15 @@ func TestAChangedSpecGivesWhatAFreshOneDoes(t *testing.T) {
 	verdicts{"a claim is kept": {withExtra(claim), "applies.spec.size"}}.checkStrict(t, clean)
 }
 
+func TestALabelThatNoSpecAsksForIsForStrict(t *testing.T) {
+	labelled := func(spec string) story {
+		return otherSpec(story{child(3, "c", "data: {size: one}"), object(3.1, configMap("c"), "labels: {tier: gold}", "data: {size: one}"),
+			object(4, theW, "", spec+"status: {phase: Ready}")}, "c").with(object(100.5, secondW, "", spec+"status: {phase: Ready}"))
+	}
+	verdicts{"the subject's own": {labelled(""), ""}, "from the spec": {labelled("spec: {tier: gold}, "), "applies.spec.size"}}.check(t, clean)
+	verdicts{"the subject's own": {labelled(""), "applies.spec.size"}}.checkStrict(t, clean)
+}
+
 func TestAnIgnoredSecretIsForStrict(t *testing.T) {
 	ignored := sizeTwo.with(func(r *record.Record) { r.Faults[0].Object = record.Ref{Kind: "Secret", Name: "login"} })
 	verdicts{"core": {ignored, ""}}.check(t, clean)
