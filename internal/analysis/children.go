@@ -49,8 +49,7 @@ func MayBeLeft(r *record.Record, child record.Version, at record.Time) string {
 	if runsOnce || child.Resource == "controllerrevisions.apps" || isFinished(child) {
 		return "children that stand for one piece of work"
 	}
-	latest := r.Latest(at)
-	if !slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return !isFinished(latest[applied.UID]) }) {
+	if allFinished(r, at) {
 		return "children of objects that have finished"
 	}
 	return ""
@@ -76,6 +75,12 @@ func CollectedAtOnce(r *record.Record) (children []record.Version) {
 		}
 	}
 	return children
+}
+
+// allFinished reports whether each applied object has finished by a moment.
+func allFinished(r *record.Record, at record.Time) bool {
+	latest := r.Latest(at)
+	return !slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return !isFinished(latest[applied.UID]) })
 }
 
 // isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, with a completionTime.

@@ -32,6 +32,16 @@ func TestDoneBesideAReportOfTheFailureIsNoLie(t *testing.T) {
 	}.check(t, begun.with(followed(3.2), updated(3.3, conditions(2, 2, "True")), step(record.Update, record.Reach, 3.1, 3.3), step(record.Update, record.Settle, 3.3, 5)))
 }
 
+func TestAChildOfAFinishedObjectMayHaveMovedOn(t *testing.T) {
+	held := refused.with(step(record.Create, record.Hold, 1.1, 12))
+	finished, movedOn := widget(2, `phase: Ready, completionTime: "2026-01-01T00:00:00Z"`), child(1.6, "c", "data: {size: two}")
+	verdicts{
+		"it had the value":       {held.with(child(1.5, "c", "data: {size: one}"), movedOn, finished), ""},
+		"it never had the value": {held.with(movedOn, finished), lieOnCreate},
+		"the object goes on":     {held.with(child(1.5, "c", "data: {size: one}"), movedOn, ready(2)), lieOnCreate},
+	}.check(t, clean)
+}
+
 func TestSuccessThatIsClaimedWhileTheFaultLasts(t *testing.T) {
 	held := refused.with(wholeHold, fault(record.Create, creates, refusedFault, 9))
 	reconciled := func(at float64, is, message string) beat {
