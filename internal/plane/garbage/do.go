@@ -5,17 +5,25 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/telltale/telltale/internal/timing"
 )
 
 // Do carries the action out, unless the object has changed meanwhile.
 func (action Action) Do(ctx context.Context, c client.Client) (err error) {
 	o, version := action.Object.DeepCopy(), action.Object.GetResourceVersion()
+	if action.WithNamespace {
+		if err := awaitClosed(ctx, c, o.GetNamespace()); err != nil {
+			return err
+		}
+	}
 	switch {
 	case action.Delete != "":
 		err = c.Delete(ctx, o, client.PropagationPolicy(action.Delete), client.Preconditions{ResourceVersion: &version})
@@ -31,6 +39,18 @@ func (action Action) Do(ctx context.Context, c client.Client) (err error) {
 		return nil
 	}
 	return fmt.Errorf("collecting the %s %s: %w", o.GetKind(), o.GetName(), err)
+}
+
+// awaitClosed waits until a namespace that is being deleted takes no new object. Admission learns of the deletion from a cache, and
+// the real namespace controller waits five seconds for that.
+func awaitClosed(ctx context.Context, c client.Client, namespace string) error {
+	return timing.Until(ctx, func() error {
+		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "telltale-"}}
+		if c.Create(ctx, probe, client.DryRunAll) == nil {
+			return fmt.Errorf("the namespace %s still takes new objects", namespace)
+		}
+		return nil
+	})
 }
 
 // Mapping returns how the apiserver serves an owner's kind, or nil if it does not.

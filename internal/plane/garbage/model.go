@@ -27,6 +27,8 @@ type Action struct {
 	Object *unstructured.Unstructured
 	// Delete is the policy with which it is deleted, if it is.
 	Delete metav1.DeletionPropagation
+	// WithNamespace says that it is deleted because its namespace is.
+	WithNamespace bool
 	// RemoveOwner and RemoveFinalizer name an owner reference and a finalizer to remove from the object.
 	RemoveOwner     types.UID
 	RemoveFinalizer string
@@ -53,7 +55,7 @@ func (c Cluster) NextActions() (all []Action) {
 		case deleting:
 			action = c.finish(o, dependents[uid], hasObjects[o.GetName()])
 		case terminating[o.GetNamespace()]:
-			action.Delete = metav1.DeletePropagationBackground
+			action.Delete, action.WithNamespace = metav1.DeletePropagationBackground, true
 		default:
 			action = c.collect(o, len(dependents[uid]) > 0)
 		}
