@@ -88,6 +88,9 @@ func (t *tenant) ensure(ctx context.Context, widget *unstructured.Unstructured, 
 }
 
 func (t *tenant) report(ctx context.Context, widget *unstructured.Unstructured, failure error) error {
+	if apierrors.HasStatusCause(failure, corev1.NamespaceTerminatingCause) { // the Widget is about to be deleted
+		return nil
+	}
 	status := `{"status":{"ready":true,"lastError":null}}`
 	if failure != nil {
 		status = fmt.Sprintf(`{"status":{"ready":false,"lastError":%q}}`, failure)

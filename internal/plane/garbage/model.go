@@ -64,6 +64,8 @@ func (c Cluster) NextActions() (all []Action) {
 			all = append(all, action)
 		}
 	}
+	// Objects with finalizers come first, so that a controller hears of an object's deletion before that of its children.
+	slices.SortFunc(all, func(a, b Action) int { return len(b.Object.GetFinalizers()) - len(a.Object.GetFinalizers()) })
 	return all
 }
 
