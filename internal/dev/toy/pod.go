@@ -45,8 +45,15 @@ func runPod(args []string) {
 			LeaseMeta: metav1.ObjectMeta{Namespace: os.Getenv("NAMESPACE"), Name: "leader"}, Client: podClients().CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: fmt.Sprint(os.Getpid())},
 		},
-		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(context.Context) { runToy(nil) }, OnStoppedLeading: func() {}},
+		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: lead, OnStoppedLeading: func() {}},
 	})
+}
+
+// lead runs the toy again whenever its watch ends. The apiserver ends it a second after the hook has changed the CRD.
+func lead(ctx context.Context) {
+	for ctx.Err() == nil {
+		runToy(nil)
+	}
 }
 
 // runHook puts a certificate into its Secret and its CRD, and converts Widgets once that has arrived in dir.
