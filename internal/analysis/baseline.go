@@ -73,6 +73,8 @@ type Baseline struct {
 	Late map[record.Phase]map[state.Fact]bool
 	// Counts has the most objects of each kind that a clean run makes, and deletes, in each phase.
 	Counts map[record.Phase]map[string]Count
+	// Rewritten has the fields, as facts with no value, that change in a child during a clean create.
+	Rewritten map[state.Fact]bool
 	// NotFound has the requests that are answered with a 404 in a clean run.
 	NotFound map[string]bool
 	// FinalTexts has the texts in the status of each applied kind, by the kind and the path, once the objects are done or up to date.
@@ -96,8 +98,10 @@ func Learn(terms Terms, clean CleanRuns) *Baseline {
 	b := &Baseline{Terms: terms, Norms: map[record.Phase]state.Norm{}, Usual: map[string]bool{}, StaleGeneration: map[string]bool{}}
 	b.Discards, b.Removes, b.NotFound, b.FinalTexts = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}
 	b.Own = b.ownWork(clean.Idle)
+	b.Rewritten = map[state.Fact]bool{}
 	all := clean.All()
 	for _, r := range all {
+		b.learnRewritten(r)
 		b.Written = b.written(r)
 		_, created := r.Span(record.Create)
 		for _, v := range r.Versions {
@@ -127,8 +131,8 @@ func Learn(terms Terms, clean CleanRuns) *Baseline {
 		b.learnFinalTexts(phase, clean.First, clean.Second, clean.Long)
 	}
 	for _, r := range all {
-		if reach, ok := r.Step(record.Update, record.Reach); ok && b.LeftBehind(r, reach.Ended) {
-			b.StaleGeneration[ObjectBehind(r, record.Update, reach.Ended).Kind] = true
+		if reach, found := b.FirstLeftBehind(r); found {
+			b.StaleGeneration[ObjectBehind(r, reach.Phase, reach.Ended).Kind] = true
 		}
 	}
 	return b

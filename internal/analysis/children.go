@@ -40,6 +40,8 @@ var (
 	// finished matches a phase, or a condition that is True, after which nothing more happens. It leaves out "Succeeded", which
 	// operators also say of a single reconcile.
 	finished = regexp.MustCompile(`^(completed?|finished)$`)
+	// endTime matches the path, split into words, of the time at which an object has finished.
+	endTime = regexp.MustCompile(`^status (completion|completed|finish|finished|end) (time|timestamp|at)$`)
 )
 
 // MayBeLeft says why a child need not be put back, if it need not.
@@ -83,9 +85,16 @@ func allFinished(r *record.Record, at record.Time) bool {
 	return !slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return !isFinished(latest[applied.UID]) })
 }
 
-// isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, with a completionTime.
+// isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, with the time of
+// that end. An object that is Ready or Available is still in service, and there such a time is only that of its last piece of work.
 func isFinished(v record.Version) bool {
-	return FieldOf(v.Content, "/status/completionTime") != nil || slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
+	inService := slices.ContainsFunc(conditionsOf(v), func(c metav1.Condition) bool {
+		return slices.Contains(summaryConditions, c.Type) && c.Status == metav1.ConditionTrue
+	})
+	return slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
+		if endTime.MatchString(spacedWords(f.Path)) {
+			return !inService && state.MaskIDsAndTimes(f.Value) == "<time>"
+		}
 		if m := conditionPath.FindStringSubmatch(f.Path); m != nil {
 			return m[3] == "status" && f.Value == "True" && finished.MatchString(spacedWords(m[2]))
 		}

@@ -166,7 +166,7 @@ func (b *Baseline) MissingEffects(r *record.Record, phase record.Phase, at recor
 			before = norm
 		}
 	}
-	unmade := whereFinished(r, at, whereCutShort(r, phase, b.Norms[phase].Unmade(b.stateAt(r, at), before)))
+	unmade := b.whereFinished(r, at, whereCutShort(r, phase, b.Norms[phase].Unmade(b.stateAt(r, at), before)))
 	if !r.Fault.Withholds || r.Fault.Phase != phase {
 		return unmade
 	}

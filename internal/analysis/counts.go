@@ -24,17 +24,15 @@ type Turnover struct {
 // TurnoverIn returns that of a phase, by kind. It leaves out the subject's own work, and kinds of which it keeps making objects.
 func (b *Baseline) TurnoverIn(r *record.Record, phase record.Phase) map[string]Turnover {
 	began, ended := r.Span(phase)
-	last, bySubject, all := versionsAt(r, began), Authorship(r, ended), map[string]Turnover{}
-	for _, v := range r.Until(ended)[len(r.Until(began)):] {
-		before, known := last[v.UID]
-		last[v.UID] = v
+	bySubject, all := Authorship(r, ended), map[string]Turnover{}
+	for before, v := range changesIn(r, record.Period{From: began, To: ended}) {
 		name := state.NameOf(v.Object())
 		if r.IsApplied(v.UID) || !bySubject(v) || b.Recurring[v.Kind] || b.isOptional(v.Kind, name) ||
 			b.Own.covers(state.Fact{Kind: v.Kind, Name: name}) || (record.Call{Resource: v.Resource}).OnLease() {
 			continue
 		}
 		t := all[v.Kind]
-		if !known && !v.Foreign && !r.IsGiven(v.UID) && (v.Resource == "" || wasCreatedBySubject(r, v)) {
+		if before.UID == "" && !v.Foreign && !r.IsGiven(v.UID) && (v.Resource == "" || wasCreatedBySubject(r, v)) {
 			t.Made = append(t.Made, v)
 		}
 		if v.IsDeleting() && !before.IsDeleting() && v.UID != r.Fault.Victim.UID {

@@ -109,6 +109,20 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 	return changes
 }
 
+// ActedOnService reports whether, since a moment, the subject has got an answer from a service and has changed an object. A change that
+// only reports a failure does not count.
+func (b *Baseline) ActedOnService(r *record.Record, service string, since record.Time) bool {
+	asked := slices.ContainsFunc(requestsIn(r, record.Period{From: since, To: r.End}), func(request record.Request) bool {
+		return request.Service == service && !request.Injected
+	})
+	objectsAt := func(at record.Time) state.State {
+		s := b.stateAt(r, at)
+		maps.DeleteFunc(s, func(f state.Fact, _ int) bool { return f.OfCall() })
+		return s
+	}
+	return asked && !b.AdmitsFailure(r, record.Create) && !maps.Equal(objectsAt(since), objectsAt(r.End))
+}
+
 // isOptional reports whether the workload says that an effect may be missing. name may have a namespace before it.
 func (t Terms) isOptional(kind, name string) bool {
 	return slices.ContainsFunc(t.Optional, func(pattern string) bool {

@@ -70,12 +70,12 @@ func (b *Baseline) differences(r *record.Record, phase record.Phase, at record.T
 	known := func(d state.Difference) bool {
 		return b.StaleGeneration[d.Kind] && strings.HasSuffix(d.Path, "observedGeneration")
 	}
-	return byKind(slices.DeleteFunc(whereFinished(r, at, whereCutShort(r, phase, b.Norms[phase.Like()].Compare(b.stateAt(r, at)))), known))
+	return byKind(slices.DeleteFunc(b.whereFinished(r, at, whereCutShort(r, phase, b.Norms[phase.Like()].Compare(b.stateAt(r, at)))), known))
 }
 
-// whereFinished drops the differences in a child's field that has had the expected value earlier, once the applied objects have finished.
-// Such a field follows the work, as a list of running pods does, and keeps whichever value it had when the work ended.
-func whereFinished(r *record.Record, at record.Time, differences []state.Difference) []state.Difference {
+// whereFinished drops the differences in a child's field that follows the work, as a list of running pods does, once the applied objects
+// have finished. Such a field changes in a clean create too, has had the expected value earlier, and keeps whichever it had when the work ended.
+func (b *Baseline) whereFinished(r *record.Record, at record.Time, differences []state.Difference) []state.Difference {
 	if len(differences) == 0 || !allFinished(r, at) {
 		return differences
 	}
@@ -88,11 +88,23 @@ func whereFinished(r *record.Record, at record.Time, differences []state.Differe
 	field := func(d state.Difference) state.Fact { return state.Fact{Kind: d.Kind, Name: d.Name, Path: d.Path} }
 	passed := map[state.Fact]bool{}
 	for _, d := range differences {
-		if d.Path != "" && d.Want > d.Got && earlier[d.Fact] > 0 {
+		if b.Rewritten[field(d)] && d.Want > d.Got && earlier[d.Fact] > 0 {
 			passed[field(d)] = true
 		}
 	}
 	return slices.DeleteFunc(differences, func(d state.Difference) bool { return passed[field(d)] })
+}
+
+// learnRewritten notes the fields that change during a clean create.
+func (b *Baseline) learnRewritten(clean *record.Record) {
+	began, ended := clean.Span(record.Create)
+	for before, after := range changesIn(clean, record.Period{From: began, To: ended}) {
+		if before.UID != "" && !clean.IsApplied(after.UID) {
+			for _, field := range state.Changed(before.Object(), after.Object()) {
+				b.Rewritten[field] = true
+			}
+		}
+	}
 }
 
 // OnlyEarlierAttempts reports whether all differences are extra objects that the subject has named itself, and that go with their

@@ -29,15 +29,13 @@ func whereCutShort(r *record.Record, phase record.Phase, differences []state.Dif
 // MadeForGoingOwner returns the children that the subject has made again during a step, for owners that are being deleted.
 func (b *Baseline) MadeForGoingOwner(r *record.Record, s record.Step) (made []record.Version) {
 	_, created := r.Span(record.Create)
-	kept, known, bySubject := b.Children(r, created), r.Latest(s.Began), Authorship(r, s.Ended)
-	for _, v := range r.Until(s.Ended)[len(r.Until(s.Began)):] {
-		_, old := known[v.UID]
-		known[v.UID] = v
+	kept, bySubject := b.Children(r, created), Authorship(r, s.Ended)
+	for before, v := range changesIn(r, record.Period{From: s.Began, To: s.Ended}) {
 		owned := slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return Owns(applied, v) })
 		wasKept := slices.ContainsFunc(kept, func(child record.Version) bool {
 			return child.Kind == v.Kind && state.NameOf(child.Object()) == state.NameOf(v.Object())
 		})
-		if !old && owned && wasKept && !v.Foreign && bySubject(v) {
+		if before.UID == "" && owned && wasKept && !v.Foreign && bySubject(v) {
 			made = append(made, v)
 		}
 	}

@@ -21,6 +21,11 @@ import (
 // SpecStage is such a stage, as it is at the end of its step.
 type SpecStage struct {
 	record.Step
+	// Since is when the objects were given the spec of the stage, and Back says that this is the sample's again.
+	Since record.Time
+	Back  bool
+	// AfterFault says that the stage ChangeUnderFault has done that, so that this stage is the recovery from its fault.
+	AfterFault bool
 	// Objects are the applied ones.
 	Objects []record.Version
 	// Done says that all are done, and Observed that none has an observedGeneration that is out of date.
@@ -67,8 +72,12 @@ func (b *Baseline) SpecStage(r *record.Record, action record.Action) (s SpecStag
 	if !ok || s.Obstacle != "" || len(applied) == 0 {
 		return SpecStage{}, false
 	}
-	values, latest := patchedTexts(r.Fault.Patch), r.Latest(s.Ended)
+	s.place(r)
+	values, latest := patchedTexts(r.OtherSpec().Patch), r.Latest(s.Ended)
 	var signature FaultSignature
+	if s.AfterFault || action == record.ChangeUnderFault {
+		signature = SignatureOf(r)
+	}
 	for _, value := range values {
 		signature.names = append(signature.names, phrases(value)...)
 	}
@@ -89,6 +98,40 @@ func (b *Baseline) SpecStage(r *record.Record, action record.Action) (s SpecStag
 		s.Blocker = unusableValue(r, s.Step, values)
 	}
 	return s, true
+}
+
+// place sets what follows from the stages before this one.
+func (s *SpecStage) place(r *record.Record) {
+	s.Since = s.Began
+	var previous record.Step
+	for _, step := range r.Steps {
+		if step.Began >= s.Began {
+			break
+		}
+		s.Back = s.Back || step.Action == record.ChangeToOther
+		if step.Action.ChangesSpec() || step.Action == record.ChangeUnderFault {
+			previous = step
+		}
+	}
+	if previous.Action == record.ChangeUnderFault {
+		s.Since, s.AfterFault = previous.Began, true
+	}
+}
+
+// HeldUp reports whether a change has not been carried out at the end of a stage.
+func (b *Baseline) HeldUp(r *record.Record, s SpecStage) bool {
+	return !s.Done || len(b.CompareWithFresh(r, s).Unapplied) > 0
+}
+
+// Applies reports whether a stage has plainly carried out its change: the objects are those of a fresh create, and nothing is reported.
+func (b *Baseline) Applies(r *record.Record, s SpecStage) bool {
+	return s.Works() && !s.Told() && !b.HeldUp(r, s) && b.CompareWithFresh(r, s).Undecided == ""
+}
+
+// MayIgnore reports whether careful maintainers may leave the objects as they are after a change of a given one. A Secret, a class or a
+// template is often read only when an object is made. A ConfigMap is expected to be followed.
+func MayIgnore(otherSpec record.Fault) bool {
+	return otherSpec.OfGiven && otherSpec.Object.Resource != "configmaps"
 }
 
 // toldIn returns the Report of a stage, and its EverTold.
@@ -131,8 +174,7 @@ func (b *Baseline) toldIn(r *record.Record, s SpecStage, e FaultSignature) (repo
 // rejectedWrite returns a write of a step that the server has turned down for its content.
 func (b *Baseline) rejectedWrite(r *record.Record, s record.Step) Blocker {
 	return firstLasting(r, s, func(request record.Request) bool {
-		invalid := request.Status == http.StatusUnprocessableEntity || request.Status == http.StatusBadRequest
-		return invalid && !lostARace(request) && request.Writes() && !request.Removes() && !request.OnEvents() && !request.Connects() && !b.Own.Has(request)
+		return b.isRejectedWrite(request) && !request.Removes() && !request.Connects()
 	})
 }
 
@@ -163,20 +205,9 @@ func unusableValue(r *record.Record, s record.Step, values []string) Blocker {
 	return Blocker{}
 }
 
-// firstLasting returns the first request of a step that has failed, and after which the subject has not written that object.
+// firstLasting returns the first of the lastingFailures of a step.
 func firstLasting(r *record.Record, s record.Step, failed func(record.Request) bool) Blocker {
-	var open []record.Request
-	for _, request := range r.Requests {
-		switch {
-		case request.At < s.Began || request.At > s.Ended:
-		case failed(request):
-			open = append(open, request)
-		case request.Writes() && request.Succeeded():
-			open = slices.DeleteFunc(open, func(earlier record.Request) bool {
-				return earlier.Base() == request.Base() && earlier.Target == request.Target
-			})
-		}
-	}
+	open := lastingFailures(r, record.Period{From: s.Began, To: s.Ended}, failed)
 	if len(open) == 0 {
 		return Blocker{}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -23,12 +25,12 @@ type SpecComparison struct {
 	Undecided string
 }
 
-// CompareWithFresh compares the objects at the end of the stage ChangeToOther or ChangeBack.
+// CompareWithFresh compares the objects at the end of a stage that changes them.
 func (b *Baseline) CompareWithFresh(r *record.Record, s SpecStage) (c SpecComparison) {
 	fresh, _ := b.SpecStage(r, record.CreateOther)
 	sample, _ := r.Step(record.Spec, record.CreateSample)
 	norm, change := b.Norms[record.Create], b.freshStates(r)
-	change.Before, change.After, change.Back = b.specState(r, s.Began), b.specState(r, s.Ended), s.Action == record.ChangeBack
+	change.Before, change.After, change.Back = b.specState(r, s.Since), b.specState(r, s.Ended), s.Back
 	wanted, wantedAt := change.Other, fresh.Ended
 	if change.Back {
 		wanted, wantedAt = change.Sample, sample.Ended
@@ -36,7 +38,7 @@ func (b *Baseline) CompareWithFresh(r *record.Record, s SpecStage) (c SpecCompar
 	switch {
 	case !change.Back && !fresh.Works():
 		c.Undecided = "a fresh create of this spec does not get done"
-	case len(b.Children(r, wantedAt)) == 0 && len(b.Children(r, s.Began)) > 0: // as with a switch that pauses the subject
+	case len(b.Children(r, wantedAt)) == 0 && len(b.Children(r, s.Since)) > 0: // as with a switch that pauses the subject
 		c.Undecided = "a fresh create of this spec makes nothing"
 	case !norm.SameSpec(wanted, change.After):
 		c.Undecided = "a fresh create gets other defaults in its spec"
@@ -66,7 +68,7 @@ func (b *Baseline) freshStates(r *record.Record) state.Change {
 
 // specState is the state at a moment, without a given object that the trial itself changes.
 func (b *Baseline) specState(r *record.Record, at record.Time) state.State {
-	s, changed := b.stateAt(r, at), r.Fault.Object
+	s, changed := b.stateAt(r, at), r.OtherSpec().Object
 	maps.DeleteFunc(s, func(f state.Fact, _ int) bool {
 		return !f.Applied && f.Kind == changed.Kind && f.Name == changed.Target()
 	})
@@ -93,7 +95,7 @@ func HoldsData(resource string) bool {
 
 // mayBeOnPurpose says why careful maintainers may leave a fact as the old spec has it, if they may.
 func (b *Baseline) mayBeOnPurpose(r *record.Record, s SpecStage, d state.Difference, change state.Change) string {
-	before := r.Latest(s.Began)
+	before := r.Latest(s.Since)
 	if !slices.ContainsFunc(s.Objects, func(v record.Version) bool { return !isFinished(before[v.UID]) }) {
 		return "it ignores a change to the spec of an object that has finished"
 	}
@@ -117,8 +119,12 @@ func (b *Baseline) mayBeOnPurpose(r *record.Record, s SpecStage, d state.Differe
 	return ""
 }
 
-// isBookkeeping reports whether a fact is a label or an annotation that the spec does not ask for. Either neither spec has its value, as
-// with a hash of the spec with which the child was made, or it tells apart siblings whose number has changed, as an index does.
+// leastPart is the length below which one value could be a part of another by chance.
+const leastPart = 4
+
+// isBookkeeping reports whether a fact is a label or an annotation that the spec does not ask for. Either its value does not come from
+// a spec, as with a hash, or it tells apart siblings whose number has changed, as an index does. A value comes from a spec that has it,
+// or if it is a part of what the change has replaced, as a version is of an image.
 func isBookkeeping(f state.Fact, change state.Change) bool {
 	if !strings.HasPrefix(f.Path, "metadata.labels") && !strings.HasPrefix(f.Path, "metadata.annotations") {
 		return false
@@ -128,7 +134,9 @@ func isBookkeeping(f state.Fact, change state.Change) bool {
 	}
 	for _, s := range []state.State{change.Sample, change.Other} {
 		for asked := range s {
-			if asked.Applied && asked.Value == f.Value && !strings.HasPrefix(asked.Path, "status") {
+			isChanged := change.Sample[asked] != change.Other[asked]
+			isPart := min(len(asked.Value), len(f.Value)) >= leastPart && (strings.Contains(asked.Value, f.Value) || strings.Contains(f.Value, asked.Value))
+			if asked.Applied && !strings.HasPrefix(asked.Path, "status") && (asked.Value == f.Value || isChanged && isPart && len(f.Value) <= validation.LabelValueMaxLength) {
 				return false
 			}
 		}

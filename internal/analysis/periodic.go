@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -39,13 +40,10 @@ func (b *Baseline) learnPeriodic(long *record.Record) (fields []state.Fact) {
 	for _, request := range requestsIn(long, watched) {
 		requests[requestKey(request)] = append(requests[requestKey(request)], request.At)
 	}
-	last := versionsAt(long, watched.From)
-	for _, v := range long.Until(watched.To)[len(long.Until(watched.From)):] {
-		before, known := last[v.UID]
-		last[v.UID] = v
+	for before, v := range changesIn(long, watched) {
 		switch {
 		case !bySubject(v):
-		case !known:
+		case before.UID == "":
 			made[v.Kind] = append(made[v.Kind], v.At)
 		case v.Resource != "":
 			for _, field := range state.Changed(before.Object(), v.Object()) {
@@ -77,6 +75,19 @@ func versionsAt(r *record.Record, at record.Time) map[types.UID]record.Version {
 		}
 	}
 	return latest
+}
+
+// changesIn yields each version of a period after the one that the object had before, which is zero for a new object.
+func changesIn(r *record.Record, p record.Period) iter.Seq2[record.Version, record.Version] {
+	return func(yield func(before, after record.Version) bool) {
+		last := versionsAt(r, p.From)
+		for _, v := range r.Until(max(p.From, p.To))[len(r.Until(p.From)):] {
+			if !yield(last[v.UID], v) {
+				return
+			}
+			last[v.UID] = v
+		}
+	}
 }
 
 // isRepeat reports whether a clean run's request is one of those that go on without end once the objects are at the end of their phase.

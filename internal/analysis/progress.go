@@ -84,7 +84,7 @@ func DescribeProgress(r *record.Record, phase record.Phase, at record.Time) stri
 		return v.Title() + " is gone"
 	case phase == record.Delete:
 		text += ", and the finalizers [" + strings.Join(v.Object().GetFinalizers(), " ") + "]"
-	case phase == record.Update:
+	case phase.IsUpdate():
 		text += fmt.Sprint(", at the generation ", v.Object().GetGeneration())
 	case v.WhyNot != "" && r.Clean():
 		text += ", on which done gives: " + v.WhyNot

@@ -26,6 +26,8 @@ type Pace struct {
 	Needs time.Duration
 	// Pause is the longest time after that for which the subject is silent, and then goes on with its work.
 	Pause time.Duration
+	// Notices is, for a change to a service, the age of the objects at which the subject has acted on it. It polls at least that often.
+	Notices time.Duration `json:",omitempty"`
 }
 
 // LastWork is when the subject last made a request that is not its own work.
@@ -90,6 +92,10 @@ func (b *Baseline) learnPace(phase record.Phase, runs ...*record.Record) (pace P
 		reach, reached := r.Step(phase, record.Reach)
 		if took := reach.Ended - reach.Began; reached && took >= b.Quiet && r.Reached(phase, reach.Ended) {
 			pace.Needs = max(pace.Needs, took+b.Linger) // a trial in real time may begin the phase that much earlier
+		}
+		if notice, waited := r.Step(phase, record.Notice); waited {
+			created, _ := r.Span(record.Create)
+			pace.Notices = max(pace.Notices, notice.Ended-created)
 		}
 		settle, _ := r.Step(phase, record.Settle)
 		last := settle.Began

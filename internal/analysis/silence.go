@@ -34,10 +34,11 @@ func (b *Baseline) Retrying(r *record.Record, until record.Time) (spent time.Dur
 	return min(max(spent, 0), 2*b.Hold)
 }
 
-// Onset is the first moment at which the fault had fired and there was an object on which to report it.
+// Onset is the first moment at which the fault had fired, and there was an object on which to report it and work that it held up.
 func Onset(r *record.Record) record.Time {
 	submit, _ := r.Step(r.Fault.Phase, record.Submit)
-	return max(r.Fault.Fired, submit.Ended)
+	notice, _ := r.Step(r.Fault.Phase, record.Notice)
+	return max(r.Fault.Fired, submit.Ended, notice.Ended)
 }
 
 // SilenceIsSettled reports whether holding the fault any longer could not change the verdict on the subject's silence.
@@ -76,8 +77,8 @@ func (b *Baseline) Silence(r *record.Record, until record.Time) Silence {
 func (b *Baseline) silences(r *record.Record, until record.Time) []Silence {
 	// If an update's effects are all there, or the objects have no observedGeneration, the effects decide whether the update is
 	// complete. They do not show which of the objects is behind.
-	made := r.Fault.Phase == record.Update && len(b.MissingEffects(r, record.Update, until)) == 0
-	if made || r.Fault.Phase == record.Update && !Claims(r, record.Update) {
+	made := r.Fault.Phase.IsUpdate() && len(b.MissingEffects(r, r.Fault.Phase, until)) == 0
+	if made || r.Fault.Phase.IsUpdate() && !Claims(r, r.Fault.Phase) {
 		return []Silence{b.silenceOf(r, until, record.Ref{}, func(v record.Version) bool { return made && v.Done })}
 	}
 	var all []Silence

@@ -65,17 +65,15 @@ func (b *Baseline) LoopsIn(r *record.Record, watched record.Period) TimerEffects
 
 // repeatsIn returns the changes in a step that pass a test of their times.
 func (b *Baseline) repeatsIn(r *record.Record, rest record.Step, counts func([]record.Time) bool) TimerEffects {
-	last, bySubject := versionsAt(r, rest.Began), Authorship(r, rest.Ended)
+	bySubject := Authorship(r, rest.Ended)
 	existed := map[types.UID]bool{}
 	for _, original := range r.Originals {
 		existed[original.UID] = true
 	}
 	rolled, others, statuses := map[record.Ref][]record.Time{}, map[record.Ref][]record.Time{}, map[record.Ref][]record.Time{}
-	for _, v := range r.Until(rest.Ended)[len(r.Until(rest.Began)):] {
-		before, known := last[v.UID]
-		last[v.UID] = v
+	for before, v := range changesIn(r, record.Period{From: rest.Began, To: rest.Ended}) {
 		differs := func(pointer string) bool {
-			return known && !reflect.DeepEqual(FieldOf(before.Content, pointer), FieldOf(v.Content, pointer))
+			return before.UID != "" && !reflect.DeepEqual(FieldOf(before.Content, pointer), FieldOf(v.Content, pointer))
 		}
 		name := v.Ref
 		name.UID = "" // so that an object which is made again counts as the same

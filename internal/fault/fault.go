@@ -133,7 +133,8 @@ func Describe(spec scenario.Fault, phase record.Phase, place string, factor timi
 	}
 	f.Sentence = fmt.Sprintf(k.sentence, target, f.Status)
 	if spec.Patch != "" {
-		f.Patch, f.Sentence = spec.Patch, f.Sentence+" to have "+otherspec.Describe(spec.Patch)
+		f.Patch = otherspec.Join(spec.Patches())
+		f.Sentence += " to have " + otherspec.Describe(f.Patch)
 	}
 	if k.lag > 0 {
 		f.Lag = factor.Scale(spec.By.Or(k.lag))

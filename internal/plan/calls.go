@@ -48,7 +48,7 @@ func calls(p *Plan, c cleanRuns) {
 			if s.afterStart {
 				t.Steps = slices.Insert(t.Steps, slices.Index(t.Steps, step.Step(f)), step.Step(step.Ready.Step()))
 			}
-			t.leadsOn = kind == fault.Refused && s.object == "" && !s.spec.Own && !s.spec.Call().OnEvents()
+			t.hasSecondFaults = kind == fault.Refused && s.object == "" && !s.spec.Own && !s.spec.Call().OnEvents()
 			t.Group, t.Spared, t.rank = string(s.phase)+"."+s.call+"."+kind.Name, spared(s, kind), s.rank(kind)
 			p.Trials = append(p.Trials, t)
 		}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -28,13 +27,16 @@ func early(p *Plan, c cleanRuns) {
 		if i > 1 && i < len(calls)-1 {
 			spared = laterCalls
 		}
-		for _, phase := range c.phases()[1:] {
+		for _, phase := range c.phases() {
+			if phase != record.Update && phase != record.Delete {
+				continue
+			}
 			f := inject(fault.Refused, scenario.FaultOn(call), phase, "early."+slug)
 			f.Phase = record.Create
 			steps := step.List{f, &step.Submit{Phase: record.Create}, step.Fired.Step(), step.Refusals.Step(), &step.Submit{Phase: phase}, step.Refusals.Step(), step.LiftAll()}
 			t := newTrial(f, append(steps, recovery()...))
 			t.Phase, t.Spared, t.rank = phase, spared, 2
-			t.Sentence += fmt.Sprintf(", and the objects are %sd before they are done", phase)
+			t.Sentence += ", and the objects are " + phase.Past() + " before they are done"
 			p.Trials = append(p.Trials, t)
 		}
 	}

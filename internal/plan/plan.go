@@ -50,6 +50,7 @@ type Plan struct {
 	dropped map[string]int
 	// cleanCalls are the calls that need no fault to bring them about.
 	cleanCalls map[record.Call]bool
+	baseline   *analysis.Baseline
 	// objectSlugs has those that name objects in ids, and the kind and name of each object whose slug needs no checksum.
 	objectSlugs map[string]bool
 	specChanges record.SpecChanges
@@ -65,18 +66,22 @@ type Trial struct {
 	Group string
 	// Spared, if set, is why the level core leaves it out.
 	Spared string
+	// Links are, for a chain of changes, the trials that each make one of them.
+	Links []string
 
-	// leadsOn says that second faults are planned from its record, and pastSecondFaults that the level core leaves those out.
-	leadsOn, pastSecondFaults bool
+	// hasSecondFaults says that second faults are planned from its record, and pastSecondFaults that the level core leaves those out.
+	hasSecondFaults, pastSecondFaults bool
 	// rank is lower for a trial that is likelier to find something.
 	rank int
-	// field is the one that it changes, if it tries another spec.
-	field string
+	// fields are those that it changes, if it tries another spec.
+	fields []string
+	// triesCommonCalls gives faults to calls that its change brings about even if any change would, as an update of a child does.
+	triesCommonCalls bool
 }
 
 // New makes the plan.
 func New(clean analysis.CleanRuns, baseline *analysis.Baseline) *Plan {
-	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}, specChanges: clean.SpecChanges}
+	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}, specChanges: clean.SpecChanges, baseline: baseline}
 	for _, planner := range planners {
 		planner(p, cleanRuns{clean.First, clean.Second, baseline})
 	}

@@ -19,16 +19,29 @@ const (
 	secondFaults    = "a second fault, past the limit"
 )
 
-// SecondFaults returns the trials that refuse, besides the call of a trial, a call that the subject has made only after that was refused.
-func (p *Plan) SecondFaults(first Trial, r *record.Record) (trials []Trial) {
-	if !first.leadsOn {
-		return nil
+// SecondFaults returns the trials that are planned from the record of one that has broken no rule.
+func (p *Plan) SecondFaults(first Trial, r *record.Record) []Trial {
+	switch {
+	case first.hasSecondFaults:
+		return p.faultsAfterRefusal(first, r)
+	case len(first.fields) == 1:
+		return p.faultsDuringChange(first, r)
 	}
+	return nil
+}
+
+// isNew reports whether a request is for a call that no clean run makes, and on which a fault can be tried.
+func (p *Plan) isNew(request record.Request) bool {
+	return !p.cleanCalls[request.Call] && !passedOver(request.Call) && !request.Informer && !request.OnLease()
+}
+
+// faultsAfterRefusal returns the trials that refuse, besides the call of a trial, a call that the subject has made only after that was refused.
+func (p *Plan) faultsAfterRefusal(first Trial, r *record.Record) (trials []Trial) {
 	f, taken := r.Faults[0], map[string]bool{}
 	var calls []record.Call
 	for _, request := range r.Requests {
 		underFault := f.Fired > 0 && request.At > f.Fired && request.At < f.Lifted
-		if underFault && !p.cleanCalls[request.Call] && !passedOver(request.Call) && !request.Informer && !request.OnLease() && !slices.Contains(calls, request.Call) {
+		if underFault && p.isNew(request) && !slices.Contains(calls, request.Call) {
 			calls = append(calls, request.Call)
 		}
 	}
@@ -62,7 +75,7 @@ func (p *Plan) allowSecondFaults(c cleanRuns) {
 	}
 	n := 0
 	for i := range p.Trials {
-		if t := &p.Trials[i]; t.leadsOn && t.Spared == "" {
+		if t := &p.Trials[i]; t.hasSecondFaults && t.Spared == "" {
 			t.pastSecondFaults = n >= maxFirstFaults
 			n++
 		}

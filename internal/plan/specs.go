@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -42,16 +41,21 @@ func specs(p *Plan, c cleanRuns) {
 	}
 	slices.SortStableFunc(changes, func(a, b record.SpecChange) int { return rank(a) - rank(b) })
 	taken := map[string]bool{}
+	var trials []Trial
 	for i, change := range changes {
 		f := inject(fault.OtherSpec, scenario.Fault{Object: scenario.Pattern(change.Object), Patch: change.Patch}, record.Spec, printable.Slug(change.Field))
 		t := newTrial(f, specSteps(f, change))
 		t.Name = unique(f.As+"."+printable.Slug(cmp.Or(change.Variant, change.How)), change.Object+change.Patch, taken)
-		t.Group, t.Effect, t.Target, t.field = t.Name, change.How, strings.TrimSpace(change.Field+" "+change.Variant), change.Field
+		t.Group, t.Effect, t.Target, t.fields = t.Name, change.How, strings.TrimSpace(change.Field+" "+change.Variant), []string{change.Field}
+		t.triesCommonCalls = i < specsWithCommonCalls
 		if i >= coreSpecs {
 			t.Spared, t.rank = laterSpecs, len(callFaults())
 		}
-		p.Trials = append(p.Trials, t)
+		trials = append(trials, t)
 	}
+	later := min(coreSpecs, len(changes))
+	chained := chains(changes[later:], trials[later:])
+	p.Trials = slices.Concat(p.Trials, trials, chained)
 }
 
 // names reports whether a change is one of an object.
@@ -73,14 +77,23 @@ func specSteps(f *step.Inject, change record.SpecChange) step.List {
 
 // SpecFields says which fields the trials of a level change, if they change any.
 func (p *Plan) SpecFields(strict bool) string {
-	fields := map[string]bool{}
+	alone, chained := map[string]bool{}, map[string]bool{}
 	for _, t := range p.Trials {
-		if t.field != "" && (strict || t.Spared == "") {
-			fields[t.field] = true
+		for _, field := range t.fields {
+			if len(t.Links) > 0 {
+				chained[field] = true
+			} else if strict || t.Spared == "" {
+				alone[field] = true
+			}
 		}
 	}
-	if len(fields) == 0 {
+	if len(alone) == 0 {
 		return ""
 	}
-	return fmt.Sprint("the trials of other specs change: ", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+	text := "the trials of other specs change: " + strings.Join(slices.Sorted(maps.Keys(alone)), ", ")
+	maps.DeleteFunc(chained, func(field string, _ bool) bool { return alone[field] })
+	if len(chained) > 0 {
+		text += "; and only in chains: " + strings.Join(slices.Sorted(maps.Keys(chained)), ", ")
+	}
+	return text
 }

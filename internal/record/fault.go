@@ -59,6 +59,8 @@ type Traits struct {
 	Restarts bool `json:",omitempty"`
 	// EndsWatches says that it ends the watches that are open.
 	EndsWatches bool `json:",omitempty"`
+	// ChangesSpec says that it breaks nothing, and has the trial try another spec. OfGiven says that this is a given object's.
+	ChangesSpec, OfGiven bool `json:",omitempty"`
 	// Upgrades says that an earlier build runs in place of the subject until it fires.
 	Upgrades bool `json:",omitempty"`
 	// Disputed, if set, is why careful maintainers may dispute that a subject must recover from it.

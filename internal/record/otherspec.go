@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // This file has what a record says of specs other than the sample's.
 
 // Spec is the phase of a trial that tries another spec.
@@ -15,7 +17,20 @@ const (
 	// ChangeToOther gives those objects the other spec, and ChangeBack the sample's again.
 	ChangeToOther Action = "change"
 	ChangeBack    Action = "change-back"
+	// ChangeUnderFault makes the next of those two changes while a fault on a call is in place. That stage then only waits for the recovery.
+	ChangeUnderFault Action = "change-under-fault"
 )
+
+// ChangesSpec reports whether a stage is one of the two changes.
+func (a Action) ChangesSpec() bool { return a == ChangeToOther || a == ChangeBack }
+
+// OtherSpec returns the fault that says which spec a trial tries. It is zero in any other trial.
+func (r *Record) OtherSpec() Fault {
+	if i := slices.IndexFunc(r.Faults, func(f Fault) bool { return f.ChangesSpec }); i >= 0 {
+		return r.Faults[i]
+	}
+	return Fault{}
+}
 
 // SpecChange is one way in which a spec can differ from the sample's.
 type SpecChange struct {

@@ -31,6 +31,13 @@ func (r *Record) Span(phase Phase) (began, ended Time) {
 	return began, ended
 }
 
+// PhasesBeforeDeletion lists the create and the updates, as far as the trial has had them.
+func (r *Record) PhasesBeforeDeletion() []Phase {
+	return slices.DeleteFunc(Phases(), func(phase Phase) bool {
+		return phase == Delete || !slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Phase == phase })
+	})
+}
+
 // Until returns the versions up to a moment.
 func (r *Record) Until(at Time) []Version {
 	return r.Versions[:sort.Search(len(r.Versions), func(i int) bool { return r.Versions[i].At > at })]
@@ -84,7 +91,7 @@ func (r *Record) Reached(phase Phase, at Time) bool {
 
 // Reached reports whether an applied object is at the end of a phase.
 func (v Version) Reached(phase Phase) bool {
-	if phase == Update {
+	if phase.IsUpdate() {
 		observed, says := v.Observed()
 		return v.Done && (!says || observed >= v.Object().GetGeneration())
 	}

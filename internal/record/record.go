@@ -160,6 +160,8 @@ const (
 	Start Action = "start"
 	// Submit creates, updates or deletes the objects.
 	Submit Action = "submit"
+	// Notice waits until the subject has acted on a change to a service, of which it learns only when it next asks.
+	Notice Action = "notice"
 	// Observe waits until the objects seem to be done. It is used before a done condition has been chosen.
 	Observe Action = "observe"
 	// Hold leaves a lasting fault in place.

@@ -13,7 +13,7 @@ import (
 
 var applies = specRule("applies", "after a change of the spec, the objects are those of a fresh create, or the subject says why not",
 	func(r *record.Record, j *Judge, s analysis.SpecStage) (found []Violation) {
-		if _, remarks := j.Remark(r, s); !isChange(s) || !s.Done || s.Told() || remarks {
+		if _, remarks := j.Remark(r, s); !s.Action.ChangesSpec() || !s.Done || s.Told() || remarks {
 			return nil
 		}
 		flag := func(differences []state.Difference, disputed string) {
@@ -38,6 +38,9 @@ var applies = specRule("applies", "after a change of the spec, the objects are t
 
 // specNotes remarks on a spec that changes nothing, and on what could not be decided.
 func specNotes(r *record.Record, j *Judge) (notes []string) {
+	if !r.Fault.ChangesSpec {
+		return nil
+	}
 	if j.ChangesNothing(r) {
 		notes = append(notes, "a fresh create of this spec gives the same objects as the sample")
 	}
@@ -56,13 +59,15 @@ func specNotes(r *record.Record, j *Judge) (notes []string) {
 func (j *Judge) undecided(r *record.Record, step record.Step) string {
 	s, accepted := j.SpecStage(r, step.Action)
 	switch {
+	case s.AfterFault:
+		return ""
 	case !accepted:
 		return "the objects were turned away: " + printable.Cut(step.Obstacle, 400)
 	case s.Told() && !s.Works():
 		return "the subject reports " + s.Report
 	case !s.Done:
 		return "the objects were not done, so they are not compared: " + s.Progress()
-	case !isChange(s):
+	case !s.Action.ChangesSpec():
 		return ""
 	}
 	c := j.CompareWithFresh(r, s)

@@ -43,7 +43,11 @@ var churn = Rule{
 					fmt.Sprintf("new Events about %s, the last with the reason %s", e.About, e.Reason), nil)
 			}
 		}
-		for _, w := range slices.Concat(j.writesAtRest(r, record.Create), j.writesAtRest(r, record.Update)) {
+		var atRest []*writes
+		for _, phase := range r.PhasesBeforeDeletion() {
+			atRest = append(atRest, j.writesAtRest(r, phase)...)
+		}
+		for _, w := range atRest {
 			what := "writes"
 			if w.Resource == w.Base()+"/status" {
 				what = "status"
@@ -84,7 +88,7 @@ func (j *Judge) writesAtRest(r *record.Record, phase record.Phase) (all []*write
 	hold, _ := r.Step(phase, record.Hold)
 	submit, _ := r.Step(phase, record.Submit)
 	undisturbedSince := max(hold.Ended, submit.Ended)
-	if phase == record.Update { // the objects are still done from before while the subject works on it
+	if phase.IsUpdate() { // the objects are still done from before while the subject works on it
 		undisturbedSince = max(undisturbedSince, cmp.Or(analysis.AfterDone(r, phase).From, ended))
 	}
 	if r.Fault.Lasting && r.Fault.Lifted <= ended {

@@ -31,7 +31,7 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 	for _, group := range end.Differences {
 		what := printable.Slug(group[0].Kind + " " + group[0].Path)
 		v := Violation{
-			Cause: string(phase) + "d." + what, Want: "the end state of a clean " + string(phase.Like()), Got: analysis.ListDifferences(group),
+			Cause: phase.Past() + "." + what, Want: "the end state of a clean " + string(phase.Like()), Got: analysis.ListDifferences(group),
 			Headline: fmt.Sprintf("The %s ends with a difference%s: %s", phase.Like(), occasion(r, s.Ended), group[0]),
 			Focus:    analysis.Focus{Phase: phase, Differences: group},
 		}

@@ -17,17 +17,17 @@ var generation = Rule{
 		if found := neverWritten(r); len(found) > 0 {
 			return found
 		}
-		reach, ok := r.Step(record.Update, record.Reach)
-		if !ok || !j.LeftBehind(r, reach.Ended) {
+		reach, found := j.FirstLeftBehind(r)
+		if !found {
 			return nil
 		}
-		v := analysis.ObjectBehind(r, record.Update, reach.Ended)
+		v := analysis.ObjectBehind(r, reach.Phase, reach.Ended)
 		observed, _ := v.Observed()
 		return []Violation{{
 			Cause: j.placeOf(r, generationRule, v.Kind, reach.Ended), Symptom: v.Kind, Want: fmt.Sprint("observedGeneration = ", v.Object().GetGeneration()),
 			Got:      fmt.Sprintf("after the update, %s is done and has been left alone for %s, with observedGeneration = %d", v, j.Tell, observed),
 			Headline: fmt.Sprintf("%s is done with its update, but its observedGeneration is still %d", v.Title(), observed), Request: analysis.WriteOf(r, v),
-			Focus: analysis.Focus{Phase: record.Update}, Window: analysis.WindowOf(reach.Ended-j.Tell, reach.Ended),
+			Focus: analysis.Focus{Phase: reach.Phase}, Window: analysis.WindowOf(reach.Ended-j.Tell, reach.Ended),
 		}}
 	},
 }

@@ -78,7 +78,7 @@ func falseSuccess(r *record.Record, j *Judge) []Violation {
 
 // rejectedInSilence finds a write that the apiserver itself rejects as invalid, while the objects say that all is well.
 func rejectedInSilence(r *record.Record, j *Judge) (found []Violation) {
-	for _, phase := range []record.Phase{record.Create, record.Update} {
+	for _, phase := range r.PhasesBeforeDeletion() {
 		watched := analysis.AfterDone(r, phase)
 		if watched.To == 0 || !j.AllWell(r, watched.To) {
 			continue

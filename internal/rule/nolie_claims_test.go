@@ -39,7 +39,8 @@ func TestAChildOfAFinishedObjectMayHaveMovedOn(t *testing.T) {
 		"it had the value":       {held.with(child(1.5, "c", "data: {size: one}"), movedOn, finished), ""},
 		"it never had the value": {held.with(movedOn, finished), lieOnCreate},
 		"the object goes on":     {held.with(child(1.5, "c", "data: {size: one}"), movedOn, ready(2)), lieOnCreate},
-	}.check(t, clean)
+	}.check(t, story{child(1.05, "c", "data: {size: none}")}.with(clean...))
+	verdicts{"the field never changes with no fault": {held.with(child(1.5, "c", "data: {size: one}"), movedOn, finished), lieOnCreate}}.check(t, clean)
 }
 
 func TestSuccessThatIsClaimedWhileTheFaultLasts(t *testing.T) {

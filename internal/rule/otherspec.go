@@ -20,23 +20,19 @@ var specStages = map[record.Action]string{
 	record.ChangeBack:    "after changing back to the sample",
 }
 
-func isChange(s analysis.SpecStage) bool {
-	return s.Action == record.ChangeToOther || s.Action == record.ChangeBack
-}
-
 // specRule returns a rule that checks each stage which has to do with the other spec.
 func specRule(name, sentence string, check func(*record.Record, *Judge, analysis.SpecStage) []Violation) Rule {
 	return Rule{Name: name, Sentence: sentence, check: func(r *record.Record, j *Judge) (found []Violation) {
 		for _, action := range []record.Action{record.CreateOther, record.ChangeToOther, record.ChangeBack} {
 			s, ok := j.SpecStage(r, action)
-			if !ok {
+			if !ok || !r.Fault.ChangesSpec || s.AfterFault {
 				continue
 			}
 			for _, v := range check(r, j, s) {
 				v.Cause, v.Got = cmp.Or(v.Cause, r.Fault.Place), specStages[action]+", "+v.Got
 				v.Focus.Phase, v.Focus.Decided, v.Window = record.Spec, s.Ended, analysis.WindowOf(s.Began, s.Ended)
-				if r.Fault.Object.Kind == "Secret" && !v.Proven {
-					v.Disputed = "it does not follow a change to a given Secret"
+				if analysis.MayIgnore(r.Fault) && !v.Proven {
+					v.Disputed = "it does not follow a change to a given " + r.Fault.Object.Kind
 				}
 				found = append(found, v)
 			}
@@ -92,7 +88,7 @@ var recoversFromSpec = specRule("recovers", "after a spec that did not work, goi
 var noHarmBySpec = specRule("no-harm", "no data is destroyed over a change of the spec that is then refused",
 	func(r *record.Record, j *Judge, s analysis.SpecStage) (found []Violation) {
 		rejected := s.Blocker.Request != nil && s.Blocker.Request.Writes()
-		if !isChange(s) || !rejected && (!s.Told() || s.Works()) {
+		if !s.Action.ChangesSpec() || !rejected && (!s.Told() || s.Works()) {
 			return nil
 		}
 		fresh, _ := j.SpecStage(r, record.CreateOther)

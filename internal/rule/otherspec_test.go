@@ -33,7 +33,7 @@ func otherSpec(fresh story, children ...types.UID) story {
 	s := story{func(r *record.Record) {
 		r.Remade = []record.Ref{secondW}
 		site := record.Site{Place: "spec.size", Phase: record.Spec, Patch: `[{"op":"add","path":"/spec/secretName","value":"nothing"}]`}
-		fire(r, record.Fault{Kind: "other-spec", Sentence: "%s is changed"}, site, "Widget w", 1.5)
+		fire(r, record.Fault{Kind: "other-spec", Sentence: "%s is changed", Traits: record.Traits{ChangesSpec: true}}, site, "Widget w", 1.5)
 	}, step(record.Spec, record.CreateOther, 2, 19)}.with(fresh...)
 	for _, uid := range append(children, "w") {
 		s = s.with(gone(19.5, uid))
@@ -87,13 +87,35 @@ func TestALabelThatNoSpecAsksForIsForStrict(t *testing.T) {
 			object(4, theW, "", spec+"status: {phase: Ready}")}, "c").with(object(100.5, secondW, "", spec+"status: {phase: Ready}"))
 	}
 	verdicts{"the subject's own": {labelled(""), ""}, "from the spec": {labelled("spec: {tier: gold}, "), "applies.spec.size"}}.check(t, clean)
+	verdicts{"from a part of the spec": {labelled(`spec: {image: "shop:gold"}, `), "applies.spec.size"}}.check(t, clean)
 	verdicts{"the subject's own": {labelled(""), "applies.spec.size"}}.checkStrict(t, clean)
 }
 
-func TestAnIgnoredSecretIsForStrict(t *testing.T) {
-	ignored := sizeTwo.with(func(r *record.Record) { r.Faults[0].Object = record.Ref{Kind: "Secret", Name: "login"} })
-	verdicts{"core": {ignored, ""}}.check(t, clean)
-	verdicts{"strict": {ignored, "applies.spec.size"}}.checkStrict(t, clean)
+func TestOfIgnoredGivenObjectsOnlyAConfigMapIsForCore(t *testing.T) {
+	ignored := func(resource string) story {
+		return sizeTwo.with(func(r *record.Record) {
+			r.Faults[0].Object, r.Faults[0].OfGiven = record.Ref{Resource: resource, Name: "login"}, true
+		})
+	}
+	verdicts{"a Secret": {ignored("secrets"), ""}, "a class": {ignored("classes.example.com"), ""}, "a ConfigMap": {ignored("configmaps"), "applies.spec.size"}}.check(t, clean)
+	verdicts{"a Secret": {ignored("secrets"), "applies.spec.size"}}.checkStrict(t, clean)
+}
+
+func TestAFaultDuringAChangeIsToldAndRecoveredFrom(t *testing.T) {
+	updates := record.Call{Verb: "update", Resource: "configmaps"}
+	refused := sizeTwo.with(func(r *record.Record) {
+		r.Steps = append(r.Steps[:len(r.Steps)-1], record.Step{Phase: record.Spec, Action: record.ChangeUnderFault, Began: seconds(100), Ended: seconds(120)})
+		site := record.Site{Place: "spec.update-configmaps", Phase: record.Spec, Call: updates}
+		r.Faults = append(r.Faults, record.Fault{Site: site, Traits: record.Traits{Lasting: true}, Status: http.StatusForbidden, Fired: seconds(101), Lifted: seconds(120)})
+	}, step(record.Spec, record.ChangeToOther, 121, 199))
+	told := refused.with(secondWidget(102, "phase: Ready, lastError: forbidden"))
+	verdicts{
+		"told, and completed":     {told.with(sizeIs(122, "two"), secondWidget(123, "phase: Ready")), ""},
+		"silent":                  {refused.with(sizeIs(122, "two")), "tells.spec.update-configmaps"},
+		"the call is not needed":  {refused.with(sizeIs(102, "two")), ""},
+		"told, and then given up": {told, "recovers.spec.update-configmaps"},
+		"the failure stays":       {told.with(sizeIs(122, "two")), "recovers.stale-error"},
+	}.check(t, clean)
 }
 
 func TestASpecThatCannotWorkIsToldAndCanBeUndone(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -67,7 +68,9 @@ func copiesStay(r *record.Record, j *Judge) []Violation {
 			Got:      fmt.Sprintf("%s %s still has the finalizers [%s]", twin.Kind, twin.Name, strings.Join(stuck.Object().GetFinalizers(), " ")),
 			Window:   analysis.WindowOf(wait.Began, wait.Ended), MayBeOnlyLate: j.wasImpatient(wait),
 		}
-		if wait.Action == record.DeleteNamespace && len(j.FailuresIn(stuck, analysis.FaultSignature{})) > 0 {
+		earlier := j.FailuresIn(r.Latest(wait.Began)[twin.UID], analysis.FaultSignature{})
+		saysWhy := slices.ContainsFunc(j.FailuresIn(stuck, analysis.FaultSignature{}), func(f state.Field) bool { return !slices.Contains(earlier, f) })
+		if wait.Action == record.DeleteNamespace && saysWhy {
 			v.Disputed = "it keeps a namespace from going, and says why"
 		}
 		return []Violation{v}

@@ -39,6 +39,8 @@ func all() []Rule {
 		tellsOfSpec,
 		recoversFromSpec,
 		noHarmBySpec,
+		tellsDuringChange,
+		recoversDuringChange,
 	}
 }
 

@@ -29,5 +29,5 @@ func (s *sweep) fitSample(w *workload.File, m *install.Manifest) {
 		others := w.GiveUnless(isOwn)
 		s.note("given, and not applied, for not being of the operator's kinds: " + match.List(others, "", func(o *unstructured.Unstructured) string { return o.GetKind() + " " + o.GetName() }))
 	}
-	engine.DefaultNamespace(m, own, slices.Concat(w.Given, w.Apply, w.Update), s.note)
+	engine.DefaultNamespace(m, own, slices.Concat(w.Given, w.Apply, w.UpdatedObjects()), s.note)
 }

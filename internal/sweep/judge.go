@@ -6,7 +6,6 @@ import (
 	"io/fs"
 
 	"github.com/telltale/telltale/internal/report"
-	"github.com/telltale/telltale/internal/rule"
 )
 
 // This file is telltale judge.
@@ -31,7 +30,7 @@ func reopen(dir string) (*ledger, error) {
 			return nil, err
 		}
 	}
-	rule.ExcuseLate(l.runs())
+	l.weighRuns()
 	return l, l.loadSources()
 }
 

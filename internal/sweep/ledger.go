@@ -50,6 +50,8 @@ type index struct {
 type entry struct {
 	rule.Run
 	Result report.Result
+	// reduced are the violations of a chain of changes whose rules one of those changes breaks by itself.
+	reduced []rule.Violation
 }
 
 // name is the name of the run's record and of its evidence folder.
@@ -122,7 +124,13 @@ func (l *ledger) loadAndJudge(e *entry) error {
 func (l *ledger) enter(e *entry) {
 	i, _ := l.find(e)
 	l.Entries = slices.Insert(l.Entries, i, e)
+	l.weighRuns()
+}
+
+// weighRuns takes back the violations that other runs have explained.
+func (l *ledger) weighRuns() {
 	rule.ExcuseLate(l.runs())
+	l.reduceChains()
 }
 
 func (l *ledger) find(e *entry) (place int, found bool) {

@@ -74,6 +74,9 @@ func (l *ledger) trialResult(e *entry) report.Result {
 	case e.isError():
 	case e.Starved:
 		result.Outcome, result.Message = report.Skipped, stage.ErrStarved.Error()
+	case len(e.reduced) > 0:
+		result.Timeline = nil
+		result.Outcome, result.Optional, result.Message = report.Skipped, true, "it breaks a rule that one of its changes breaks by itself, in "+strings.Join(l.linksBreaking(e, e.reduced...), " and ")
 	case e.Fired || e.Clean:
 		result.Timeline, result.Rerun = nil, nil
 	default:

@@ -176,8 +176,8 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 			if ctx.Err() != nil {
 				return
 			}
-			s.EnqueueFirst(s.secondFaultJobs(e))
-			if e.Replay > 0 || len(e.Violations) > 0 {
+			s.EnqueueFirst(append(s.secondFaultJobs(e), s.linkJobs(e)...))
+			if e.Replay > 0 || len(e.Violations) > 0 || s.isLink(e.Trial) {
 				s.enqueueDue(ctx)
 			}
 			pace.count(e, s.trialNamed(e.Trial).Cost)
@@ -225,7 +225,7 @@ func (s *sweep) enqueueDue(ctx context.Context) {
 // due prints the findings that have been confirmed, and returns the replays that the others need now. A finding first waits for its
 // sources, which may join it to another. With a base, none is printed before it is known to be new.
 func (s *sweep) due() []rule.Run {
-	findings := slices.DeleteFunc(s.findings(), func(f *rule.Finding) bool { return len(s.unlocated(f)) > 0 })
+	findings := slices.DeleteFunc(s.findings(), func(f *rule.Finding) bool { return s.isBeingReduced(f) || len(s.unlocated(f)) > 0 })
 	for _, f := range findings {
 		if f.Confirmed() && s.baseSubject == nil {
 			s.announce(f)

@@ -23,11 +23,12 @@ func shardOf(shard *report.Shard, w *workload.File, subject string, focus []stri
 	}
 	agreed := struct {
 		Name, Done, Subject     string
-		Given, Apply, Update    []*unstructured.Unstructured
+		Given, Apply, Samples   []*unstructured.Unstructured
+		Updates                 []workload.Update
 		Within                  workload.Within
 		Ignore, Services, Focus []string
 		Strict                  bool
-	}{w.Name, w.Done, subject, w.Given, w.Apply, slices.Concat(w.Update, w.Samples), w.Within, slices.Concat(w.Ignore, w.Optional, w.NotSecret), w.Services.Names(), focus, strict}
+	}{w.Name, w.Done, subject, w.Given, w.Apply, w.Samples, w.Updates, w.Within, slices.Concat(w.Ignore, w.Optional, w.NotSecret), w.Services.Names(), focus, strict}
 	shard.Selection = fmt.Sprintf("%.8x", sha256.Sum256(printable.JSON(agreed)))
 	return func(t plan.Trial) bool {
 		digest := sha256.Sum256([]byte(t.Group))

@@ -31,7 +31,7 @@ const (
 
 // Phases lists those of a workload's clean runs.
 func Phases(w *workload.File) []record.Phase {
-	return slices.DeleteFunc(record.Phases(), func(phase record.Phase) bool { return phase == record.Update && len(w.Update) == 0 })
+	return slices.Concat([]record.Phase{record.Create}, record.Updates()[:len(w.Updates)], []record.Phase{record.Delete})
 }
 
 // CleanRuns returns the four from which a baseline is learnt. phases are the workload's.

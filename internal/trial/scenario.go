@@ -58,7 +58,7 @@ func readSteps(f *scenario.File, err error) (*Scenario, error) {
 
 // Objects returns all that the file gives, or that a step writes.
 func (sc *Scenario) Objects() []*unstructured.Unstructured {
-	return slices.Concat(sc.Given, sc.Apply, sc.Update, slices.Concat(sc.Steps...).Objects())
+	return slices.Concat(sc.Given, sc.Apply, sc.UpdatedObjects(), slices.Concat(sc.Steps...).Objects())
 }
 
 // FirstApplied returns the objects that the first requirement applies.
@@ -109,7 +109,7 @@ func (sc *Scenario) Jobs(terms analysis.Terms, apiserver bool) (jobs []Job) {
 		w, summary := sc.File.File, sc.summaries[i]
 		if len(r.Rules) == 0 {
 			w.Given, w.Apply = sc.givenAndApplied(sc.Steps[i])
-			w.Update = nil
+			w.Updates = nil
 		}
 		terms.Strict = r.Strict
 		jobs = append(jobs, Job{

@@ -129,7 +129,11 @@ func (o Options) relocate(w *workload.File, source string) error {
 	if !slices.Contains(fixtures.Presets(), w.Subject) {
 		move(&w.Subject)
 	}
-	for _, paths := range [][]string{w.GivenPaths, w.ApplyPaths, w.UpdatePaths, w.SamplePaths} {
+	lists := [][]string{w.GivenPaths, w.ApplyPaths, w.SamplePaths}
+	for _, item := range w.UpdateItems {
+		lists = append(lists, item.Files)
+	}
+	for _, paths := range lists {
 		for i := range paths {
 			move(&paths[i])
 		}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,6 +24,7 @@ import (
 )
 
 // copier keeps a ConfigMap with each Widget's labels, ports and size, and a Secret with a password. It refuses to make a Widget smaller.
+// It also copies the spec's options, and the orders of the shop that the spec names.
 type copier struct {
 	client.Client
 	flaws []string
@@ -36,22 +42,69 @@ func runCopier(flaws []string) {
 	widgets.SetGroupVersionKind(schema.GroupVersionKind{Group: "toy.example.com", Version: "v1", Kind: "WidgetList"})
 	watcher, err := api.Watch(ctx, widgets)
 	must(err)
-	handled := map[types.UID]int64{}
-	for event := range watcher.ResultChan() {
-		widget := event.Object.(*unstructured.Unstructured)
-		_, hasFailed, _ := unstructured.NestedString(widget.Object, "status", "lastError")
-		if event.Type == watch.Deleted || handled[widget.GetUID()] == widget.GetGeneration() || hasFailed && c.has("gives-up") {
+	// latest has each Widget as it was last seen, and due those that are to be looked at again.
+	latest, due := map[types.UID]*unstructured.Unstructured{}, make(chan types.UID)
+	for {
+		var widget *unstructured.Unstructured
+		select {
+		case uid := <-due:
+			widget = latest[uid]
+		case event, open := <-watcher.ResultChan():
+			if !open {
+				return
+			}
+			seen := event.Object.(*unstructured.Unstructured)
+			_, hasFailed, _ := unstructured.NestedString(seen.Object, "status", "lastError")
+			if event.Type == watch.Deleted {
+				delete(latest, seen.GetUID())
+			} else if last := latest[seen.GetUID()]; (last == nil || last.GetGeneration() != seen.GetGeneration()) && (!hasFailed || !c.has("gives-up")) {
+				widget, latest[seen.GetUID()] = seen, seen
+			}
+		}
+		if widget == nil {
 			continue
 		}
-		handled[widget.GetUID()] = widget.GetGeneration()
-		status := fmt.Sprintf(`{"ready":true,"lastError":null,"observedGeneration":%d}`, widget.GetGeneration())
-		if err := c.reconcile(ctx, widget); err != nil && client.IgnoreNotFound(err) == nil && c.has("mute") {
-			continue
-		} else if err != nil {
-			status = fmt.Sprintf(`{"ready":false,"lastError":%q}`, err)
+		if pause := c.pass(ctx, widget); pause > 0 {
+			time.AfterFunc(pause, func() { due <- widget.GetUID() })
 		}
-		must(client.IgnoreNotFound(api.Status().Patch(ctx, widget, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))))
 	}
+}
+
+// pass reconciles a Widget and writes its status. It returns how soon that is to be done again, or zero.
+func (c copier) pass(ctx context.Context, widget *unstructured.Unstructured) time.Duration {
+	err := c.reconcile(ctx, widget)
+	status := fmt.Sprintf(`{"ready":true,"lastError":null,"observedGeneration":%d}`, widget.GetGeneration())
+	switch {
+	case apierrors.IsNotFound(err) && c.has("mute"):
+		return 0
+	case err != nil && (!apierrors.IsForbidden(err) || !c.has("drops-errors")):
+		status = fmt.Sprintf(`{"ready":false,"lastError":%q}`, err)
+	}
+	must(client.IgnoreNotFound(c.Status().Patch(ctx, widget, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))))
+	_, polls, _ := unstructured.NestedString(widget.Object, "spec", "shopURL")
+	switch {
+	case polls && (err == nil || !c.has("gives-up")):
+		return 2 * time.Minute
+	case apierrors.IsForbidden(err) && !c.has("drops-errors"):
+		return time.Second
+	}
+	return 0
+}
+
+// countOrders asks the shop at a URL.
+func countOrders(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/orders", nil)
+	must(err)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return "", errors.New("listing the orders failed: " + response.Status)
+	}
+	body, err := io.ReadAll(response.Body)
+	return fmt.Sprint(len(strings.FieldsFunc(string(body), func(r rune) bool { return r < '0' || r > '9' }))), err
 }
 
 func (c copier) reconcile(ctx context.Context, widget *unstructured.Unstructured) error {
@@ -80,8 +133,31 @@ func (c copier) reconcile(ctx context.Context, widget *unstructured.Unstructured
 		if isSet && c.has("first-port") {
 			fmt.Println("serving on", ports[0])
 		}
-		child.Labels, child.Data = labels, map[string]string{"ports": fmt.Sprint(ports), "size": fmt.Sprint(spec["size"])}
+		child.Labels, child.Data = labels, c.optionsOf(spec, child)
+		child.Data["ports"], child.Data["size"] = fmt.Sprint(ports), fmt.Sprint(spec["size"])
+		if url, polls := spec["shopURL"].(string); polls {
+			orders, err := countOrders(ctx, url)
+			child.Data["orders"] = orders
+			return err
+		}
 		return nil
 	})
 	return err
+}
+
+// optionsOf returns the options of a spec as a ConfigMap has them. With the flaw "fixes-NAME", that option stays as it was first.
+func (c copier) optionsOf(spec map[string]any, child *corev1.ConfigMap) map[string]string {
+	data := map[string]string{}
+	options, _ := spec["options"].(map[string]any)
+	for name, value := range options {
+		if !c.has("fixes-"+name) || child.UID == "" {
+			data[name] = fmt.Sprint(value)
+		}
+	}
+	for name, value := range child.Data {
+		if c.has("fixes-" + name) {
+			data[name] = value
+		}
+	}
+	return data
 }

@@ -23,5 +23,6 @@ spec:
                 labels: {type: object, additionalProperties: {type: string}}
                 ports: {type: array, items: {type: integer}}
                 secretName: {type: string, default: login}
+                shopURL: {type: string}
                 size: {type: integer, default: 2, x-kubernetes-validations: [{rule: self > 0}]}
                 zone: {type: string, default: east, x-kubernetes-validations: [{rule: self == oldSelf}]}

@@ -124,7 +124,7 @@ func TestOwnFieldsComeFirstAndTheListIsBounded(t *testing.T) {
 }
 
 func TestAFieldThatIsDescribedAsImmutableIsOnlyCreatedWith(t *testing.T) {
-	w := &workload.File{Apply: []*unstructured.Unstructured{widget(t, "")}, Update: []*unstructured.Unstructured{widget(t, "zone: b")}}
+	w := &workload.File{Apply: []*unstructured.Unstructured{widget(t, "")}, Updates: []workload.Update{{Objects: []*unstructured.Unstructured{widget(t, "zone: b")}}}}
 	NewWithT(t).Expect(List(w, crds(t, "zone: {type: string, description: It cannot be changed.}")).All).To(HaveExactElements(
 		HaveField("Field", "update"), And(HaveField("Field", "zone"), HaveField("NoUpdate", true))))
 }

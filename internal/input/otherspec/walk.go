@@ -25,6 +25,8 @@ const (
 	perAbsentParent = 1
 	// perEmbeddedType counts for each of Kubernetes' own types around the field, and for each earlier field of the same type that is no deeper.
 	perEmbeddedType = 3
+	// ofGiven counts for a field of a given object, which is not what the workload is about.
+	ofGiven = 2
 	// bonusInSample is taken off for a field that the sample has, since the subject is known to use it.
 	bonusInSample = 1
 )
@@ -35,7 +37,9 @@ var fixedAtCreation = regexp.MustCompile(`(?i)\bimmutable\b|\b(cannot|can't|can 
 // walker collects the changes of one object.
 type walker struct {
 	object *unstructured.Unstructured
-	given  []*unstructured.Unstructured
+	// isGiven says that the object is one of given.
+	isGiven bool
+	given   []*unstructured.Unstructured
 	// prefix comes before the path of each field.
 	prefix string
 	// depths has those of the fields so far that the sample lacks, by the name of their embedded type.
@@ -50,7 +54,13 @@ type place struct {
 	embedded, fixed bool
 }
 
-func (w *walker) visit(spec *field) { w.visitProperties(spec, place{}) }
+func (w *walker) visit(spec *field) {
+	var at place
+	if w.isGiven {
+		at.rank = ofGiven
+	}
+	w.visitProperties(spec, at)
+}
 
 func (w *walker) visitProperties(f *field, at place) {
 	for _, key := range slices.Sorted(maps.Keys(f.Properties)) {
@@ -105,7 +115,7 @@ func (w *walker) add(f *field, at place) {
 		}
 		w.changes = append(w.changes, record.SpecChange{
 			Object: patternOf(w.object), Patch: string(printable.JSON(operations)), Field: w.prefix + strings.Join(f.keys(), "."), How: c.how, Variant: c.variant,
-			Rank: at.rank + perEarlierChange*(len(tried)-1) + c.later, NoUpdate: at.fixed,
+			Rank: at.rank + perEarlierChange*(len(tried)-1) + c.later, NoUpdate: at.fixed, Given: w.isGiven,
 		})
 		tried = append(tried, text)
 	}

@@ -54,6 +54,8 @@ type Fault struct {
 
 	// Patch is a JSON Patch, as text, that gives the object another spec.
 	Patch string `yaml:"patch,omitempty"`
+	// Then lists more such patches, with which the object is changed one after another.
+	Then []string `yaml:"then,omitempty"`
 	// CutLater says that a later step cut ends the watches that the fault silences.
 	CutLater bool `yaml:"-"`
 }
@@ -76,6 +78,9 @@ func FaultOn(call record.Call) Fault {
 func (f Fault) Call() record.Call {
 	return record.Call{Service: f.Service, Verb: f.Verb + f.Method, Resource: f.Resource + f.Path}
 }
+
+// Patches lists Patch and Then.
+func (f Fault) Patches() []string { return append([]string{f.Patch}, f.Then...) }
 
 // Keys lists those that have a value.
 func (f Fault) Keys() (set []string) {

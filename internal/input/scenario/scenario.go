@@ -98,7 +98,7 @@ func Parse(source string, data []byte, rules []string) (*File, error) {
 func (f *File) readWorkload(rules []string) error {
 	if !slices.ContainsFunc(f.Requirements, func(r Requirement) bool { return len(r.Rules) > 0 }) {
 		f.Tell, f.Recover = workload.DefaultTell, workload.DefaultRecover
-		if len(f.ApplyPaths)+len(f.UpdatePaths)+len(f.SamplePaths)+len(f.Ignore)+len(f.Optional)+len(f.NotSecret)+len(f.Accepted)+len(f.AppliedKinds) > 0 || f.Within != (workload.Within{}) {
+		if len(f.ApplyPaths)+len(f.UpdateItems)+len(f.SamplePaths)+len(f.Ignore)+len(f.Optional)+len(f.NotSecret)+len(f.Accepted)+len(f.AppliedKinds) > 0 || f.Within != (workload.Within{}) {
 			return f.Place("requirements").Errorf("the keys apply, update, samples, appliedKinds, within, ignore, optional, notSecret and accepted are for requirements with rules, and there is none")
 		}
 		return nil

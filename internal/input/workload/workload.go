@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/yamlfile"
 	"github.com/telltale/telltale/internal/match"
 )
@@ -32,8 +30,8 @@ type File struct {
 	Setting `yaml:",inline"`
 	// ApplyPaths lists files or folders of the objects that the subject acts on. They are watched, and then deleted.
 	ApplyPaths []string `yaml:"apply,omitempty,flow"`
-	// UpdatePaths lists files or folders with new versions of given or applied objects, which are put in place once all are done.
-	UpdatePaths []string `yaml:"update,omitempty,flow"`
+	// UpdateItems are what happens once all objects are done: files or folders with new versions of given or applied objects, or steps.
+	UpdateItems []UpdateItem `yaml:"update,omitempty,flow"`
 	// SamplePaths lists files or folders with other samples of the applied kinds. The trials of other specs take their values first.
 	SamplePaths []string `yaml:"samples,omitempty,flow"`
 	// Within is how long the subject has.
@@ -47,9 +45,9 @@ type File struct {
 	// Accepted has known findings, by id or pattern, each with a reason. They are expected failures.
 	Accepted Accepted `yaml:"accepted,omitempty"`
 
-	// Apply and Update are the objects of those paths, with their variables still in place.
-	Apply  []*unstructured.Unstructured `yaml:"-"`
-	Update []*unstructured.Unstructured `yaml:"-"`
+	// Apply are the objects of ApplyPaths, with their variables still in place, and Updates the steps of UpdateItems.
+	Apply   []*unstructured.Unstructured `yaml:"-"`
+	Updates []Update                     `yaml:"-"`
 	// Samples are the objects of SamplePaths that have the kind and the version of an applied one.
 	Samples []*unstructured.Unstructured `yaml:"-" json:",omitempty"`
 	// Tell and Recover are those of Within, or the defaults.
@@ -140,24 +138,7 @@ func (r reader) objects() (err error) {
 	if err != nil {
 		return err
 	}
-	before := map[string]*unstructured.Unstructured{}
-	for _, o := range slices.Concat(f.Given, f.Apply) {
-		before[install.ID(o)] = o
-	}
-	f.Update, err = r.list("update", f.UpdatePaths, nil)
-	changes := len(f.Update) == 0
-	for _, o := range f.Update {
-		if old := before[install.ID(o)]; old == nil {
-			err = cmp.Or(err, r.Errorf(at("update"), "update has the %s %s, which is neither given nor applied", o.GetKind(), o.GetName()))
-		} else if old.GetAPIVersion() != o.GetAPIVersion() {
-			err = cmp.Or(err, r.Errorf(at("update"), "update has the %s %s as %s, but it is made as %s", o.GetKind(), o.GetName(), o.GetAPIVersion(), old.GetAPIVersion()))
-		}
-		changes = changes || !reflect.DeepEqual(before[install.ID(o)], o)
-	}
-	if !changes {
-		err = cmp.Or(err, r.Errorf(at("update"), "update changes nothing: its objects are as they are made"))
-	}
-	return err
+	return r.updates()
 }
 
 func (r reader) duration(key, text string, usual time.Duration, into *time.Duration) (err error) {

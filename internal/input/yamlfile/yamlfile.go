@@ -178,7 +178,8 @@ func (d *Document) check(node *yaml.Node, t reflect.Type, what string, depth int
 		return nil
 	}
 	kind := t.Kind()
-	if t == reflect.TypeFor[yaml.Node]() || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
+	hasKeys := node.Kind == yaml.MappingNode && len(Keys(t)) > 0 // a type that reads itself may only add a shorter form
+	if t == reflect.TypeFor[yaml.Node]() || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) && !hasKeys {
 		kind = reflect.Interface
 	}
 	switch kind {

@@ -32,6 +32,10 @@ type Program struct {
 	URL          *url.URL
 	process      *supervise.Process
 	releasePorts func()
+	// filled is the service with the values of its variables, and dir the folder that it was given.
+	filled workload.Service
+	values map[string]string
+	dir    string
 }
 
 // Start starts a service in a new folder under parent, waits until it answers, and runs its setup. api is how it reaches
@@ -62,7 +66,7 @@ func Start(ctx context.Context, template workload.Service, parent string, api *r
 		values[name] = strconv.Itoa(chosen[i])
 	}
 	s, _ := template.Fill(func(name string) string { return values[name] }) // Parse has checked it, and its URL
-	p := &Program{releasePorts: release}
+	p := &Program{releasePorts: release, filled: s, values: values, dir: dir}
 	p.URL, _ = url.Parse(s.URL)
 	p.process, err = run(s, s.Command, dir)
 	if err != nil {
@@ -102,9 +106,14 @@ func run(s workload.Service, args []string, dir string) (*supervise.Process, err
 	return supervise.Start(dir, command)
 }
 
+// directClient uses no proxy and follows no redirect, so it reaches nothing but the service.
+func directClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
 // await waits for a connection and, over HTTP, for an answer that is not that of a server which is still starting.
 func (p *Program) await(ctx context.Context, overTCP bool) error {
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := directClient()
 	err := timing.Until(ctx, func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL.String(), nil)
 		if err != nil || p.process.Ended() {
@@ -135,19 +144,27 @@ func (p *Program) await(ctx context.Context, overTCP bool) error {
 
 func setUp(ctx context.Context, s workload.Service, dir string) error {
 	for i, args := range s.Setup {
-		process, err := run(s, args, dir)
-		if err != nil {
-			return fmt.Errorf("command %d of its setup: %w", i+1, err)
+		if err := runToEnd(ctx, s, args, dir, fmt.Sprintf("command %d of its setup", i+1)); err != nil {
+			return err
 		}
-		select {
-		case <-process.Done():
-		case <-ctx.Done():
-			process.Kill()
-			return fmt.Errorf("command %d of its setup: %w%s", i+1, context.Cause(ctx), process.Output.DescribeTail())
-		}
-		if exit := process.Exit(); exit.Code != 0 || exit.Signal != 0 || exit.StartError != "" {
-			return fmt.Errorf("command %d of its setup %s", i+1, process.ExitSummary())
-		}
+	}
+	return nil
+}
+
+// runToEnd runs a command that must succeed. what names it in errors.
+func runToEnd(ctx context.Context, s workload.Service, args []string, dir, what string) error {
+	process, err := run(s, args, dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	select {
+	case <-process.Done():
+	case <-ctx.Done():
+		process.Kill()
+		return fmt.Errorf("%s: %w%s", what, context.Cause(ctx), process.Output.DescribeTail())
+	}
+	if exit := process.Exit(); exit.Code != 0 || exit.Signal != 0 || exit.StartError != "" {
+		return fmt.Errorf("%s %s", what, process.ExitSummary())
 	}
 	return nil
 }

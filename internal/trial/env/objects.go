@@ -40,9 +40,7 @@ type Objects struct {
 	session   *stage.Session
 	variables workload.Variables
 	addresses nodes.Range
-	// updates are those still to be made.
-	updates []update
-	created map[*unstructured.Unstructured]bool
+	created   map[*unstructured.Unstructured]bool
 	// files has each object as its last file has it, by its ID.
 	files map[string]*unstructured.Unstructured
 	// absent is a given object that is missing, and late one that came after the subject's start, in place of being there before.
@@ -50,9 +48,6 @@ type Objects struct {
 	// undeleted is how many of the applied objects are still to be deleted.
 	undeleted int
 }
-
-// update is a change to one of them: what differs between its two files.
-type update struct{ from, to *unstructured.Unstructured }
 
 // Object is an object with its resource, as a call names that.
 type Object struct {
@@ -111,16 +106,9 @@ func readObjects(ctx context.Context, s *stage.Session, w *workload.File, variab
 	o.Done, doneErr = workload.Compile(cmp.Or(w.Done, "false"))
 	o.Given, givenErr = o.Fill(w.Given)
 	o.Applied, appliedErr = o.Fill(w.Apply)
-	updated, err := o.Fill(w.Update)
+	_, err := o.Fill(w.UpdatedObjects()) // which notes their secrets
 	if err := cmp.Or(doneErr, givenErr, appliedErr, err); err != nil {
 		return nil, err
-	}
-	for _, to := range updated {
-		for _, from := range o.All() {
-			if from.id() == to.id() {
-				o.updates = append(o.updates, update{from.DeepCopy(), to.Unstructured})
-			}
-		}
 	}
 	if m := s.Subject.File.Manifest; m != nil {
 		shipped, err := o.Fill(unreplaced(m.Custom, o.All()))

@@ -32,6 +32,8 @@ type Servers struct {
 	session *stage.Session
 	proxies []apiProxy
 	outside []outsideServer
+	// programs are those of the workload's services, by name.
+	programs map[string]*service.Program
 	// cluster leads from the addresses of pods to the services that stand for them.
 	cluster *service.Cluster
 	// commands is the proxy through which the commands of steps reach the apiserver, once one has run.

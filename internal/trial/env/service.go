@@ -39,7 +39,7 @@ type serviceServer struct {
 // startServices starts the workload's services, and leads the subject to them.
 func (s *Servers) startServices(ctx context.Context, w *workload.File, clock *subjectClock) error {
 	session := s.session
-	s.cluster = &service.Cluster{Plane: session.Plane}
+	s.cluster, s.programs = &service.Cluster{Plane: session.Plane}, map[string]*service.Program{}
 	for _, name := range w.Services.Names() {
 		if w.Services[name].Pods != nil && !session.Subject.File.Isolated {
 			return fmt.Errorf("the service %s stands for pods, which only a subject with private namespaces can call: it needs install, image or inCluster, on envtest and Linux", name)
@@ -48,6 +48,7 @@ func (s *Servers) startServices(ctx context.Context, w *workload.File, clock *su
 		if err != nil {
 			return fmt.Errorf("starting the service %s: %w", name, err)
 		}
+		s.programs[name] = program
 		address, err := s.routeService(runningService{name, program}, w)
 		if err != nil {
 			return fmt.Errorf("routing the service %s: %w", name, err)
@@ -121,6 +122,17 @@ func (s *Servers) routeService(running runningService, w *workload.File) (string
 		s.outside, address.Host = append(s.outside, tcpServer{running, carrier}), carrier.Address
 	}
 	return address.String(), nil
+}
+
+// ChangeService makes a step of the workload's update that changes what a service holds.
+func (s *Servers) ChangeService(ctx context.Context, c workload.ServiceChange) error {
+	s.session.Secrets.Arguments(c.Run)
+	for name, value := range c.Headers {
+		s.session.Secrets.Setting(name, value)
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.session.Timing.Setup())
+	defer cancel()
+	return s.programs[c.Service].Change(ctx, c)
 }
 
 // learnSecrets notes the credentials that a service is started with.

@@ -8,9 +8,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/subject"
 )
@@ -92,14 +92,20 @@ func (o *Objects) apply(ctx context.Context, objects []Object) error {
 	return nil
 }
 
-// Update makes the workload's updates.
-func (o *Objects) Update(ctx context.Context) error {
-	for ; len(o.updates) > 0; o.updates = o.updates[1:] {
-		next := o.updates[0]
-		if err := o.session.Client.Patch(ctx, next.to.DeepCopy(), client.MergeFrom(next.from)); err != nil {
-			return fmt.Errorf("updating %s: %w", next.to.GetName(), err)
+// Update patches objects by what differs between their last files and new ones.
+func (o *Objects) Update(ctx context.Context, files []*unstructured.Unstructured) error {
+	objects, err := o.Fill(files)
+	if err != nil {
+		return err
+	}
+	for _, to := range objects {
+		if slices.ContainsFunc(o.Applied, func(applied Object) bool { return applied.id() == to.id() }) {
+			o.annotate(to)
 		}
-		o.files[install.ID(next.to)] = next.to
+		if err := o.session.Client.Patch(ctx, to.DeepCopy(), client.MergeFrom(o.files[to.id()])); err != nil {
+			return fmt.Errorf("updating %s: %w", to.GetName(), err)
+		}
+		o.files[to.id()] = to.Unstructured
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/input/otherspec"
 	"github.com/telltale/telltale/internal/input/scenario"
+	"github.com/telltale/telltale/internal/input/workload"
 )
 
 // This file gives the workload's objects another spec.
@@ -21,38 +22,55 @@ type Variant struct {
 	Given         bool
 }
 
-// Variants returns the object that a pattern names, with a JSON Patch as its other spec. With no pattern, it returns those that the
-// workload updates.
-func (e *Env) Variants(object scenario.Pattern, patch string) (variants []Variant, err error) {
-	files, others := slices.Concat(e.Workload.Apply, e.Workload.Given), e.Workload.Update
-	if object != "" {
-		i := slices.IndexFunc(files, object.Matches)
+// SpecChanges returns the changes that lead from the sample to the spec of a fault with the effect other-spec. Each has all objects that
+// differ from the sample by then, so the last one is the whole of that spec.
+func (e *Env) SpecChanges(f scenario.Fault) (changes [][]Variant, err error) {
+	files, steps := slices.Concat(e.Workload.Apply, e.Workload.Given), e.Workload.ObjectUpdates()
+	if f.Object != "" {
+		i := slices.IndexFunc(files, f.Object.Matches)
 		if i < 0 {
-			return nil, fmt.Errorf("no given or applied object is %s", object)
+			return nil, fmt.Errorf("no given or applied object is %s", f.Object)
 		}
-		other, err := otherspec.Apply(patch, files[i])
+		versions, err := otherspec.Versions(f.Patches(), files[i])
 		if err != nil {
 			return nil, err
 		}
-		others = []*unstructured.Unstructured{other}
+		steps = nil
+		for _, version := range versions {
+			steps = append(steps, workload.Update{Objects: []*unstructured.Unstructured{version}})
+		}
 	}
-	for _, other := range others {
-		i := slices.IndexFunc(files, func(file *unstructured.Unstructured) bool { return install.ID(file) == install.ID(other) })
-		if i < 0 {
-			return nil, fmt.Errorf("the patch changes the name of the %s", object)
+	var variants []Variant
+	for _, step := range steps {
+		for _, other := range step.Objects {
+			v, err := e.variantOf(other)
+			if err != nil {
+				return nil, err
+			}
+			variants = append(slices.DeleteFunc(variants, func(earlier Variant) bool { return earlier.Other.id() == v.Other.id() }), v)
 		}
-		both, err := e.Objects.Fill([]*unstructured.Unstructured{files[i], other})
-		if err != nil {
-			return nil, err
-		}
-		v := Variant{Sample: both[0], Other: both[1], Given: i >= len(e.Workload.Apply)}
-		if !v.Given {
-			e.Objects.annotate(v.Sample)
-			e.Objects.annotate(v.Other)
-		}
-		variants = append(variants, v)
+		changes = append(changes, slices.Clone(variants))
 	}
-	return variants, nil
+	return changes, nil
+}
+
+// variantOf pairs another version of an object with the workload's own.
+func (e *Env) variantOf(other *unstructured.Unstructured) (Variant, error) {
+	files := slices.Concat(e.Workload.Apply, e.Workload.Given)
+	i := slices.IndexFunc(files, func(file *unstructured.Unstructured) bool { return install.ID(file) == install.ID(other) })
+	if i < 0 {
+		return Variant{}, fmt.Errorf("the patch changes the name of the %s", other.GetKind())
+	}
+	both, err := e.Objects.Fill([]*unstructured.Unstructured{files[i], other})
+	if err != nil {
+		return Variant{}, err
+	}
+	v := Variant{Sample: both[0], Other: both[1], Given: i >= len(e.Workload.Apply)}
+	if !v.Given {
+		e.Objects.annotate(v.Sample)
+		e.Objects.annotate(v.Other)
+	}
+	return v, nil
 }
 
 // Rewrite gives one of the objects a new file, with which it is created from now on. If it exists, it is patched with what differs.

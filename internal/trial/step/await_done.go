@@ -23,7 +23,7 @@ var Done = &Milestone{Name: "done", action: record.Reach, wait: func(ctx context
 // phaseHasEnded reports whether the objects are as far in the present phase as they will get.
 func phaseHasEnded(e *env.Env) bool {
 	r := e.Record
-	return r.Reached(e.Phase, r.End) || e.Phase == record.Update && e.Baseline.LeftBehind(r, r.End)
+	return r.Reached(e.Phase, r.End) || e.Phase.IsUpdate() && e.Baseline.LeftBehind(r, r.End)
 }
 
 // phaseDidNotEnd ends the trial. With no fault at work that is an error and no verdict, since the workload's done may be wrong. A

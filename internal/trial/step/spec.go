@@ -7,10 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/fault"
 	"github.com/telltale/telltale/internal/input/scenario"
 	"github.com/telltale/telltale/internal/record"
@@ -19,7 +16,7 @@ import (
 
 // Spec is one stage in trying the spec of a fault with the effect other-spec. It writes the objects, and waits until it is clear what becomes of them.
 type Spec struct {
-	// Stage is create-other, delete-other, create-sample, change or change-back, in that order. In place of those, dry-run finds the specs that a sweep can try.
+	// Stage is create-other, delete-other, create-sample, change or change-back, in that order. One of the last two may follow change-under-fault. In place of those, dry-run finds the specs that a sweep can try.
 	Stage record.Action `yaml:"spec"`
 }
 
@@ -30,7 +27,7 @@ func SpecStages() []record.Action {
 
 // Check implements Step.
 func (s *Spec) Check(c *scenario.Checker) error {
-	if err := cmp.Or(c.RequireRules("spec"), oneOf(c, "spec", s.Stage, append(SpecStages(), DryRun))); err != nil {
+	if err := cmp.Or(c.RequireRules("spec"), oneOf(c, "spec", s.Stage, append(SpecStages(), record.ChangeUnderFault, DryRun))); err != nil {
 		return err
 	}
 	isOtherSpec := func(f *scenario.Fault) bool { return f.Effect == fault.OtherSpec.Name }
@@ -45,6 +42,12 @@ func (s *Spec) Check(c *scenario.Checker) error {
 		return nil
 	case !hasSpec || !c.Submitted || c.Applied:
 		return c.At("spec").Errorf("spec must follow submit: given and a fault with the effect %s, and creates the objects itself", fault.OtherSpec.Name)
+	case s.Stage == record.ChangeUnderFault:
+		if next := SpecStages()[c.SpecStages:]; len(next) == 0 || !next[0].ChangesSpec() || len(c.Faults) < 2 {
+			return c.At("spec").Errorf("%s must follow a fault with a name of its own, and come before %s or %s", s.Stage, record.ChangeToOther, record.ChangeBack)
+		}
+		c.Patience += c.File.Recover
+		return nil
 	case slices.Index(SpecStages(), s.Stage) != c.SpecStages:
 		return c.At("spec").Errorf("the stages of spec come once each, in the order %v", SpecStages())
 	}
@@ -58,8 +61,8 @@ func (s *Spec) Run(ctx context.Context, e *env.Env) error {
 	if s.Stage == DryRun {
 		return dryRun(ctx, e)
 	}
-	f := e.Faults[slices.IndexFunc(e.Faults, func(f *env.Fault) bool { return f.Kind == fault.OtherSpec.Name })]
-	variants, err := e.Variants(f.Spec.Object, f.Spec.Patch)
+	f := e.Faults[slices.IndexFunc(e.Faults, func(f *env.Fault) bool { return f.ChangesSpec })]
+	changes, err := e.SpecChanges(f.Spec)
 	if err != nil {
 		return err
 	}
@@ -69,7 +72,7 @@ func (s *Spec) Run(ctx context.Context, e *env.Env) error {
 	}
 	e.Logf("the stage %s begins", s.Stage)
 	var refusal apierrors.APIStatus
-	if err := s.write(ctx, e, variants); errors.As(err, &refusal) {
+	if err := s.write(ctx, e, changes); errors.As(err, &refusal) {
 		e.Recorder.SetObstacle(err)
 		return stopUnless(false, e.Pause(ctx, e.Baseline.Quiet)) // in which a crash of the webhook shows
 	} else if err != nil && !errors.Is(err, env.ErrAlwaysDone) {
@@ -78,23 +81,39 @@ func (s *Spec) Run(ctx context.Context, e *env.Env) error {
 	if err := e.CatchUp(ctx); err != nil {
 		return err
 	}
-	if s.Stage == record.DeleteOther {
+	switch s.Stage {
+	case record.DeleteOther:
 		return awaitRemoval(ctx, e)
+	case record.ChangeUnderFault:
+		return awaitFault(ctx, e)
 	}
 	return awaitOutcome(ctx, e, s.Stage)
 }
 
-func (s *Spec) write(ctx context.Context, e *env.Env, variants []env.Variant) error {
-	for _, v := range variants {
-		to := v.Sample
-		if s.Stage == record.CreateOther || s.Stage == record.ChangeToOther {
-			to = v.Other
+// write gives the objects the spec of the stage. Only the stage ChangeToOther goes through the changes one by one.
+func (s *Spec) write(ctx context.Context, e *env.Env, changes [][]env.Variant) error {
+	_, changed := e.Record.Step(record.Spec, record.ChangeToOther)
+	toOther := s.Stage == record.CreateOther || s.Stage == record.ChangeToOther || s.Stage == record.ChangeUnderFault && !changed
+	if _, underFault := e.Record.Step(record.Spec, record.ChangeUnderFault); s.Stage != record.ChangeToOther || underFault {
+		changes = changes[len(changes)-1:]
+	}
+	for i, variants := range changes {
+		if i > 0 {
+			if err := e.Settle(ctx); err != nil {
+				return err
+			}
 		}
-		if s.Stage == record.DeleteOther && !v.Given { // but the clean-up may need a given object as the sample has it
-			continue
-		}
-		if err := e.Objects.Rewrite(ctx, to); err != nil {
-			return err
+		for _, v := range variants {
+			to := v.Sample
+			if toOther {
+				to = v.Other
+			}
+			if s.Stage == record.DeleteOther && !v.Given { // but the clean-up may need a given object as the sample has it
+				continue
+			}
+			if err := e.Objects.Rewrite(ctx, to); err != nil {
+				return err
+			}
 		}
 	}
 	switch s.Stage {
@@ -106,31 +125,4 @@ func (s *Spec) write(ctx context.Context, e *env.Env, variants []env.Variant) er
 		return e.Objects.Remake(ctx)
 	}
 	return nil
-}
-
-// awaitRemoval waits until the deleted objects and their children are gone. It takes off finalizers that stay, as a user would:
-// the clean-up may need the very thing that the spec lacks.
-func awaitRemoval(ctx context.Context, e *env.Env) error {
-	b, isGone := e.Baseline, func(r *record.Record) bool { return r.Reached(record.Delete, r.End) }
-	patience := b.Recover
-	if fresh, _ := b.SpecStage(e.Record, record.CreateOther); !fresh.Works() || b.Hangs {
-		patience = b.Linger
-	}
-	gone, err := e.Await(ctx, patience, isGone)
-	if err != nil {
-		return err
-	}
-	if !gone {
-		e.Logf("the finalizers are taken off")
-		for _, applied := range e.Objects.Applied {
-			// If that is refused, the next stage is turned away and says so.
-			_ = e.Client.Patch(ctx, applied.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
-		}
-	}
-	if _, err := e.Await(ctx, b.Recover, func(r *record.Record) bool { return !analysis.BeingRemoved(r) }); err != nil {
-		return err
-	}
-	stretch := b.UsualStretch(record.Delete)
-	_, err = e.AwaitRest(ctx, stretch, stretch, func(*record.Record) bool { return false })
-	return err
 }

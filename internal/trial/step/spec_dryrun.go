@@ -40,12 +40,12 @@ func dryRun(ctx context.Context, e *env.Env) error {
 		}
 	}
 	for _, c := range listed {
-		variants, err := e.Variants(scenario.Pattern(c.Object), c.Patch)
+		steps, err := e.SpecChanges(scenario.Fault{Object: scenario.Pattern(c.Object), Patch: c.Patch})
 		if err != nil { // a value from another sample has a variable that the workload lacks
 			continue
 		}
 		repeats := false
-		for _, v := range variants {
+		for _, v := range steps[len(steps)-1] {
 			// A webhook that fails has not turned the change down. The trial then shows whether it has crashed.
 			patched := env.Object{Unstructured: v.Other.DeepCopy()}
 			updateErr := e.Client.Patch(ctx, patched.Unstructured, client.MergeFrom(v.Sample.Unstructured), client.DryRunAll)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/trial/env"
@@ -54,16 +57,14 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 	b, r := e.Baseline, e.Record
 	s, _ := b.SpecStage(r, stage)
 	// The stretch is short where the objects are known to be as they should, and as long as a clean run's elsewhere.
-	short := b.UsualStretch(record.Create)
-	long := max(short, b.Linger)
-	if e.SkipsTime() {
-		long = max(long, analysis.SkippingStretch)
-	}
+	short, long := b.UsualStretch(record.Create), longStretch(e)
 	change, _ := b.SpecStage(r, record.ChangeToOther)
 	_, isStale := b.StaleFailure(change, s)
 	switch {
 	case stage == record.CreateSample:
 		return short, s.Works()
+	case s.AfterFault:
+		return long, !b.HeldUp(r, s) && len(s.Failures) == 0
 	case s.Told() && !s.Works():
 		return long, true
 	case stage == record.ChangeBack && (isStale || !s.Done && !change.Works()):
@@ -77,7 +78,7 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 	}
 	c := b.CompareWithFresh(r, s)
 	_, remarks := b.Remark(r, s)
-	atIssue := len(c.Unapplied) > 0 && (b.Strict || r.Fault.Object.Kind != "Secret") || len(c.Disputed) > 0 && b.Strict
+	atIssue := len(c.Unapplied) > 0 && (b.Strict || !analysis.MayIgnore(r.OtherSpec())) || len(c.Disputed) > 0 && b.Strict
 	switch {
 	case atIssue && !s.Told() && !remarks:
 		return 0, false
@@ -87,4 +88,64 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 		return long, true
 	}
 	return max(short, b.Quiet), true
+}
+
+// awaitRemoval waits until the deleted objects and their children are gone. It takes off finalizers that stay, as a user would:
+// the clean-up may need the very thing that the spec lacks.
+func awaitRemoval(ctx context.Context, e *env.Env) error {
+	b, isGone := e.Baseline, func(r *record.Record) bool { return r.Reached(record.Delete, r.End) }
+	patience := b.Recover
+	if fresh, _ := b.SpecStage(e.Record, record.CreateOther); !fresh.Works() || b.Hangs {
+		patience = b.Linger
+	}
+	gone, err := e.Await(ctx, patience, isGone)
+	if err != nil {
+		return err
+	}
+	if !gone {
+		e.Logf("the finalizers are taken off")
+		for _, applied := range e.Objects.Applied {
+			// If that is refused, the next stage is turned away and says so.
+			_ = e.Client.Patch(ctx, applied.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
+		}
+	}
+	if _, err := e.Await(ctx, b.Recover, func(r *record.Record) bool { return !analysis.BeingRemoved(r) }); err != nil {
+		return err
+	}
+	stretch := b.UsualStretch(record.Delete)
+	_, err = e.AwaitRest(ctx, stretch, stretch, func(*record.Record) bool { return false })
+	return err
+}
+
+// awaitFault waits until the fault on a call has fired. It holds a lasting one until the subject has told of it, or has had the time to.
+func awaitFault(ctx context.Context, e *env.Env) error {
+	b, patience := e.Baseline, longStretch(e)
+	fired, err := e.AwaitRest(ctx, patience, b.Linger, func(r *record.Record) bool { return r.Fault.Fired > 0 })
+	if !fired || err != nil || !e.Record.Fault.Lasting {
+		return stopUnless(fired, err)
+	}
+	limit := b.Tell
+	if !e.Restarter.AllInGo() { // other client libraries repeat a refused call
+		limit = max(limit, b.TellRetrying)
+	}
+	_, err = e.Await(ctx, max(limit, leastHold(e)), func(r *record.Record) bool {
+		if r.End-r.Fault.Fired < leastHold(e) {
+			return false
+		}
+		s, _ := b.SpecStage(r, record.ChangeUnderFault)
+		return s.EverTold || !b.HeldUp(r, s)
+	})
+	if err != nil {
+		return err
+	}
+	return e.CatchUp(ctx)
+}
+
+// longStretch is the rest that ends a stage which no clean run has shown.
+func longStretch(e *env.Env) time.Duration {
+	stretch := max(e.Baseline.UsualStretch(record.Create), e.Baseline.Linger)
+	if e.SkipsTime() {
+		return max(stretch, analysis.SkippingStretch)
+	}
+	return stretch
 }

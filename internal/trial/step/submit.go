@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/telltale/telltale/internal/input/scenario"
+	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/trial/env"
 )
@@ -20,7 +21,7 @@ const GivenOnly record.Phase = "given"
 
 // Submit takes the objects of the file's keys apply and update into a phase.
 type Submit struct {
-	// Phase is create, update, delete, remake (create them again after a deletion) or given (create only the given objects).
+	// Phase is create, update (or update-2 and so on for its later steps), delete, remake (create them again after a deletion) or given (create only the given objects).
 	Phase record.Phase `yaml:"submit"`
 }
 
@@ -30,8 +31,10 @@ func (s *Submit) Check(c *scenario.Checker) error {
 		return err
 	}
 	switch {
-	case s.Phase == record.Update && len(c.File.Update) == 0:
+	case s.Phase == record.Update && len(c.File.Updates) == 0:
 		return c.At("submit").Errorf("there is nothing to update: the file needs the key update")
+	case slices.Index(record.Updates(), s.Phase) >= len(c.File.Updates):
+		return c.At("submit").Errorf("the file's key update has no step for %s", s.Phase)
 	case s.Phase == record.Remake && !c.Deleted:
 		return c.At("submit").Errorf("no earlier step deletes the objects")
 	case s.Phase != record.Create && s.Phase != GivenOnly && !c.Applied:
@@ -45,14 +48,16 @@ func (s *Submit) Check(c *scenario.Checker) error {
 // Run tries until the subject's webhooks let the objects through.
 func (s *Submit) Run(ctx context.Context, e *env.Env) error {
 	write := e.Objects.GiveRest
-	switch s.Phase {
-	case record.Create:
+	var update workload.Update
+	switch {
+	case s.Phase == record.Create:
 		write = e.Objects.Apply
-	case record.Update:
-		write = e.Objects.Update
-	case record.Delete:
+	case s.Phase.IsUpdate():
+		update = e.Workload.Updates[slices.Index(record.Updates(), s.Phase)]
+		write = func(ctx context.Context) error { return e.Objects.Update(ctx, update.Objects) }
+	case s.Phase == record.Delete:
 		write = e.Objects.Delete
-	case record.Remake:
+	case s.Phase == record.Remake:
 		write = e.Objects.Remake
 	}
 	if s.Phase != GivenOnly {
@@ -61,10 +66,15 @@ func (s *Submit) Run(ctx context.Context, e *env.Env) error {
 	if err := e.Begin(ctx, record.Submit); err != nil {
 		return err
 	}
-	if e.Phase == record.Remake {
+	switch {
+	case update.Service != "":
+		return changeService(ctx, e, update.ServiceChange)
+	case e.Phase == record.Remake:
 		e.Logf("the applied objects are made again")
-	} else if e.Phase != record.Create {
-		e.Logf("the applied objects are %sd", e.Phase)
+	case e.Phase.IsUpdate():
+		e.Logf("the applied objects are updated")
+	case e.Phase == record.Delete:
+		e.Logf("the applied objects are deleted")
 	}
 	if err := (&submission{env: e, write: write}).push(ctx); err != nil {
 		return err
@@ -73,7 +83,7 @@ func (s *Submit) Run(ctx context.Context, e *env.Env) error {
 	if current := e.Objects.CurrentApplied(); len(current) > 0 {
 		e.Script.LastApplied = current[len(current)-1]
 	}
-	if s.Phase == record.Update { // or the objects would seem to be up to date already
+	if s.Phase.IsUpdate() { // or the objects would seem to be up to date already
 		return e.CatchUp(ctx)
 	}
 	return nil

@@ -168,7 +168,7 @@ func (v view) Done() bool {
 		if err != nil {
 			v.err = fmt.Errorf("evaluating done: %w", err)
 		}
-		return !holds || v.env.Phase == record.Update && !record.Version{Content: o.Object, Done: true}.Reached(record.Update)
+		return !holds || v.env.Phase.IsUpdate() && !record.Version{Content: o.Object, Done: true}.Reached(record.Update)
 	})
 }
 
