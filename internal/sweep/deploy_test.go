@@ -102,3 +102,11 @@ func TestASampleIsFittedToAnOperatorThatHasOneNamespace(t *testing.T) {
 	g.Expect(w.Apply).To(ConsistOf(WithTransform(install.ID, Equal("Widget.toy.example.com/toys/w"))))
 	g.Expect(s.Notes).To(HaveLen(2))
 }
+
+func TestAProgramThatNeverCallsTheAPIServerJoinsTheClock(t *testing.T) {
+	silent := `{name: hook, image: toy, args: [hook, /tls], volumeMounts: [{name: tls, mountPath: /tls}]}`
+	o := deployedOptions(t, "done: object.status.ready", []string{trial.CleanName}, silent, silent+`, {name: shop, image: toy, args: [shop, "127.0.0.1:8080"]}`)
+	r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed})
+	NewWithT(t).Expect(logOf(t, o, r.Results[0])).To(ContainSubstring("shop: "))
+	NewWithT(t).Expect(r.Results[0].Notes).NotTo(ContainElement(ContainSubstring("real time")))
+}

@@ -14,6 +14,7 @@ const ShopToken = "only-the-shop-knows-this"
 
 // runShop is a service that keeps orders.
 func runShop(address string) {
+	fmt.Println("the shop is open")
 	var mu sync.Mutex
 	orders, last := []int{}, os.Getpid() // so that ids differ from run to run
 	must(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -24,6 +24,8 @@ type subjectClock struct {
 	processes map[int]shiftedProcess
 	// adopted has the starts of the subject all of whose processes have been on the clock.
 	adopted map[*supervise.Process]bool
+	// called says that a program of the subject has called the apiserver.
+	called bool
 	// obstacle is why a process was last found not to be.
 	obstacle error
 	// services have joined the clock. If one could not, serviceErr says why, and no time is skipped: the subject would find its tokens
@@ -58,7 +60,7 @@ func (c *subjectClock) adoptAtFirstCall(p apiProxy) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if process := p.program.Process(); process != nil && process != tried {
-			tried = process
+			tried, c.called = process, true
 			c.adopt(process)
 		}
 		return false
@@ -128,12 +130,16 @@ func (c *subjectClock) running() (pids, supervisors []int, ok bool) {
 	return pids, supervisors, true
 }
 
-// whyRealTime says why time cannot skip for this subject, or returns nil if each of its programs has been on the clock.
+// whyRealTime says why time cannot skip for this subject, or returns nil if each of its programs has been on the clock. One that
+// never calls the apiserver, as a webhook need not, joins the clock here once another has called.
 func (c *subjectClock) whyRealTime() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, program := range c.session.Subject.Programs {
-		if !slices.ContainsFunc(program.Processes(), func(p *supervise.Process) bool { return c.adopted[p] }) {
+		if slices.ContainsFunc(program.Processes(), func(p *supervise.Process) bool { return c.adopted[p] }) {
+			continue
+		}
+		if p := program.Process(); !c.called || p == nil || p.PID() == 0 || c.adopt(p) == nil {
 			return fmt.Errorf("the subject's clock cannot be moved: %w", cmp.Or(c.obstacle, errors.New("it has made no call")))
 		}
 	}

@@ -14,7 +14,7 @@ var Ready = &Milestone{Name: "ready", action: "admit", wait: awaitReady}
 // awaitReady never stops the trial, since a later step that writes sees to a subject which is still not ready.
 func awaitReady(ctx context.Context, e *env.Env) error {
 	resume := e.SkipAtMost(startUpSkip)
-	_, err := e.Await(ctx, e.Timing.Answer(), func(*record.Record) bool { return e.Objects.AwaitAdmission(ctx) == nil })
+	_, err := e.Await(ctx, timeToStart(e), func(*record.Record) bool { return e.Objects.AwaitAdmission(ctx) == nil })
 	resume()
 	if err != nil {
 		return err

@@ -13,9 +13,16 @@ import (
 
 // This file starts the subject. The runner does that before the first step that needs it.
 
-// startUpSkip is how much may be skipped in each wait for a subject to become ready. That covers the pauses between its own polls, and
-// leaves most of the time for what the apiserver does in real time.
-const startUpSkip = 4 * time.Second
+// startUpSkip is how much may be skipped in each wait for a subject to become ready. That covers a pause of ten seconds between its own polls.
+const startUpSkip = 12 * time.Second
+
+// timeToStart is how long each of those waits lasts. What is skipped leaves the whole time for what the apiserver does in real time.
+func timeToStart(e *env.Env) time.Duration {
+	if e.Judged && e.Baseline.SkipsTime {
+		return e.Timing.Answer() + startUpSkip
+	}
+	return e.Timing.Answer()
+}
 
 // NeedsSubject reports whether the subject must have been started before a step. Only a fault can come earlier.
 func NeedsSubject(s Step) bool {
@@ -45,7 +52,7 @@ func awaitInformers(ctx context.Context, e *env.Env) error {
 	for _, applied := range e.Objects.Applied {
 		unwatched = append(unwatched, applied.Resource)
 	}
-	ready, err := e.Expect(ctx, e.Timing.Answer(), func(r *record.Record) bool {
+	ready, err := e.Expect(ctx, timeToStart(e), func(r *record.Record) bool {
 		unwatched = slices.DeleteFunc(unwatched, func(resource string) bool {
 			return slices.ContainsFunc(r.Requests, func(request record.Request) bool {
 				return request.Resource == resource && request.IsListOrWatch() && request.Status > 0 && request.Status <= http.StatusOK
@@ -60,7 +67,7 @@ func awaitInformers(ctx context.Context, e *env.Env) error {
 	if ready || err != nil || mayBeWaiting {
 		return err
 	}
-	return e.Stuck("the subject never became ready: it did not list or watch %s within %s", unwatched[0], e.Timing.Answer())
+	return e.Stuck("the subject never became ready: it did not list or watch %s within %s", unwatched[0], timeToStart(e))
 }
 
 func hasHitACall(r *record.Record) bool {

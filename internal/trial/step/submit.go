@@ -118,7 +118,7 @@ func (s *submission) push(ctx context.Context) error {
 		return s.err
 	}
 	resume := e.SkipAtMost(startUpSkip)
-	_, err := e.Expect(ctx, e.Timing.Answer(), func(r *record.Record) bool {
+	_, err := e.Expect(ctx, timeToStart(e), func(r *record.Record) bool {
 		// What is missing from the start has fired before the subject is up.
 		return s.try(ctx) || e.Disturbed() && (!r.Fault.Withholds || e.Objects.Admitted)
 	})
