@@ -48,3 +48,19 @@ func TestTheLevelCoreTriesOnlyTheFirstSpecs(t *testing.T) {
 	g.Expect(p.SpecFields(true)).To(ContainSubstring("f40"))
 	g.Expect(planOfSpecs(record.SpecChanges{}).SpecFields(true)).To(BeEmpty())
 }
+
+func TestFurtherChangesThatCannotUndoEachOtherAreChained(t *testing.T) {
+	g, changes := NewWithT(t), record.SpecChanges{}
+	change := func(field, pointer string) record.SpecChange {
+		return record.SpecChange{Object: "Widget w", Field: field, How: "set", Patch: `[{"op":"remove","path":"/spec/` + pointer + `"}]`}
+	}
+	for i := range coreSpecs {
+		changes.All = append(changes.All, change(fmt.Sprint("f", i), fmt.Sprint("f", i)))
+	}
+	changes.All = append(changes.All, change("a", "a"), change("a.b", "a/b"), change("ab", "ab"), change("list", "list/0"), change("list.x", "list/1/x"))
+	p := planOfSpecs(changes)
+	g.Expect(p.Trials[len(changes.All):]).To(HaveExactElements(
+		HaveField("Links", HaveExactElements("spec.a.set", "spec.ab.set", "spec.list.set")), HaveField("Links", HaveExactElements("spec.a-b.set", "spec.list-x.set"))))
+	g.Expect(p.Trials[coreSpecs]).To(And(HaveField("Spared", laterSpecs), HaveField("Group", "spec.chain-1.changed")))
+	g.Expect(p.SpecFields(false)).To(HaveSuffix("; and only in chains: a, a.b, ab, list, list.x"))
+}

@@ -132,3 +132,9 @@ func TestAFieldThatIsDescribedAsImmutableIsOnlyCreatedWith(t *testing.T) {
 func TestAPatchIsDescribedByWhatItGives(t *testing.T) {
 	NewWithT(t).Expect(Describe(`[{"op":"add","path":"/spec/a~1b","value":{"c":[]}},{"op":"remove","path":"/spec/d"}]`)).To(Equal(`spec.a/b = {"c":[]} and no spec.d`))
 }
+
+func TestAGivenCustomObjectIsChangedToo(t *testing.T) {
+	w := &workload.File{}
+	w.Given = append(w.Given, widget(t, ""))
+	NewWithT(t).Expect(List(w, crds(t, "title: "+text)).All).To(HaveExactElements(And(HaveField("Field", "Widget.title"), HaveField("Given", true))))
+}

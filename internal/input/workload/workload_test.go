@@ -13,6 +13,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -25,7 +26,8 @@ const (
 	minimal = start + "done: object.status.ready\n"
 	full    = minimal + "name: mine\ngiven: [secret.yaml]\ncontrollerManager: true\nwithin: {tell: 5s, recover: 1m30s}\n" +
 		"ignore: [status.retries]\naccepted:\n  mine/tells.create.*: known\n  no-leak.output:\n" + shop
-	shop = "services:\n  my-shop:\n    command: [shop, --workers, 4, '--port=${PORT_1}']\n    url: http://127.0.0.1:${PORT_1}/api\n" +
+	steps = "update: [larger.yaml, {service: my-shop, call: POST /orders, body: 1}, {files: [widget.yaml]}]\n"
+	shop  = "services:\n  my-shop:\n    command: [shop, --workers, 4, '--port=${PORT_1}']\n    url: http://127.0.0.1:${PORT_1}/api\n" +
 		"    env: {DEBUG: true, DATA: '${WORKDIR}/db'}\n    setup: [[fill, '${PORT_1}', '$$5']]\n"
 )
 
@@ -36,6 +38,7 @@ func folder(t testing.TB) string {
 	dir := t.TempDir()
 	for name, content := range map[string]string{
 		"widget.yaml":   "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}",
+		"larger.yaml":   "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {size: 2}}",
 		"secret.yaml":   `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {url: "${OPENSTACK_AUTH_URL}/x", script: "echo ${HOME} $$"}}`,
 		"misspelt.yaml": `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {url: "${OPENSTACK_PASWORD}"}}`,
 		"shop.yaml":     `{apiVersion: v1, kind: ConfigMap, metadata: {name: s}, data: {url: "${SERVICE_MY_SHOP_URL}/x"}}`,
@@ -72,6 +75,15 @@ func TestAFileIsReadHoweverItIsSaved(t *testing.T) {
 	g.Expect(filled.Object["stringData"]).To(Equal(map[string]any{"url": "http://${OPENSTACK_REGION}/x", "script": "echo ${HOME} $$"}))
 }
 
+func TestAnUpdateIsReadAsStepsAndWrittenAsItWas(t *testing.T) {
+	g := NewWithT(t)
+	f, err := Parse(filepath.Join(folder(t), "w.yaml"), []byte(full+steps), rules)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(f.Updates).To(HaveExactElements(HaveField("Objects", HaveLen(1)), HaveField("Body", "1"), HaveField("Objects", HaveLen(1))))
+	g.Expect(f.ObjectUpdates()).To(HaveLen(1))
+	g.Expect(yamlv3.Marshal(f.UpdateItems)).To(MatchYAML(`[larger.yaml, {service: my-shop, call: POST /orders, body: "1"}, {files: [widget.yaml]}]`))
+}
+
 var wrong = map[string]string{
 	"apiVersion: telltale/v1\nkind: Subject\n":           "w.yaml:2:1: kind must be Workload",
 	minimal + "aply: []":                                 `w.yaml:6:1: unknown key "aply"; did you mean "apply"?`,
@@ -100,6 +112,15 @@ var wrong = map[string]string{
 	minimal + "given: [widget.yaml]":                     "the Widget w is in the workload twice",
 	minimal + "given: [misspelt.yaml]":                   `did you mean "OPENSTACK_PASSWORD"?`,
 	minimal + "controllerManager: please":                "line 6",
+
+	start + "update: [larger.yaml, {files: [larger.yaml]}]":                                "w.yaml:5:23: update changes nothing",
+	start + "update: [{file: larger.yaml}]":                                                `unknown key "file"; did you mean "files"?`,
+	start + "update: [{service: shop, run: [a]}]":                                          `unknown service "shop"`,
+	start + shop + "update: [{service: my-shop}]":                                          "either files, or service with one of run and call",
+	start + shop + "update: [{service: my-shop, call: /orders}]":                           "call must be a method and a path",
+	start + shop + "update: [{service: my-shop, run: [a], body: b}]":                       "headers and body go with call",
+	start + shop + "update: [{service: my-shop, run: [a, '${PORT_2}']}]":                   "which the service my-shop itself does not use",
+	start + shop + "update: [" + strings.Repeat("{service: my-shop, run: [a]}, ", 6) + "]": "more than the limit of 5 steps",
 
 	minimal + shop + "given: [chop.yaml]":                                                           `did you mean "SERVICE_MY_SHOP_URL"?`,
 	minimal + "services: {Shop: {command: [a], url: 'http://127.0.0.1:${PORT_1}'}}":                 "the service Shop: its name must be",
@@ -190,7 +211,7 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		g.Expect(yaml.Unmarshal([]byte(content), &document)).To(Succeed())
 		return schema.Validate(document)
 	}
-	g.Expect(validate(full)).To(Succeed())
+	g.Expect(validate(full + steps)).To(Succeed())
 	g.Expect(validate(start + "pods: [{name: a*, after: never, exec: [{command: ls, stdout: 1}]}]")).To(Succeed())
 	for _, content := range []string{minimal + "pods: [{after: soon}]", minimal + "aply: []", minimal + "name: Not/This", minimal + "within: {tell: 15}", minimal + "accepted: {tell.x: y}"} {
 		g.Expect(validate(content)).NotTo(Succeed(), content)
