@@ -84,7 +84,7 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 			changes.Add(v.Object(), state.Plain, n)
 		}
 	}
-	for _, original := range asGiven(r) {
+	for _, original := range r.Originals {
 		if _, ok := latest[original.UID]; ok {
 			add(original, -1)
 		}
@@ -107,19 +107,6 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 		return b.Own.covers(fact) || !fact.Applied && b.isOptional(fact.Kind, fact.Name)
 	})
 	return changes
-}
-
-// asGiven returns the Originals, and the first version of each given object that had to wait for the subject's start. What the user has
-// written in one of those is no effect of the subject's either.
-func asGiven(r *record.Record) []record.Version {
-	all := slices.Clone(r.Originals)
-	for _, given := range r.Given {
-		is := func(v record.Version) bool { return v.UID == given.UID }
-		if first := slices.IndexFunc(r.Versions, is); first >= 0 && !slices.ContainsFunc(r.Originals, is) {
-			all = append(all, r.Versions[first])
-		}
-	}
-	return all
 }
 
 // ActedOnService reports whether, since a moment, the subject has got an answer from a service and has changed an object. A change that

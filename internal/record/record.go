@@ -39,7 +39,8 @@ type Record struct {
 	DeclaresGeneration []string `json:",omitempty"`
 	Steps              []Step
 	Requests           []Request
-	// Originals are the versions that recorded objects had before the subject started, for those that existed then.
+	// Originals are the versions that recorded objects had before the subject started, for those that existed then, and those
+	// with which given objects were created later.
 	Originals []Version
 	// Versions are those of the applied objects, of every resource that the subject writes, and of the resources outside.
 	Versions  []Version

@@ -32,14 +32,14 @@ var noLeak = Rule{
 				found = append(found, v)
 			}
 		}
-		// A secret that an object already held when it was given or applied was put there by the user.
+		// A secret that an object already held when it was given or applied was put there by the user. So was one that an update brings.
 		wrote, brought := analysis.Authorship(r, r.End), map[types.UID][]record.Sighting{}
 		for _, original := range r.Originals {
 			brought[original.UID] = original.Secrets
 		}
 		for _, v := range r.Versions {
-			if _, known := brought[v.UID]; !known && (r.IsApplied(v.UID) || slices.Contains(r.Given, v.Ref)) {
-				brought[v.UID] = v.Secrets
+			if _, known := brought[v.UID]; (r.IsApplied(v.UID) || slices.Contains(r.Given, v.Ref)) && (!known || len(v.Secrets) > 0 && isUsersUpdate(r, v)) {
+				brought[v.UID] = append(slices.Clip(brought[v.UID]), v.Secrets...)
 			}
 			for _, s := range v.Secrets {
 				old := slices.ContainsFunc(brought[v.UID], func(first record.Sighting) bool { return first.Secret == s.Secret })
@@ -58,4 +58,15 @@ var noLeak = Rule{
 		}
 		return found
 	},
+}
+
+// isUsersUpdate reports whether a version has come in a step that changes the workload's objects, and the subject has not written to
+// that object since the step began, except to its status.
+func isUsersUpdate(r *record.Record, v record.Version) bool {
+	i := slices.IndexFunc(r.Steps, func(s record.Step) bool {
+		return s.Began <= v.At && v.At <= s.Ended && (s.Phase == record.Spec || s.Phase.IsUpdate() && s.Action == record.Submit)
+	})
+	return i >= 0 && !slices.ContainsFunc(r.Requests, func(request record.Request) bool {
+		return request.At >= r.Steps[i].Began && request.At <= v.At && request.Writes() && request.Resource == v.Resource && request.Names(v.Ref)
+	})
 }

@@ -22,6 +22,7 @@ func TestNoLeak(t *testing.T) {
 		"in a ConfigMap":              {clean.with(child(2, "d", ""), holds("data", "a")), "no-leak.objects"},
 		"in an annotation of its own": {clean.with(request(2, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200), ready(2), holds("metadata", "a")), "no-leak.objects"},
 		"where the user put it":       {story{holds("spec", "a"), request(2, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200), ready(2), holds("spec", "a")}, ""},
+		"where an update put it":      {clean.with(request(1, record.Call{Verb: "patch", Resource: "widgets"}, "ns/w", 200), step(record.Update, record.Submit, 1.9, 2.1), ready(2), holds("spec", "a")), ""},
 		"in an Event":                 {clean.with(event(2, theW, false, ""), func(r *record.Record) { r.Events[0].Secrets = seen }), "no-leak.events"},
 		"in the output":               {clean.with(func(r *record.Record) { r.Processes[0].Secrets = seen }), "no-leak.output"},
 		"in a Secret":                 {clean.with(request(2, record.Call{Verb: "create", Resource: "secrets"}, "copy", 201), object(2, copied, "", ""), holds("data", "a")), ""},

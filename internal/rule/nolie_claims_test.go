@@ -101,20 +101,3 @@ func TestAClaimThatCameBeforeTheFaultMayBeWithdrawn(t *testing.T) {
 	verdicts{"so may one that lacks only an annotation": {unstamped.with(admits), ""}, "and it must be": {unstamped, lieOnCreate}}.
 		check(t, clean.with(object(1.15, configMap("c"), "annotations: {hash: a}", "data: {size: one}")))
 }
-
-func TestWhatTheUserWroteInAGivenObjectIsNoEffect(t *testing.T) {
-	store := record.Ref{Resource: "stores", Kind: "Store", Namespace: "ns", Name: "s", UID: "s"}
-	// Such an object is created after the subject's start, so it has no original. A secret in it is named after where it was seen first.
-	given := func(secret string) story {
-		spec := `spec: {value: "[REDACTED:` + secret + `]"}`
-		return story{
-			func(r *record.Record) { r.Given = append(r.Given, store) }, object(1.01, store, "", spec),
-			request(1.02, record.Call{Verb: "patch", Resource: "stores/status"}, store.Target(), http.StatusOK), object(1.03, store, "", spec+", status: {valid: true}"),
-		}
-	}
-	done := story{step(record.Create, record.Hold, 1.1, 12), child(1.5, "c", "data: {size: one}"), ready(2)}.with(refused...)
-	verdicts{
-		"another name for the secret": {given("b").with(done...), ""},
-		"its status is never written": {given("a")[:3].with(done...), lieOnCreate},
-	}.check(t, given("a").with(clean...))
-}

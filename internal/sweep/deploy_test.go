@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/engine"
 	"github.com/telltale/telltale/internal/input/install"
 	"github.com/telltale/telltale/internal/report"
@@ -109,4 +110,13 @@ func TestAProgramThatNeverCallsTheAPIServerJoinsTheClock(t *testing.T) {
 	r := expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed})
 	NewWithT(t).Expect(logOf(t, o, r.Results[0])).To(ContainSubstring("shop: "))
 	NewWithT(t).Expect(r.Results[0].Notes).NotTo(ContainElement(ContainSubstring("real time")))
+}
+
+func TestAGivenObjectOfTheSubjectsOwnKindHasAnOriginal(t *testing.T) {
+	g, o := NewWithT(t), deployedOptions(t, "done: object.status.ready\ngiven: [other.yaml]", []string{trial.CleanName})
+	write(t, o, "other.yaml", "{apiVersion: toy.example.com/v2, kind: Widget, metadata: {name: other}}")
+	expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed})
+	r, err := loadRecord(o.Out, trial.FirstClean, analysis.Terms{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(r.Originals).To(ContainElement(And(HaveField("Name", "other"), HaveField("Content", Not(HaveKey("status"))))))
 }

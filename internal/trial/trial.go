@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/telltale/telltale/internal/analysis"
+	"github.com/telltale/telltale/internal/input/otherspec"
 	"github.com/telltale/telltale/internal/input/subjectfile"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/record"
@@ -103,9 +104,9 @@ func Build(definition json.RawMessage, file *subjectfile.File) (*stage.Case, err
 	return j.Case(file), nil
 }
 
-// isPublic reports whether a value is a word that the rules read, or a part of the name or the kind of one of the workload's objects.
+// isPublic reports whether a value is a word that the rules read, the text that other specs have, or a part of the name or the kind of one of the workload's objects.
 func (j Job) isPublic(value string) bool {
-	return analysis.IsKeyword(value) || value == metav1.NamespaceDefault ||
+	return analysis.IsKeyword(value) || value == metav1.NamespaceDefault || value == otherspec.OtherText ||
 		slices.ContainsFunc(slices.Concat(j.Workload.Given, j.Workload.Apply), func(o *unstructured.Unstructured) bool {
 			return strings.Contains(o.GetName(), value) || strings.Contains(o.GetNamespace(), value) || strings.EqualFold(o.GetKind(), value)
 		})

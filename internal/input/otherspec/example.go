@@ -14,8 +14,8 @@ import (
 // This file makes up a value that is likely to be valid.
 
 const (
-	// otherText is the value of a text about which nothing is known. As a reference, it names nothing.
-	otherText = "telltale-other"
+	// OtherText is the value of a text about which nothing is known. As a reference, it names nothing.
+	OtherText = "telltale-other"
 	// otherImage is in a domain that never resolves.
 	otherImage = "telltale.invalid/other:2"
 	addedKey   = "telltale-key"
@@ -34,7 +34,7 @@ var (
 		"byte": "dGVsbHRhbGUtb3RoZXI=", "date": "2030-01-02", "date-time": "2030-01-02T03:04:05Z", "duration": "90s", "email": "other@telltale.invalid",
 		"uuid": "7e117a1e-0000-4000-8000-000000000000",
 	}
-	textsByName = map[string]string{"image": otherImage, "schedule": "17 3 * * *", "path": "/" + otherText, "version": "1.2.3", "email": textsByFormat["email"]}
+	textsByName = map[string]string{"image": otherImage, "schedule": "17 3 * * *", "path": "/" + OtherText, "version": "1.2.3", "email": textsByFormat["email"]}
 )
 
 // example returns a value for the field. It does not depend on the sample's.
@@ -57,7 +57,7 @@ func (f *field) example() any {
 	case f.Type == "array" && f.Items != nil && f.Items.Schema != nil:
 		return []any{f.firstItem().example()}
 	case len(f.Properties) == 1 && f.Properties["name"].Type == "string": // a reference, whose name Kubernetes leaves optional
-		return map[string]any{"name": otherText}
+		return map[string]any{"name": OtherText}
 	}
 	return f.leastObject()
 }
@@ -112,13 +112,13 @@ func (f *field) exampleText() string {
 		texts = append(texts, "Always")
 	}
 	pattern, err := regexp.Compile(f.Pattern)
-	for _, text := range append(texts, otherText, "telltale", "Telltale", "TELLTALE", "90s", "1h", "1Gi", "v1.2.3", "1.2.3", "50%", "2", "/telltale", "tt") {
+	for _, text := range append(texts, OtherText, "telltale", "Telltale", "TELLTALE", "90s", "1h", "1Gi", "v1.2.3", "1.2.3", "50%", "2", "/telltale", "tt") {
 		length := int64(len(text))
 		if text != "" && err == nil && pattern.MatchString(text) && (f.MaxLength == nil || length <= *f.MaxLength) && (f.MinLength == nil || length >= *f.MinLength) {
 			return text
 		}
 	}
-	return otherText
+	return OtherText
 }
 
 // isQuantity reports whether the field holds an amount such as 10Gi: by the pattern that controller-gen gives that type, or by its

@@ -28,7 +28,7 @@ func dataChanges(given *unstructured.Unstructured) (changes []record.SpecChange)
 	for _, part := range []string{"data", "stringData"} {
 		data, _, _ := unstructured.NestedStringMap(given.Object, part)
 		for _, key := range slices.Sorted(maps.Keys(data)) {
-			now, value := data[key], otherText
+			now, value := data[key], OtherText
 			if kind == "Secret" {
 				value = otherSecret
 			}

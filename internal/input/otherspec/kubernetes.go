@@ -15,16 +15,16 @@ type embeddedType struct {
 }
 
 const (
-	exampleContainer = `{"name":"` + otherText + `","image":"` + otherImage + `"}`
-	exampleSelector  = `{"matchLabels":{"` + addedKey + `":"` + otherText + `"}}`
+	exampleContainer = `{"name":"` + OtherText + `","image":"` + otherImage + `"}`
+	exampleSelector  = `{"matchLabels":{"` + addedKey + `":"` + OtherText + `"}}`
 )
 
 var embeddedTypes = []embeddedType{
 	{name: "Affinity", shape: []string{"nodeAffinity", "podAffinity", "podAntiAffinity"}, example: `{"nodeAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":` +
 		`[{"weight":1,"preference":{"matchExpressions":[{"key":"` + addedKey + `","operator":"Exists"}]}}]}}`},
 	{name: "Container", shape: []string{"image", "command", "terminationMessagePath"}, example: exampleContainer, alsoTry: []string{"env", "resources"}},
-	{name: "EnvFromSource", shape: []string{"configMapRef", "prefix", "secretRef"}, example: `{"configMapRef":{"name":"` + otherText + `","optional":true}}`},
-	{name: "EnvVar", shape: []string{"name", "value", "valueFrom"}, example: `{"name":"TELLTALE_KEY","value":"` + otherText + `"}`},
+	{name: "EnvFromSource", shape: []string{"configMapRef", "prefix", "secretRef"}, example: `{"configMapRef":{"name":"` + OtherText + `","optional":true}}`},
+	{name: "EnvVar", shape: []string{"name", "value", "valueFrom"}, example: `{"name":"TELLTALE_KEY","value":"` + OtherText + `"}`},
 	{name: "JobSpec", shape: []string{"backoffLimit", "completionMode", "template"}, alsoTry: []string{"parallelism"}},
 	{name: "LabelSelector", shape: []string{"matchExpressions", "matchLabels"}, example: exampleSelector},
 	{name: "Lifecycle", shape: []string{"postStart", "preStop"}, example: `{"preStop":{"exec":{"command":["true"]}}}`},
@@ -39,7 +39,7 @@ var embeddedTypes = []embeddedType{
 	{name: "Toleration", shape: []string{"effect", "key", "tolerationSeconds"}, example: `{"key":"` + addedKey + `","operator":"Exists"}`},
 	{name: "TopologySpreadConstraint", shape: []string{"maxSkew", "topologyKey", "whenUnsatisfiable"},
 		example: `{"maxSkew":1,"topologyKey":"kubernetes.io/hostname","whenUnsatisfiable":"ScheduleAnyway","labelSelector":` + exampleSelector + `}`},
-	{name: "Volume", shape: []string{"emptyDir", "hostPath", "name"}, example: `{"name":"` + otherText + `","emptyDir":{}}`},
+	{name: "Volume", shape: []string{"emptyDir", "hostPath", "name"}, example: `{"name":"` + OtherText + `","emptyDir":{}}`},
 	{name: "VolumeMount", shape: []string{"mountPath", "name", "subPathExpr"}},
 }
 

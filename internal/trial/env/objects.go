@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/telltale/telltale/internal/input/install"
@@ -251,4 +252,12 @@ func (o *Objects) refs(objects []Object) (all []record.Ref) {
 		}
 	}
 	return all
+}
+
+// givenAs returns a given object as it was created. The subject may have changed one that came after its start before any watch saw it.
+func (o *Objects) givenAs(uid types.UID) (_ Object, isGiven bool) {
+	if i := slices.IndexFunc(o.Given, func(given Object) bool { return given.GetUID() == uid }); i >= 0 {
+		return o.Given[i], true
+	}
+	return Object{}, false
 }

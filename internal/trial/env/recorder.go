@@ -251,6 +251,9 @@ func (r *Recorder) versions() (originals, versions []record.Version) {
 		if late := r.objects.late; late.Unstructured != nil && late.GetUID() == v.UID {
 			original, ok = late, true
 		}
+		if !ok && !seen[v.UID] {
+			original, ok = r.objects.givenAs(v.UID)
+		}
 		if ok && !seen[v.UID] {
 			originals = append(originals, r.marker.version(original))
 		}
