@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/input/workload"
@@ -151,18 +152,18 @@ func (b *Baseline) toldIn(r *record.Record, s SpecStage, e FaultSignature) (repo
 			if v.UID != object.UID {
 				continue
 			}
-			failures := b.FailuresIn(v, e)
+			failures := sync.OnceValue(func() []state.Field { return b.FailuresIn(v, e) })
 			said = nil
 			for _, f := range state.Status(v.Object()) {
-				if (slices.Contains(failures, f) || waits(f)) && isNew(f, v.At) {
+				if isNew(f, v.At) && (slices.Contains(failures(), f) || waits(f)) {
 					said, ever = append(said, f), true
 				}
 			}
 		}
 		for _, event := range r.Events {
 			f := eventField(event)
-			reports := event.Warning && b.isUnusual(f, e) || b.eventReportsFault(event, e) || waits(f)
-			if event.At <= s.Ended && event.Regards(object.Ref) && reports && isNew(f, event.At) {
+			isFresh := event.At <= s.Ended && event.Regards(object.Ref) && isNew(f, event.At)
+			if isFresh && (event.Warning && b.isUnusual(f, e) || b.eventReportsFault(event, e) || waits(f)) {
 				said, ever = append(said, state.Field{Path: "the Event " + event.Reason, Value: event.Message}), true
 			}
 		}

@@ -109,9 +109,10 @@ func differences(want, got State) (all []Difference) {
 // Compare returns how a state differs from the norm. It ignores harmless differences that recovering from a fault may leave.
 func (n Norm) Compare(got State) (found []Difference) {
 	whole := map[[2]string]bool{}
-	for _, d := range differences(n.Want, n.renamed(n.view(got))) {
+	got = n.renamed(n.view(got))
+	for _, d := range differences(n.Want, got) {
 		object := [2]string{d.Kind, d.Name}
-		if later, drifts := n.Later[d.Fact]; whole[object] || d.isHarmless() || d.OfCall() && d.Got > d.Want || drifts && later == d.Got {
+		if later, drifts := n.Later[d.Fact]; whole[object] || d.isHarmless() || n.lacksFalseCondition(d, got) || d.OfCall() && d.Got > d.Want || drifts && later == d.Got {
 			continue
 		}
 		whole[object] = d.Path == ""

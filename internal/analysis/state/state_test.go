@@ -88,3 +88,16 @@ func TestWhatChangesWithTimeAloneIsNoDifference(t *testing.T) {
 	g.Expect(norm.Compare(of(Plain, with(2), backup))).To(BeEmpty())
 	g.Expect(words(norm.Compare(State{}))).To(Equal("[Map m is missing]"))
 }
+
+func TestAConditionThatIsFalseMayBeAbsent(t *testing.T) {
+	g := NewWithT(t)
+	with := func(conditions string) State {
+		return of(Applied, "kind: W, metadata: {name: w}, status: {conditions: ["+conditions+"]}")
+	}
+	available, idle := `{type: Available, status: "True"}`, `{type: Progressing, status: "False", reason: Idle}`
+	clean := with(available + ", " + idle)
+	norm := Learn(clean, clean, clean, nil)
+	g.Expect(norm.Compare(with(available))).To(BeEmpty())
+	g.Expect(norm.Compare(with(idle))).NotTo(BeEmpty())
+	g.Expect(norm.Compare(with(available + `, {type: Progressing, status: "True"}`))).NotTo(BeEmpty())
+}

@@ -21,6 +21,22 @@ func (d Difference) isHarmless() bool {
 	return said && d.Got > d.Want || counts
 }
 
+// conditionOf matches the path of a condition, at the start of that of one of its fields.
+var conditionOf = regexp.MustCompile(`^status\.conditions\[([^\]]*)\]`)
+
+// lacksFalseCondition reports whether a difference is a part of a condition that is False after a clean run, and that a state does not
+// have at all. Many operators add a condition, such as Progressing, only once it has been True.
+func (n Norm) lacksFalseCondition(d Difference, got State) bool {
+	m := conditionOf.FindStringSubmatch(d.Path)
+	if m == nil {
+		return false
+	}
+	field := func(key, value string) Fact {
+		return Fact{Kind: d.Kind, Name: d.Name, Applied: d.Applied, Path: m[0] + "." + key, Value: value}
+	}
+	return n.Want[field("status", "False")] > 0 && got[field("type", m[1])] == 0
+}
+
 // renamed gives an extra object the name of a missing object of its kind, so that their fields are compared. A second attempt often
 // creates the same object under a new name.
 func (n Norm) renamed(got State) State {

@@ -58,8 +58,12 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 	s, _ := b.SpecStage(r, stage)
 	// The stretch is short where the objects are known to be as they should, and as long as a clean run's elsewhere.
 	short, long := b.UsualStretch(record.Create), longStretch(e)
-	change, _ := b.SpecStage(r, record.ChangeToOther)
-	_, isStale := b.StaleFailure(change, s)
+	var stillSuffers bool // from a change that did not work
+	if stage == record.ChangeBack {
+		change, _ := b.SpecStage(r, record.ChangeToOther)
+		_, isStale := b.StaleFailure(change, s)
+		stillSuffers = isStale || !s.Done && !change.Works()
+	}
 	switch {
 	case stage == record.CreateSample:
 		return short, s.Works()
@@ -67,7 +71,7 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 		return long, !b.HeldUp(r, s) && len(s.Failures) == 0
 	case s.Told() && !s.Works():
 		return long, true
-	case stage == record.ChangeBack && (isStale || !s.Done && !change.Works()):
+	case stillSuffers:
 		return 0, false
 	case s.Blocker.Since > 0:
 		return 0, r.End-s.Blocker.Since >= b.Tell
