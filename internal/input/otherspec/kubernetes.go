@@ -28,6 +28,8 @@ var embeddedTypes = []embeddedType{
 	{name: "JobSpec", shape: []string{"backoffLimit", "completionMode", "template"}, alsoTry: []string{"parallelism"}},
 	{name: "LabelSelector", shape: []string{"matchExpressions", "matchLabels"}, example: exampleSelector},
 	{name: "Lifecycle", shape: []string{"postStart", "preStop"}, example: `{"preStop":{"exec":{"command":["true"]}}}`},
+	{name: "Object", shape: []string{"apiVersion", "kind", "metadata", "spec"}, alsoTry: []string{"spec"}},
+	{name: "ObjectMeta", shape: []string{"annotations", "finalizers", "labels", "name", "namespace"}, alsoTry: []string{"annotations", "labels"}},
 	{name: "PersistentVolumeClaimSpec", shape: []string{"accessModes", "dataSource", "volumeName"},
 		example: `{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1Gi"}}}`},
 	{name: "PodSecurityContext", shape: []string{"fsGroup", "runAsUser", "sysctls"}, example: `{"runAsUser":1234}`},
