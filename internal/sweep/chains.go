@@ -61,9 +61,9 @@ func (s *sweep) linkJobs(chain *entry) (jobs []engine.Job) {
 	return jobs
 }
 
-// isBeingReduced reports whether a finding is only of chains whose changes are still being tried one by one.
-func (s *sweep) isBeingReduced(f *rule.Finding) bool {
-	return !slices.ContainsFunc(f.Occurrences, func(o rule.Occurrence) bool { return !slices.ContainsFunc(s.linksOf(o.Run.Trial), s.isPending) })
+// findingsSoFar leaves out the chains whose changes are still being tried one by one.
+func (s *sweep) findingsSoFar() []*rule.Finding {
+	return s.findingsIn(slices.DeleteFunc(s.runs(), func(run *rule.Run) bool { return slices.ContainsFunc(s.linksOf(run.Trial), s.isPending) }))
 }
 
 // isLink reports whether a trial makes one of the changes of a chain that has broken a rule.

@@ -198,9 +198,11 @@ func (l *ledger) runs() (runs []*rule.Run) {
 	return runs
 }
 
-func (l *ledger) findings() []*rule.Finding {
+func (l *ledger) findings() []*rule.Finding { return l.findingsIn(l.runs()) }
+
+func (l *ledger) findingsIn(runs []*rule.Run) []*rule.Finding {
 	l.attachSources()
-	return rule.Findings(l.runs(), func(id string) string {
+	return rule.Findings(runs, func(id string) string {
 		_, reason := l.Accepted.Find(l.Workload, id)
 		if reason == "" && l.OnBase[id] {
 			return oldReason

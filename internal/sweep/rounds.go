@@ -225,7 +225,7 @@ func (s *sweep) enqueueDue(ctx context.Context) {
 // due prints the findings that have been confirmed, and returns the replays that the others need now. A finding first waits for its
 // sources, which may join it to another. With a base, none is printed before it is known to be new.
 func (s *sweep) due() []rule.Run {
-	findings := slices.DeleteFunc(s.findings(), func(f *rule.Finding) bool { return s.isBeingReduced(f) || len(s.unlocated(f)) > 0 })
+	findings := slices.DeleteFunc(s.findingsSoFar(), func(f *rule.Finding) bool { return len(s.unlocated(f)) > 0 })
 	for _, f := range findings {
 		if f.Confirmed() && s.baseSubject == nil {
 			s.announce(f)

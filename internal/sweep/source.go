@@ -70,7 +70,7 @@ func (l *ledger) recordOf(o rule.Occurrence) (*record.Record, error) {
 
 // locate saves the sources that need no run, and returns the jobs that find the others.
 func (s *sweep) locate() (jobs []engine.Job) {
-	for _, f := range slices.DeleteFunc(s.findings(), s.isBeingReduced) {
+	for _, f := range s.findingsSoFar() {
 		for _, o := range s.unlocated(f) {
 			key := sourceKey(o.Run, o.Violation)
 			if slices.Contains(slices.Collect(maps.Values(s.locating)), key) {
