@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/telltale/telltale/internal/analysis"
@@ -19,7 +20,7 @@ var applies = specRule("applies", "after a change of the spec, the objects are t
 		flag := func(differences []state.Difference, disputed string) {
 			found = append(found, Violation{
 				Headline: fmt.Sprintf("%s is done %s, but %s", s.Object().Title(), specStages[s.Action], differences[0]),
-				Symptom:  differences[0].Kind + " " + differences[0].Path, Disputed: disputed, Focus: analysis.Focus{Differences: differences},
+				Symptom:  unappliedSymptom(r, s, differences[0]), Disputed: disputed, Focus: analysis.Focus{Differences: differences},
 				Want: fmt.Sprintf("within %s, the objects of a fresh create of that spec, or a status or an Event that says why not", j.GivenFor(s.Step)),
 				Got:  fmt.Sprintf("%s, and %s", analysis.ListDifferences(differences), s.Progress()),
 			})
@@ -35,6 +36,25 @@ var applies = specRule("applies", "after a change of the spec, the objects are t
 		}
 		return found
 	})
+
+// metadataKeys matches the path of a label or an annotation, up to its key.
+var metadataKeys = regexp.MustCompile(`^.*?\bmetadata\.(labels|annotations)\b`)
+
+// unappliedSymptom is the same for differences that are likely to have one cause: those in the labels, or the annotations, of a kind, and
+// those in a kind to which the subject has not written at all since the change.
+func unappliedSymptom(r *record.Record, s analysis.SpecStage, d state.Difference) string {
+	if keys := metadataKeys.FindString(d.Path); keys != "" {
+		return d.Kind + " " + keys
+	}
+	written := slices.ContainsFunc(r.Requests, func(request record.Request) bool {
+		return request.At > s.Since && request.At <= s.Ended && request.Writes() &&
+			slices.ContainsFunc(r.Versions, func(v record.Version) bool { return v.Kind == d.Kind && v.Resource == request.Resource })
+	})
+	if d.Path != "" && !written {
+		return d.Kind + " is not written"
+	}
+	return d.Kind + " " + d.Path
+}
 
 // specNotes remarks on a spec that changes nothing, and on what could not be decided.
 func specNotes(r *record.Record, j *Judge) (notes []string) {

@@ -152,3 +152,15 @@ func TestASpecThatChangesNothingIsANote(t *testing.T) {
 	g.Expect(same).To(And(HaveField("Violations", BeEmpty()), HaveField("Notes", ConsistOf(ContainSubstring("the same objects as the sample")))))
 	g.Expect(j.Judge(sizeTwo.with(sizeIs(101, "three")).record(), 0).Notes).To(ConsistOf(ContainSubstring("undecided")))
 }
+
+func TestChangesThatAreIgnoredInOneWayHaveOneSymptom(t *testing.T) {
+	g, j := NewWithT(t), learn(terms, clean, nil)
+	symptom := func(data string, more ...beat) string {
+		run := j.Judge(otherSpec(story{child(3, "c", "data: {size: one, "+data+"}"), ready(4)}, "c").with(more...).record(), 0)
+		g.Expect(run.Violations).To(HaveLen(1))
+		return run.Violations[0].Symptom
+	}
+	updated := request(101, record.Call{Verb: "update", Resource: "configmaps"}, "ns/c", http.StatusOK)
+	g.Expect(symptom("a: b")).To(Equal(symptom("c: d")))
+	g.Expect(symptom("a: b", updated)).NotTo(Equal(symptom("c: d", updated)))
+}
