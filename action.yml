@@ -13,6 +13,8 @@ inputs:
     description: A preset, or the path of a subject file, to run a suite on.
   install:
     description: The manifest, chart, kustomize folder or bundle of a workload's or a scenario's subject, one to a line.
+  values:
+    description: Files with values for that chart, one to a line.
   budget:
     description: The time after which a sweep stops, such as 10m.
   binary:
@@ -74,6 +76,7 @@ runs:
         INPUT_WORKLOAD: ${{ inputs.workload }}
         INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_INSTALL: ${{ inputs.install }}
+        INPUT_VALUES: ${{ inputs.values }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_SUBJECT: ${{ inputs.subject }}
         INPUT_BINARY: ${{ inputs.binary }}

@@ -96,6 +96,7 @@ run() {
 		flag kind-image "${INPUT_KIND_IMAGE-}"
 	fi
 	each_line install "${INPUT_INSTALL-}"
+	each_line values "${INPUT_VALUES-}"
 	flag binary "${INPUT_BINARY-}"
 	flag level "${INPUT_LEVEL-}"
 	flag kubernetes "${INPUT_KUBERNETES-}"

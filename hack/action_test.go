@@ -50,8 +50,8 @@ func TestInputsBecomeArgumentsAndNothingElse(t *testing.T) {
 	r.put("s/a b.yaml", "")
 	r.put("s/c.yaml", "")
 	for want, env := range map[string][]string{
-		"run|--subject=$(id)|--plane=kind|--focus=*|--focus=b c|":                      {"INPUT_SUBJECT=$(id)", "INPUT_PLANE=kind", "INPUT_FOCUS=*\r\n\nb c\n"},
-		"run|--scenario=s/a b.yaml|--scenario=s/c.yaml|--scenario=none/*|--install=i|": {"INPUT_SCENARIO=s/*.yaml\nnone/*", "INPUT_INSTALL=i"},
+		"run|--subject=$(id)|--plane=kind|--focus=*|--focus=b c|":                                 {"INPUT_SUBJECT=$(id)", "INPUT_PLANE=kind", "INPUT_FOCUS=*\r\n\nb c\n"},
+		"run|--scenario=s/a b.yaml|--scenario=s/c.yaml|--scenario=none/*|--install=i|--values=v|": {"INPUT_SCENARIO=s/*.yaml\nnone/*", "INPUT_INSTALL=i", "INPUT_VALUES=v"},
 		"sweep|--budget=5m|--install=a|--install=b|--shard=1/2|--|-w.yaml|": {
 			"INPUT_WORKLOAD=-w.yaml", "INPUT_PLANE=envtest", "INPUT_BUDGET=5m", "INPUT_INSTALL=a\nb", "INPUT_SHARD=1/2", "RUNNER_ENVIRONMENT=self-hosted",
 		},

@@ -55,9 +55,9 @@ func Resurrection(r *record.Record) (record.Request, record.Ref, bool) {
 	return record.Request{}, record.Ref{}, false
 }
 
-// TouchedAtHome returns the objects in the namespace of the applied ones that the subject has changed or deleted while it was working
+// ChangedInSampleNamespace returns the objects in the namespace of the applied ones that the subject has changed or deleted while it was working
 // on their copies.
-func (b *Baseline) TouchedAtHome(r *record.Record) (touched []record.Version) {
+func (b *Baseline) ChangedInSampleNamespace(r *record.Record) (touched []record.Version) {
 	if len(r.Copies) == 0 {
 		return nil
 	}

@@ -24,7 +24,7 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 	for _, d := range end.NotRemade {
 		found = append(found, Violation{
 			Cause: "remade." + printable.Slug(d.Kind), Want: fmt.Sprintf("%d of the kind %s, as the first objects had", d.Want, d.Kind),
-			Headline: fmt.Sprintf("%s was deleted and made again, and now lacks a %s", behind(r, phase, s.Ended), d.Kind),
+			Headline: fmt.Sprintf("%s was deleted and made again, and now lacks a %s", titleOfObjectBehind(r, phase, s.Ended), d.Kind),
 			Got:      fmt.Sprintf("%d, and %s", d.Got, analysis.DescribeProgress(r, phase, s.Ended)), Focus: analysis.Focus{Phase: phase, Differences: []state.Difference{d}},
 		})
 	}
@@ -48,7 +48,7 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 	for _, left := range end.Leftovers {
 		v := Violation{
 			Cause: "leftover." + printable.Slug(left[0].Kind), Want: "deletion leaves nothing", Got: analysis.ListDifferences(left),
-			Headline: fmt.Sprintf("%s is gone, but %s", behind(r, phase, s.Ended), left[0]), Request: analysis.CreateOf(r, left[0].Fact),
+			Headline: fmt.Sprintf("%s is gone, but %s", titleOfObjectBehind(r, phase, s.Ended), left[0]), Request: analysis.CreateOf(r, left[0].Fact),
 			Focus: analysis.Focus{Phase: phase, Differences: left},
 		}
 		v.Symptom = madeAgain(r, phase, s.Ended)

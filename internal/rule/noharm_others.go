@@ -36,7 +36,7 @@ func finalizerTaken(r *record.Record) []Violation {
 
 // namesakeTouched finds a change in the sample's namespace that was meant for the copy.
 func namesakeTouched(r *record.Record, j *Judge) []Violation {
-	touched := j.TouchedAtHome(r)
+	touched := j.ChangedInSampleNamespace(r)
 	if len(touched) == 0 || r.Fault.Fired == 0 {
 		return nil
 	}

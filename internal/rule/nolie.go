@@ -60,7 +60,7 @@ func falseSuccess(r *record.Record, j *Judge) []Violation {
 	}
 	if v, claim, found := silence(r, j); found && claim != "" {
 		v.Symptom, v.Want, v.Got = "claims "+v.Symptom, "no claim of success while the call fails", "it says "+claim+"; "+v.Got
-		v.Headline = fmt.Sprintf("%s says %s while %s", behind(r, r.Fault.Phase, hold.Ended), claim, r.Fault.Sentence)
+		v.Headline = fmt.Sprintf("%s says %s while %s", titleOfObjectBehind(r, r.Fault.Phase, hold.Ended), claim, r.Fault.Sentence)
 		return []Violation{v}
 	}
 	back, found := j.Retracted(r, hold.Ended)

@@ -27,7 +27,7 @@ var recovers = Rule{
 			wait, _ := r.Step(record.Delete, record.Reach)
 			found = append(found, Violation{
 				Cause: "hanging-deletion", Want: fmt.Sprintf("gone within %s, with no fault at work", j.GivenFor(wait)), Got: analysis.DescribeProgress(r, record.Delete, r.End) + describeLastRefusal(r),
-				Headline: behind(r, record.Delete, r.End) + " is never deleted, even with no fault", Request: lastRefusal(r),
+				Headline: titleOfObjectBehind(r, record.Delete, r.End) + " is never deleted, even with no fault", Request: lastRefusal(r),
 				Focus: analysis.Focus{Phase: record.Delete},
 			})
 		}
@@ -88,7 +88,7 @@ func describeLastRefusal(r *record.Record) string {
 func (j *Judge) stuck(r *record.Record, s record.Step) Violation {
 	v := Violation{
 		Cause: r.Fault.Place, Symptom: analysis.StatusFingerprint(r, s.Phase, s.Ended), Focus: analysis.Focus{Phase: s.Phase},
-		Headline: fmt.Sprintf("%s is never %s after %s", behind(r, s.Phase, s.Ended), s.Phase.Goal(), cmp.Or(r.Fault.Sentence, "it is made again")),
+		Headline: fmt.Sprintf("%s is never %s after %s", titleOfObjectBehind(r, s.Phase, s.Ended), s.Phase.Goal(), cmp.Or(r.Fault.Sentence, "it is made again")),
 		Want:     fmt.Sprintf("%s within %s of the fault's end", s.Phase.Goal(), j.GivenFor(s)), Got: analysis.DescribeProgress(r, s.Phase, s.Ended),
 	}
 	final := r.Fault.Call.Outside() && (r.Fault.Status == http.StatusForbidden || r.Fault.Status == http.StatusConflict) && s.Phase == r.Fault.Phase

@@ -128,7 +128,7 @@ func occasion(r *record.Record, at record.Time) string {
 	return ""
 }
 
-// behind names the applied object that a violation in a phase is about.
-func behind(r *record.Record, phase record.Phase, at record.Time) string {
+// titleOfObjectBehind names the applied object that a violation in a phase is about.
+func titleOfObjectBehind(r *record.Record, phase record.Phase, at record.Time) string {
 	return analysis.ObjectBehind(r, phase, at).Title()
 }
