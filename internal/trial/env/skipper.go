@@ -105,20 +105,16 @@ func (s *skipper) Sleep(ctx context.Context, d time.Duration) error {
 				return err
 			}
 			deadline = time.Now().Add(d)
+			awaitLull(append(pids, planePIDs...), deadline) // the skip has woken them
 		}
 	}
 	return context.Cause(ctx)
 }
 
 // lastChange is when the present step began or, if later, an object last changed or a process started. A Lease's renewal is no change.
-func (s *skipper) lastChange() (at record.Time) {
+func (s *skipper) lastChange() record.Time {
 	r := s.env.Record
-	for _, v := range slices.Backward(r.Versions) {
-		if !(record.Call{Resource: v.Resource}).OnLease() {
-			at = v.At
-			break
-		}
-	}
+	at := r.LastChange()
 	for _, p := range r.Processes {
 		at = max(at, p.Began)
 	}
@@ -144,8 +140,8 @@ func awaitLull(pids []int, deadline time.Time) {
 }
 
 // idle reports whether nothing can happen but a timer, and returns the subject's processes. Sleeping threads alone do not show that,
-// since a call or an event may be on its way through this process. So all others must sleep both before and after this one has
-// caught up, and must not have run in between.
+// since a call or an event may be on its way through this process. So all others must sleep after this one has caught up, and must
+// not have run since before that.
 func (s *skipper) idle(planePIDs []int, deadline time.Time) (pids []int, _ bool) {
 	before := s.activity()
 	if before.busy {
@@ -155,8 +151,12 @@ func (s *skipper) idle(planePIDs []int, deadline time.Time) (pids []int, _ bool)
 	others := slices.Concat(planePIDs, supervisors)
 	all := slices.Concat(pids, others)
 	begun, usedBySubject, usedByOthers := time.Now(), idle.ProcessorTime(pids...), idle.ProcessorTime(others...)
-	return pids, onClock && idle.Asleep(pids...) && idle.CatchUp(deadline) && idle.Asleep(all...) && s.activity() == before &&
-		idle.ProcessorTime(others...)-usedByOthers < planeIdleWork+time.Since(begun)/50 && idle.ProcessorTime(pids...) == usedBySubject
+	nothingRan := func() bool {
+		return s.activity() == before && idle.ProcessorTime(pids...) == usedBySubject &&
+			idle.ProcessorTime(others...)-usedByOthers < planeIdleWork+time.Since(begun)/50
+	}
+	// To look at each thread costs the most, so it is done only if nothing has run so far.
+	return pids, onClock && idle.CatchUp(deadline) && nothingRan() && idle.Asleep(all...) && nothingRan()
 }
 
 // skip moves all clocks to the next timer or by a length, whichever is more, but not past a limit.

@@ -23,12 +23,17 @@ func awaitOutcome(ctx context.Context, e *env.Env, stage record.Action) error {
 	case stage == record.ChangeToOther && !fresh.Works(): // there is nothing to compare with, so it only remains to see whether the subject tells
 		limit = 2 * b.Tell
 	}
-	var looked record.Time
+	var looked, lastSeen record.Time
 	var stretch time.Duration
 	var hasOutcome bool
 	look := func(r *record.Record) bool {
-		if r.End-looked >= b.Quiet/10 { // a state takes long to work out
-			looked = r.End
+		// A state takes long to work out, so that is done often only while something happens.
+		latest, pause := max(r.LastChange(), b.LastWork(r)), b.Quiet/10
+		if latest == lastSeen {
+			pause = max(b.Quiet, (r.End-latest)/4)
+		}
+		if r.End-looked >= pause {
+			looked, lastSeen = r.End, latest
 			stretch, hasOutcome = outcomeOf(e, stage)
 		}
 		return hasOutcome
