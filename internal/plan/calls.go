@@ -114,8 +114,11 @@ func fitting(s site, c cleanRuns) []*fault.Kind {
 }
 
 // rank is that of the site's trial with a fault. Errors are dropped most often where effects are made, and a call as a
-// whole says most about its objects.
+// whole says most about its objects. A lagging cache finds what no other fault does, though an informer's watch is the subject's own work.
 func (s site) rank(kind *fault.Kind) int {
+	if kind == fault.Delayed {
+		return 1
+	}
 	call, n := s.spec.Call(), slices.Index(callFaults(), kind)
 	if !call.Writes() {
 		n++

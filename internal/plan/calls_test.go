@@ -21,7 +21,7 @@ func TestThePlanHasEachSteadyCallWithTheFaultsThatFitIt(t *testing.T) {
 		byCall[placeOf(planned)] = append(byCall[placeOf(planned)], planned.Effect)
 	}
 	g.Expect(byCall).To(Equal(map[string][]string{
-		"create.watch-pods":  {"refused", "failing", "delayed", "throttled"},
+		"create.watch-pods":  {"refused", "delayed", "failing", "throttled"},
 		"running.name":       {"longest"},
 		"create.patch-nodes": {"refused", "killed", "lost-reply", "conflict", "failing", "throttled", "outage"},
 		"create.create-pods": {"refused", "killed", "lost-reply", "failing", "throttled", "outage"},

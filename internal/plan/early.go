@@ -35,7 +35,7 @@ func early(p *Plan, c cleanRuns) {
 			f.Phase = record.Create
 			steps := step.List{f, &step.Submit{Phase: record.Create}, step.Fired.Step(), step.Refusals.Step(), &step.Submit{Phase: phase}, step.Refusals.Step(), step.LiftAll()}
 			t := newTrial(f, append(steps, recovery()...))
-			t.Phase, t.Spared, t.rank = phase, spared, 2
+			t.Phase, t.Spared = phase, spared
 			t.Sentence += ", and the objects are " + phase.Past() + " before they are done"
 			p.Trials = append(p.Trials, t)
 		}

@@ -19,22 +19,29 @@ import (
 	"github.com/telltale/telltale/internal/trial/step"
 )
 
-// planners each add the trials of one kind. Where two trials rank alike, the earlier planner's comes first.
-var planners = []func(*Plan, cleanRuns){
-	calls,
-	dependencies,
-	children,
-	pods,
-	restart,
-	watches,
-	tokens,
-	remakes,
-	deletions,
-	early,
-	namesakes,
-	longName,
-	hour,
-	specs,
+// planner adds the trials of one kind. rank is added to the rank of each.
+type planner struct {
+	add  func(*Plan, cleanRuns)
+	rank int
+}
+
+// planners are ranked by what their trials have found for their time, which docs/performance.md gives. Where two trials rank alike,
+// the earlier planner's comes first.
+var planners = []planner{
+	{calls, 0},
+	{dependencies, 1},
+	{children, 1},
+	{pods, 0},
+	{restart, 1},
+	{watches, 1},
+	{tokens, 1},
+	{remakes, 3},
+	{deletions, 0},
+	{early, 2},
+	{namesakes, 0},
+	{longName, 1},
+	{hour, 1},
+	{specs, 1},
 }
 
 // Plan is the trials that the clean runs come to.
@@ -83,7 +90,11 @@ type Trial struct {
 func New(clean analysis.CleanRuns, baseline *analysis.Baseline) *Plan {
 	p := &Plan{dropped: map[string]int{}, objectSlugs: map[string]bool{}, specChanges: clean.SpecChanges, baseline: baseline}
 	for _, planner := range planners {
-		planner(p, cleanRuns{clean.First, clean.Second, baseline})
+		earlier := len(p.Trials)
+		planner.add(p, cleanRuns{clean.First, clean.Second, baseline})
+		for i := earlier; i < len(p.Trials); i++ {
+			p.Trials[i].rank += planner.rank
+		}
 	}
 	slices.SortStableFunc(p.Trials, func(a, b Trial) int { return a.rank - b.rank })
 	p.allowSecondFaults(cleanRuns{clean.First, clean.Second, baseline})
@@ -102,7 +113,6 @@ func newTrial(f *step.Inject, steps step.List) Trial {
 	return Trial{
 		Trial: trial.Trial{Name: name, Sentence: f.Planned(1).Sentence, Steps: steps, Rules: rule.Names(), Cost: f.Kind().Cost},
 		Phase: f.Phase, Target: fault.Target(f.Fault), Effect: f.Fault.Effect, Group: name,
-		rank: 1, // a planner that has few trials tries something else in each
 	}
 }
 

@@ -29,7 +29,7 @@ func chains(changes []record.SpecChange, singles []Trial) (trials []Trial) {
 		}
 		f := inject(fault.OtherSpec, spec, record.Spec, fmt.Sprint("chain-", len(trials)+1))
 		t := newTrial(f, specSteps(f, first))
-		t.Name, t.Effect, t.rank = f.As+".changed", "changed", len(callFaults())-1
+		t.Name, t.Effect, t.rank = f.As+".changed", "changed", len(callFaults())-2
 		t.Group = t.Name
 		for _, i := range links {
 			t.Links, t.fields, singles[i].Group = append(t.Links, singles[i].Name), append(t.fields, changes[i].Field), t.Group
