@@ -40,6 +40,18 @@ func (b *Baseline) LastWork(r *record.Record) record.Time {
 	return 0
 }
 
+// LastChange is when an object last changed. A heartbeat is no change: the renewal of a Lease, or of another object that the subject
+// keeps updating even with nothing applied, as older operators do to elect a leader.
+func (b *Baseline) LastChange(r *record.Record) record.Time {
+	for _, v := range slices.Backward(r.Versions) {
+		renewal := record.Request{Call: record.Call{Verb: "update", Resource: v.Resource}, Target: v.Target()}
+		if !renewal.OnLease() && (!b.Own.Has(renewal) || !b.Periodic[requestKey(renewal)]) {
+			return v.At
+		}
+	}
+	return 0
+}
+
 // workIn returns the times of the requests in a period that the subject does not make periodically.
 func (b *Baseline) workIn(r *record.Record, p record.Period) (times []record.Time) {
 	type repeat struct {

@@ -43,16 +43,6 @@ func (r *Record) Until(at Time) []Version {
 	return r.Versions[:sort.Search(len(r.Versions), func(i int) bool { return r.Versions[i].At > at })]
 }
 
-// LastChange is when an object other than a Lease last changed.
-func (r *Record) LastChange() Time {
-	for _, v := range slices.Backward(r.Versions) {
-		if !(Call{Resource: v.Resource}).OnLease() {
-			return v.At
-		}
-	}
-	return 0
-}
-
 // Latest returns the last version, up to a moment, of each object that has one.
 func (r *Record) Latest(at Time) map[types.UID]Version {
 	latest := map[types.UID]Version{}

@@ -111,10 +111,10 @@ func (s *skipper) Sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// lastChange is when the present step began or, if later, an object last changed or a process started. A Lease's renewal is no change.
+// lastChange is when the present step began or, if later, an object last changed or a process started.
 func (s *skipper) lastChange() record.Time {
 	r := s.env.Record
-	at := r.LastChange()
+	at := s.env.Baseline.LastChange(r)
 	for _, p := range r.Processes {
 		at = max(at, p.Began)
 	}

@@ -28,7 +28,7 @@ func awaitOutcome(ctx context.Context, e *env.Env, stage record.Action) error {
 	var hasOutcome bool
 	look := func(r *record.Record) bool {
 		// A state takes long to work out, so that is done often only while something happens.
-		latest, pause := max(r.LastChange(), b.LastWork(r)), b.Quiet/10
+		latest, pause := max(b.LastChange(r), b.LastWork(r)), b.Quiet/10
 		if latest == lastSeen {
 			pause = max(b.Quiet, (r.End-latest)/4)
 		}
