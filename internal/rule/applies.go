@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -40,20 +41,18 @@ var applies = specRule("applies", "after a change of the spec, the objects are t
 // metadataKeys matches the path of a label or an annotation, up to its key.
 var metadataKeys = regexp.MustCompile(`^.*?\bmetadata\.(labels|annotations)\b`)
 
-// unappliedSymptom is the same for differences that are likely to have one cause: those in the labels, or the annotations, of a kind, and
-// those in a kind to which the subject has not written at all since the change.
+// unappliedSymptom is the same for differences that are likely to have one cause: those in a kind to which the subject has not written
+// at all after a change, and those in the labels, or the annotations, of a kind. After changing back, each field that is not unset again
+// has a cause of its own, though it leads to no write either.
 func unappliedSymptom(r *record.Record, s analysis.SpecStage, d state.Difference) string {
-	if keys := metadataKeys.FindString(d.Path); keys != "" {
-		return d.Kind + " " + keys
-	}
 	written := slices.ContainsFunc(r.Requests, func(request record.Request) bool {
 		return request.At > s.Since && request.At <= s.Ended && request.Writes() &&
 			slices.ContainsFunc(r.Versions, func(v record.Version) bool { return v.Kind == d.Kind && v.Resource == request.Resource })
 	})
-	if d.Path != "" && !written {
+	if d.Path != "" && !written && !s.Back {
 		return d.Kind + " is not written"
 	}
-	return d.Kind + " " + d.Path
+	return d.Kind + " " + cmp.Or(metadataKeys.FindString(d.Path), d.Path)
 }
 
 // specNotes remarks on a spec that changes nothing, and on what could not be decided.
