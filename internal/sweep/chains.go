@@ -33,8 +33,8 @@ func (l *ledger) reduceChains() {
 // linksBreaking returns the trials that make one change of a chain, and break the rule of one of some violations.
 func (l *ledger) linksBreaking(chain *entry, violations ...rule.Violation) []string {
 	return slices.DeleteFunc(slices.Clone(l.linksOf(chain.Trial)), func(link string) bool {
-		i, ran := l.find(&entry{Run: rule.Run{Trial: link}})
-		return !ran || !slices.ContainsFunc(l.Entries[i].Violations, func(alone rule.Violation) bool {
+		i := slices.IndexFunc(l.Entries, func(e *entry) bool { return e.name() == link }) // a saved sweep may have had another order
+		return i < 0 || !slices.ContainsFunc(l.Entries[i].Violations, func(alone rule.Violation) bool {
 			return slices.ContainsFunc(violations, func(v rule.Violation) bool { return v.Rule.Name == alone.Rule.Name })
 		})
 	})
