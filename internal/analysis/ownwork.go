@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/record"
 )
@@ -68,6 +70,13 @@ func (b *Baseline) ownWork(idle *record.Record) OwnWork {
 		}
 	}
 	return w
+}
+
+// HitsOnlyOwnWork reports whether the Fault has hit nothing but that. A fault on a call that the objects need too may stop the subject's
+// start, and so never reach them.
+func (b *Baseline) HitsOnlyOwnWork(r *record.Record) bool {
+	hits := r.Hits()
+	return r.Fault.Own || len(hits) > 0 && !slices.ContainsFunc(hits, func(hit record.Request) bool { return !b.Own.Has(hit) })
 }
 
 // Elects reports whether a request is for the Lease with which a deployed subject elects its leader. A subject is meant to exit when

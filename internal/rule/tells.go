@@ -78,7 +78,7 @@ func silence(r *record.Record, j *Judge) (_ Violation, claim string, found bool)
 	}
 	if i := slices.IndexFunc(r.Processes, func(p record.Process) bool { return p.Exit != nil }); i >= 0 {
 		v.Symptom, v.Got = "exit", v.Got+"; the subject "+r.Processes[i].Exit.Summary
-	} else if analysis.StopsInformer(r) || r.Fault.Own && r.Fault.Phase == record.Create && analysis.Untouched(r, hold.Ended) {
+	} else if analysis.StopsInformer(r) || j.HitsOnlyOwnWork(r) && r.Fault.Phase == record.Create && analysis.Untouched(r, hold.Ended) {
 		v.Symptom, v.Disputed = "start", "it says nothing while an informer cannot start, or another call of its start-up fails"
 	} else if j.BlocksFinalizer(r, hold.Ended) {
 		v.Symptom, v.Disputed = "finalizer", "it says nothing while its own finalizer cannot be added or removed"

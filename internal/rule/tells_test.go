@@ -98,6 +98,7 @@ func TestASubjectThatNeverBeginsIsDisputed(t *testing.T) {
 		"one of its controllers waits for the cache": {atStart.with(begun), ""},
 		"another call, after it has begun":           {refused.with(wholeHold, begun, func(r *record.Record) { r.Faults[0].Own = true }), silent},
 	}.check(t, clean)
+	verdicts{"a call that the objects need too": {refused.with(wholeHold), ""}}.check(t, clean, request(0.5, creates, "ns/c", 201))
 	verdicts{"at its start": {atStart, finding}, "for an object": {lazy, finding}, "one of its controllers waits for the cache": {atStart.with(begun), finding}}.checkStrict(t, clean)
 }
 
