@@ -34,6 +34,8 @@ type Session struct {
 	Subject *Subject
 	// Secrets are kept out of the result and the evidence.
 	Secrets *secret.Redactor
+	// RemovesEvents has all Events removed with the objects, in each namespace in which the case has had any.
+	RemovesEvents bool
 	// Events and Log hold what has happened since Record was called. Log is nil on a plane with no audit log.
 	Events *events.Recorder
 	Log    *audit.Log
@@ -178,7 +180,7 @@ func (s *Session) cleanUp(keepObjects bool) (err error) {
 		patience, cancel = context.WithTimeout(ctx, s.Timing.Reaction())
 		defer cancel()
 	}
-	return errors.Join(err, s.Client.Remove(ctx, patience))
+	return errors.Join(err, s.Client.Remove(ctx, patience), s.removeEvents(ctx))
 }
 
 // fork returns a Session on the same plane, with objects and evidence of its own.

@@ -38,6 +38,13 @@ func TestAStageOnARealPlane(t *testing.T) {
 	g.Expect(check(create).Outcome).To(Equal(report.Passed))
 	g.Expect(check(create).Outcome).To(Equal(report.Passed), "what one creates is gone for the next")
 	g.Expect(check(create, plane.Kubelets).Outcome).To(Equal(report.Skipped))
+	reportOnce := func(s *Session) error {
+		s.RemovesEvents = true
+		event := &corev1.Event{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "e"}, InvolvedObject: corev1.ObjectReference{Namespace: "default"}}
+		return errors.Join(s.Record(), s.Plane.Client.Create(s.Ctx, event), s.Events.Sync(s.Ctx))
+	}
+	g.Expect(check(reportOnce).Outcome).To(Equal(report.Passed))
+	g.Expect(check(reportOnce).Outcome).To(Equal(report.Passed), "an Event that somebody else has made is gone too")
 	stuck := check(func(s *Session) error {
 		s.Defer(func(context.Context) error { return errors.New("stuck") })
 		return nil

@@ -88,9 +88,7 @@ type Script struct {
 // New makes all that is there before the subject starts.
 func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err error) {
 	e = &Env{Session: session, Setup: setup, Phase: record.Create, Script: Script{Kept: scenario.Kept{}}}
-	if session.Plane.Has(plane.Disposable) {
-		session.Defer(func(ctx context.Context) error { return removeEvents(ctx, session) })
-	}
+	session.RemovesEvents = session.Plane.Has(plane.Disposable)
 	var shifted *subjectClock
 	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
 		shifted = newSubjectClock(session)

@@ -1,4 +1,4 @@
-package env
+package stage
 
 import (
 	"context"
@@ -6,13 +6,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/telltale/telltale/internal/stage"
 )
 
 // removeEvents deletes the Events of each namespace in which a trial has had any. Each trial lists all Events of its plane several times,
 // so it would otherwise take longer than the one before.
-func removeEvents(ctx context.Context, s *stage.Session) error {
+func (s *Session) removeEvents(ctx context.Context) error {
+	if !s.RemovesEvents || s.Events == nil {
+		return nil
+	}
 	recorded, _ := s.Events.All() // the Stage looks for gaps
 	emptied := map[string]bool{}
 	for _, event := range recorded {
