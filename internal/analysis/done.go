@@ -121,7 +121,7 @@ func doneTerms(v record.Version) (terms []string, plain, pending bool) {
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // valueTerms returns a CEL term for each value of a status. The term requires the present value or, for a sentence, an id or a time,
-// any value.
+// any value. A generation may grow, or no object would be done again after a change of its spec.
 func valueTerms(path string, value any) (terms []string) {
 	switch value := value.(type) {
 	case map[string]any:
@@ -146,7 +146,11 @@ func valueTerms(path string, value any) (terms []string) {
 			terms = append(terms, path+` != ""`)
 		}
 	case bool, int64, float64:
-		terms = append(terms, fmt.Sprintf("%s == %v", path, value))
+		comparison := "=="
+		if _, isSwitch := value.(bool); !isSwitch && strings.HasSuffix(spacedWords(path), "generation") {
+			comparison = ">="
+		}
+		terms = append(terms, fmt.Sprintf("%s %s %v", path, comparison, value))
 	}
 	return terms
 }

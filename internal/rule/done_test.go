@@ -28,6 +28,7 @@ func TestDoneFollowsConventionsOrElseWhatTheRunsSettleOn(t *testing.T) {
 		`phase: Bereit`:    `object.status.phase == "Bereit"`,
 		`ready: true, count: 2, id: a1b2, note: all is well, odd-key: fine`: `object.status.count == 2 && object.status.id != "" && object.status.note != "" && ` +
 			`object.status["odd-key"] == "fine" && object.status.ready == true`,
+		`lastGeneration: 1`:         `object.status.lastGeneration >= 1`,
 		`parts: [{name: a, up: 1}]`: `size(object.status.parts) >= 1 && object.status.parts.exists(item, item.name == "a" && item.up == 1)`,
 
 		``: "", `conditions: [{type: Ready, status: "False"}], phase: Ready`: "", `conditions: [{type: Synced, status: Unknown}]`: "",
