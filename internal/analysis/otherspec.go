@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/telltale/telltale/internal/analysis/state"
 	"github.com/telltale/telltale/internal/input/workload"
@@ -73,7 +72,7 @@ func (b *Baseline) SpecStage(r *record.Record, action record.Action) (s SpecStag
 	if !ok || s.Obstacle != "" || len(applied) == 0 {
 		return SpecStage{}, false
 	}
-	s.place(r)
+	s.setFromEarlierStages(r)
 	values, latest := patchedTexts(r.OtherSpec().Patch), r.Latest(s.Ended)
 	var signature FaultSignature
 	if s.AfterFault || action == record.ChangeUnderFault {
@@ -101,8 +100,8 @@ func (b *Baseline) SpecStage(r *record.Record, action record.Action) (s SpecStag
 	return s, true
 }
 
-// place sets what follows from the stages before this one.
-func (s *SpecStage) place(r *record.Record) {
+// setFromEarlierStages sets Since, Back and AfterFault.
+func (s *SpecStage) setFromEarlierStages(r *record.Record) {
 	s.Since = s.Began
 	var previous record.Step
 	for _, step := range r.Steps {
@@ -152,10 +151,13 @@ func (b *Baseline) toldIn(r *record.Record, s SpecStage, e FaultSignature) (repo
 			if v.UID != object.UID {
 				continue
 			}
-			failures := sync.OnceValue(func() []state.Field { return b.FailuresIn(v, e) })
+			var failures []state.Field
+			if v.At >= s.Began { // of earlier versions it only matters what they have said
+				failures = b.FailuresIn(v, e)
+			}
 			said = nil
 			for _, f := range state.Status(v.Object()) {
-				if isNew(f, v.At) && (slices.Contains(failures(), f) || waits(f)) {
+				if isNew(f, v.At) && (slices.Contains(failures, f) || waits(f)) {
 					said, ever = append(said, f), true
 				}
 			}

@@ -79,7 +79,7 @@ func (p *Plan) callsOfChange(change Trial, r *record.Record) (calls []specCall) 
 		} else if a.Writes() != b.Writes() {
 			return 1
 		}
-		return cmp.Compare(a.Call.String(), b.Call.String())
+		return cmp.Compare(a.String(), b.String())
 	})
 	return calls
 }

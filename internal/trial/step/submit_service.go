@@ -11,7 +11,7 @@ import (
 	"github.com/telltale/telltale/internal/trial/env"
 )
 
-// longestPoll is a little past the hour at which operators that poll a service do so at the least.
+// longestPoll is a little past an hour, the longest interval at which operators commonly poll a service.
 const longestPoll = 70 * time.Minute
 
 // changeService is the step submit for an update that changes a service. No watch tells the subject of that, so it waits until the
