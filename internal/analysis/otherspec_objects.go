@@ -123,8 +123,8 @@ func (b *Baseline) mayBeOnPurpose(r *record.Record, s SpecStage, d state.Differe
 const leastPart = 4
 
 // isBookkeeping reports whether a fact is a label or an annotation that the spec does not ask for. Either its value does not come from
-// a spec, as with a hash, or it tells apart siblings whose number has changed, as an index does. A value comes from a spec that has it,
-// or if it is a part of what the change has replaced, as a version is of an image.
+// a spec, as with a hash, or it tells apart siblings whose number has changed, as an index does. A value comes from a spec if the spec
+// has it, or if it and a changed field contain one another, as the label 1.2.3 and the image shop:1.2.3 do.
 func isBookkeeping(f state.Fact, change state.Change) bool {
 	if !strings.HasPrefix(f.Path, "metadata.labels") && !strings.HasPrefix(f.Path, "metadata.annotations") {
 		return false

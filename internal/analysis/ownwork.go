@@ -72,8 +72,8 @@ func (b *Baseline) ownWork(idle *record.Record) OwnWork {
 	return w
 }
 
-// HitsOnlyOwnWork reports whether the Fault has hit nothing but that. A fault on a call that the objects need too may stop the subject's
-// start, and so never reach them.
+// HitsOnlyOwnWork reports whether each request that the Fault has hit is the subject's own work. A fault on creating ConfigMaps, for
+// example, may stop a leader election that uses one, and so never reach the children of the applied objects.
 func (b *Baseline) HitsOnlyOwnWork(r *record.Record) bool {
 	hits := r.Hits()
 	return r.Fault.Own || len(hits) > 0 && !slices.ContainsFunc(hits, func(hit record.Request) bool { return !b.Own.Has(hit) })

@@ -77,7 +77,7 @@ func versionsAt(r *record.Record, at record.Time) map[types.UID]record.Version {
 	return latest
 }
 
-// changesIn yields each version of a period after the one that the object had before, which is zero for a new object.
+// changesIn yields each change of an object in a period, as the versions before and after it. For a new object, before is zero.
 func changesIn(r *record.Record, p record.Period) iter.Seq2[record.Version, record.Version] {
 	return func(yield func(before, after record.Version) bool) {
 		last := versionsAt(r, p.From)

@@ -82,7 +82,7 @@ type Trial struct {
 	rank int
 	// fields are those that it changes, if it tries another spec.
 	fields []string
-	// triesCommonCalls gives faults to calls that its change brings about even if any change would, as an update of a child does.
+	// triesCommonCalls says that faults are also tried on the calls that nearly every change brings about, such as the update of a child.
 	triesCommonCalls bool
 }
 

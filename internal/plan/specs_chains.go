@@ -40,7 +40,7 @@ func chains(changes []record.SpecChange, singles []Trial) (trials []Trial) {
 	return trials
 }
 
-// linksOf returns the indexes of the changes of each chain. Each goes into the first chain that has room, and nothing that it could undo.
+// linksOf returns the indexes of the changes of each chain. A change goes into the first chain that has room and has no change that overlaps it.
 func linksOf(changes []record.SpecChange) (all [][]int) {
 	for i, change := range changes {
 		if change.NoUpdate || change.Given {
