@@ -65,11 +65,12 @@ func (b *Baseline) ClaimWindow(r *record.Record) time.Duration {
 }
 
 // Claims reports whether the end of a phase counts as the subject's claim of success. A deletion counts only if the subject had a
-// finalizer on an object. An update counts only if the objects that were changed have an observedGeneration.
+// finalizer on an object, and an update only if the objects that were changed have an observedGeneration. A create counts unless
+// DoneSaysNothing.
 func Claims(r *record.Record, phase record.Phase) bool {
 	submit, submitted := r.Step(phase, record.Submit)
 	if !submitted || submit.Obstacle != "" || phase.Like() == record.Create {
-		return submitted && submit.Obstacle == "" && phase == record.Create
+		return submitted && submit.Obstacle == "" && phase == record.Create && !DoneSaysNothing(r)
 	}
 	before, after := r.Latest(submit.Began), r.Latest(submit.Ended)
 	if phase == record.Delete {
@@ -115,7 +116,7 @@ func (b *Baseline) moments(r *record.Record, phase record.Phase, began, ended re
 		}
 	}
 	// A call can be an effect too, and changes no object.
-	for _, request := range requestsIn(r, record.Period{From: began, To: ended}) {
+	for _, request := range r.RequestsIn(record.Period{From: began, To: ended}) {
 		if i := sort.Search(len(all), func(i int) bool { return all[i].at > request.At }); i > 0 && (request.Effect || request.RanCommand()) {
 			all = slices.Insert(all, i, moment{at: request.At, standing: all[i-1].standing})
 		}

@@ -112,7 +112,7 @@ func (b *Baseline) stateAt(r *record.Record, at record.Time) state.State {
 // ActedOnService reports whether, since a moment, the subject has got an answer from a service and has changed an object. A change that
 // only reports a failure does not count.
 func (b *Baseline) ActedOnService(r *record.Record, service string, since record.Time) bool {
-	asked := slices.ContainsFunc(requestsIn(r, record.Period{From: since, To: r.End}), func(request record.Request) bool {
+	asked := slices.ContainsFunc(r.RequestsIn(record.Period{From: since, To: r.End}), func(request record.Request) bool {
 		return request.Service == service && !request.Injected
 	})
 	objectsAt := func(at record.Time) state.State {

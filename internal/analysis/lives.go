@@ -71,7 +71,7 @@ func (b *Baseline) ChangedInSampleNamespace(r *record.Record) (touched []record.
 		if !known || !differs || v.Namespace != home {
 			continue
 		}
-		near := requestsIn(r, record.Period{From: v.At - b.Quiet, To: v.At + b.Quiet})
+		near := r.RequestsIn(record.Period{From: v.At - b.Quiet, To: v.At + b.Quiet})
 		wrote := slices.ContainsFunc(near, func(request record.Request) bool {
 			wholesale := request.Verb == "deletecollection" && request.Resource == v.Resource
 			return request.Writes() && request.Succeeded() && request.Resource == v.Resource && (request.Names(v.Ref) || wholesale) &&

@@ -59,6 +59,11 @@ func (s SpecStage) Object() record.Version {
 	return s.Objects[max(slices.IndexFunc(s.Objects, func(v record.Version) bool { return !v.Done }), 0)]
 }
 
+// Showing returns the object whose status has a field.
+func (s SpecStage) Showing(f state.Field) record.Ref {
+	return s.Objects[max(slices.IndexFunc(s.Objects, func(v record.Version) bool { return slices.Contains(state.Status(v.Object()), f) }), 0)].Ref
+}
+
 // Progress describes the status of the Object.
 func (s SpecStage) Progress() string { return statusOf(s.Object()) }
 
@@ -125,7 +130,11 @@ func (b *Baseline) HeldUp(r *record.Record, s SpecStage) bool {
 
 // Applies reports whether a stage has plainly carried out its change: the objects are those of a fresh create, and nothing is reported.
 func (b *Baseline) Applies(r *record.Record, s SpecStage) bool {
-	return s.Works() && !s.Told() && !b.HeldUp(r, s) && b.CompareWithFresh(r, s).Undecided == ""
+	if !s.Works() || s.Told() {
+		return false
+	}
+	c := b.CompareWithFresh(r, s)
+	return len(c.Unapplied) == 0 && c.Undecided == ""
 }
 
 // MayIgnore reports whether careful maintainers may leave the objects as they are after a change of a given one. A Secret, a class or a

@@ -37,7 +37,7 @@ func endless(times []record.Time, end record.Time) bool {
 func (b *Baseline) learnPeriodic(long *record.Record) (fields []state.Fact) {
 	watched, bySubject := AfterDone(long, record.Create), Authorship(long, long.End)
 	requests, made, changes := map[string][]record.Time{}, map[string][]record.Time{}, map[state.Fact][]record.Time{}
-	for _, request := range requestsIn(long, watched) {
+	for _, request := range long.RequestsIn(watched) {
 		requests[requestKey(request)] = append(requests[requestKey(request)], request.At)
 	}
 	for before, v := range changesIn(long, watched) {

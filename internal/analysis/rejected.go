@@ -26,7 +26,7 @@ func (b *Baseline) isRejectedWrite(request record.Request) bool {
 // lastingFailures returns, for each object, the first request of a period that has failed, and after which the subject has not written
 // that object or subresource.
 func lastingFailures(r *record.Record, p record.Period, failed func(record.Request) bool) (lasting []record.Request) {
-	for _, request := range requestsIn(r, p) {
+	for _, request := range r.RequestsIn(p) {
 		sameObject := func(other record.Request) bool {
 			return other.Resource == request.Resource && other.Target == request.Target
 		}

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/telltale/telltale/internal/record"
@@ -59,7 +58,7 @@ func (b *Baseline) workIn(r *record.Record, p record.Period) (times []record.Tim
 		began record.Time
 	}
 	repeats := map[string]repeat{}
-	for _, request := range requestsIn(r, p) {
+	for _, request := range r.RequestsIn(p) {
 		if request.OnLease() || b.Own.Has(request) || b.Periodic[requestKey(request)] {
 			continue
 		}
@@ -78,13 +77,6 @@ func (b *Baseline) workIn(r *record.Record, p record.Period) (times []record.Tim
 		}
 	}
 	return times
-}
-
-func requestsIn(r *record.Record, p record.Period) []record.Request {
-	after := func(at record.Time) int {
-		return sort.Search(len(r.Requests), func(i int) bool { return r.Requests[i].At > at })
-	}
-	return r.Requests[after(p.From):after(max(p.From, p.To))]
 }
 
 // WorkEnded is when, in a period, the subject last did something that it does not do periodically. With nothing, it is the period's start.

@@ -75,10 +75,10 @@ func (b *Baseline) Silence(r *record.Record, until record.Time) Silence {
 
 // silences returns that of all objects together, and then that of each one.
 func (b *Baseline) silences(r *record.Record, until record.Time) []Silence {
-	// If an update's effects are all there, or the objects have no observedGeneration, the effects decide whether the update is
-	// complete. They do not show which of the objects is behind.
-	made := r.Fault.Phase.IsUpdate() && len(b.MissingEffects(r, r.Fault.Phase, until)) == 0
-	if made || r.Fault.Phase.IsUpdate() && !Claims(r, r.Fault.Phase) {
+	// The effects also decide if all those of an update are there. They do not show which of the objects is behind.
+	byEffects := GoesByEffects(r, r.Fault.Phase)
+	made := (byEffects || r.Fault.Phase.IsUpdate()) && len(b.MissingEffects(r, r.Fault.Phase, until)) == 0
+	if made || byEffects {
 		return []Silence{b.silenceOf(r, until, record.Ref{}, func(v record.Version) bool { return made && v.Done })}
 	}
 	var all []Silence

@@ -72,7 +72,7 @@ func SuccessClaimed(r *record.Record, object record.Ref, at record.Time) string 
 // hasWorkedBy reports whether the fault's call has worked for some object by a moment, so that an Event may be about that.
 func hasWorkedBy(r *record.Record, at record.Time) bool {
 	began, _ := r.Span(r.Fault.Phase)
-	return slices.ContainsFunc(requestsIn(r, record.Period{From: began, To: at}), func(request record.Request) bool {
+	return slices.ContainsFunc(r.RequestsIn(record.Period{From: began, To: at}), func(request record.Request) bool {
 		return request.Call == r.Fault.Call && request.Succeeded()
 	})
 }

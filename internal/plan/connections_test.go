@@ -22,5 +22,5 @@ func TestASecondFaultMakesAServiceOverTCPUnreachable(t *testing.T) {
 	p := planOf(clean, clean)
 	first := p.Trials[slices.IndexFunc(p.Trials, func(t Trial) bool { return t.Name == "create.create-pods.refused" })]
 	underFault := &record.Record{Faults: []record.Fault{{Fired: 1, Lifted: 3}}, Requests: []record.Request{{At: 2, Call: cacheOverTCP}}}
-	NewWithT(t).Expect(p.SecondFaults(first, underFault)).To(ConsistOf(HaveField("Name", "create.create-pods.refused+cache-tcp.unreachable")))
+	NewWithT(t).Expect(p.FollowUps(first, underFault)).To(ConsistOf(HaveField("Name", "create.create-pods.refused+cache-tcp.unreachable")))
 }

@@ -19,8 +19,8 @@ const (
 	secondFaults    = "a second fault, past the limit"
 )
 
-// SecondFaults returns the trials that are planned from the record of one that has broken no rule.
-func (p *Plan) SecondFaults(first Trial, r *record.Record) []Trial {
+// FollowUps returns the trials that are planned from the record of one that has broken no rule.
+func (p *Plan) FollowUps(first Trial, r *record.Record) []Trial {
 	switch {
 	case first.hasSecondFaults:
 		return p.faultsAfterRefusal(first, r)

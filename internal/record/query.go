@@ -43,6 +43,14 @@ func (r *Record) Until(at Time) []Version {
 	return r.Versions[:sort.Search(len(r.Versions), func(i int) bool { return r.Versions[i].At > at })]
 }
 
+// RequestsIn returns those that were made after the start of a period, up to its end.
+func (r *Record) RequestsIn(p Period) []Request {
+	after := func(at Time) int {
+		return sort.Search(len(r.Requests), func(i int) bool { return r.Requests[i].At > at })
+	}
+	return r.Requests[after(p.From):after(max(p.From, p.To))]
+}
+
 // Latest returns the last version, up to a moment, of each object that has one.
 func (r *Record) Latest(at Time) map[types.UID]Version {
 	latest := map[types.UID]Version{}

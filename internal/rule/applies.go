@@ -45,9 +45,8 @@ var metadataKeys = regexp.MustCompile(`^.*?\bmetadata\.(labels|annotations)\b`)
 // at all after a change, and those in the labels, or the annotations, of a kind. After changing back, each field that is not unset again
 // has a cause of its own, though it leads to no write either.
 func unappliedSymptom(r *record.Record, s analysis.SpecStage, d state.Difference) string {
-	written := slices.ContainsFunc(r.Requests, func(request record.Request) bool {
-		return request.At > s.Since && request.At <= s.Ended && request.Writes() &&
-			slices.ContainsFunc(r.Versions, func(v record.Version) bool { return v.Kind == d.Kind && v.Resource == request.Resource })
+	written := slices.ContainsFunc(r.RequestsIn(record.Period{From: s.Since, To: s.Ended}), func(request record.Request) bool {
+		return request.Writes() && slices.ContainsFunc(r.Versions, func(v record.Version) bool { return v.Kind == d.Kind && v.Resource == request.Resource })
 	})
 	if d.Path != "" && !written && !s.Back {
 		return d.Kind + " is not written"

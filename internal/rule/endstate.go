@@ -15,11 +15,9 @@ import (
 func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation) {
 	phase, end := s.Phase, j.EndStateAt(r, s.Phase, s.Ended)
 	if stale := end.StaleFailure; stale.Path != "" {
-		found = append(found, Violation{
-			Cause: "stale-error", Want: "no failure in the status once it is done", Focus: analysis.Focus{Phase: phase},
-			Headline: end.StaleIn.Title() + " is done, but its status still shows the failure", Request: analysis.WriteOf(r, r.Latest(s.Ended)[end.StaleIn.UID]),
-			Got: fmt.Sprintf("%s %s is done, and has %s = %s", end.StaleIn.Kind, end.StaleIn.Name, stale.Path, printable.Cut(stale.Value, 400)),
-		})
+		v := Violation{Focus: analysis.Focus{Phase: phase}, Request: analysis.WriteOf(r, r.Latest(s.Ended)[end.StaleIn.UID])}
+		v.setStaleError(end.StaleIn, stale)
+		found = append(found, v)
 	}
 	for _, d := range end.NotRemade {
 		found = append(found, Violation{
@@ -90,4 +88,11 @@ func notReleased(r *record.Record, j *Judge) (found []Violation) {
 		}
 	}
 	return found
+}
+
+// setStaleError makes a violation one about a failure that an object still shows once it is done.
+func (v *Violation) setStaleError(object record.Ref, stale state.Field) {
+	v.Cause, v.Symptom, v.Want = "stale-error", "", "no failure in the status once it is done"
+	v.Headline = object.Title() + " is done, but its status still shows the failure"
+	v.Got = fmt.Sprintf("%s is done, and has %s = %s", object.Title(), stale.Path, printable.Cut(stale.Value, 400))
 }

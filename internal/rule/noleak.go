@@ -66,7 +66,7 @@ func isUsersUpdate(r *record.Record, v record.Version) bool {
 	i := slices.IndexFunc(r.Steps, func(s record.Step) bool {
 		return s.Began <= v.At && v.At <= s.Ended && (s.Phase == record.Spec || s.Phase.IsUpdate() && s.Action == record.Submit)
 	})
-	return i >= 0 && !slices.ContainsFunc(r.Requests, func(request record.Request) bool {
-		return request.At >= r.Steps[i].Began && request.At <= v.At && request.Writes() && request.Resource == v.Resource && request.Names(v.Ref)
+	return i >= 0 && !slices.ContainsFunc(r.RequestsIn(record.Period{From: r.Steps[i].Began, To: v.At}), func(request record.Request) bool {
+		return request.Writes() && request.Resource == v.Resource && request.Names(v.Ref)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/telltale/telltale/internal/analysis"
-	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -71,9 +70,7 @@ var recoversFromSpec = specRule("recovers", "after a spec that did not work, goi
 		stale, isStale := j.StaleFailure(change, s)
 		switch unapplied := j.CompareWithFresh(r, s).Unapplied; {
 		case s.Done && isStale:
-			v.Cause, v.Symptom, v.Want = "stale-error", "", "no failure in the status once it is done"
-			v.Headline = s.Object().Title() + " still shows a failure once a spec that did not work is undone"
-			v.Got = fmt.Sprintf("the objects are done, and have %s = %s", stale.Path, printable.Cut(stale.Value, 400))
+			v.setStaleError(s.Showing(stale), stale)
 		case s.Done:
 			return nil
 		case len(unapplied) > 0:

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/telltale/telltale/internal/analysis"
-	"github.com/telltale/telltale/internal/printable"
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -49,9 +48,7 @@ var recoversDuringChange = Rule{
 		case len(c.Unapplied) > 0:
 			v.Got, v.Focus.Differences = analysis.ListDifferences(c.Unapplied)+", and "+v.Got, c.Unapplied
 		case s.Done && len(s.Failures) > 0:
-			v.Cause, v.Want = "stale-error", "no failure in the status once it is done"
-			v.Headline = s.Object().Title() + " is done, but its status still shows the failure"
-			v.Got = fmt.Sprintf("the objects are done, and have %s = %s", s.Failures[0].Path, printable.Cut(s.Failures[0].Value, 400))
+			v.setStaleError(s.Showing(s.Failures[0]), s.Failures[0])
 		case s.Done:
 			return nil
 		}

@@ -37,6 +37,19 @@ func (s *sweep) probe(ctx context.Context) bool {
 	return true
 }
 
+// checkDone reports whether the workload's done can be used, if it is "true". That would hide every lie of objects that do have a
+// status, and would pass a subject that does nothing.
+func (s *sweep) checkDone() bool {
+	if done, err := workload.Compile(s.job.Workload.Done); err != nil || !done.IsTrue() {
+		return true
+	}
+	why := s.judge.WhyDoneIsNotTrue(s.clean[trial.FirstClean])
+	if why != "" {
+		s.Error("done: true is for objects that have no status and that the subject acts on, but with no fault at work " + why)
+	}
+	return why == ""
+}
+
 // runClean does the clean runs that have not been done, and reports whether all worked.
 func (s *sweep) runClean(ctx context.Context) bool {
 	runs := trial.CleanRuns(trial.Phases(s.job.Workload), s.Terms)

@@ -108,7 +108,7 @@ func (l *ledger) loadAndJudge(e *entry) error {
 		e.Starved = true
 	case !e.Clean || e.Replay > 0:
 		e.Run = l.judge.Judge(r, e.Replay)
-		l.planSecondFaults(e, r)
+		l.planFollowUps(e, r)
 	case e.Trial == trial.FirstProbe || e.Trial == trial.SecondProbe || e.Trial == trial.SpecDryRuns:
 		l.clean[e.Trial] = r
 		l.learn() // since saved runs are read in any order

@@ -176,7 +176,7 @@ func (s *sweep) runTrials(ctx, budget context.Context, begun time.Time, trials [
 			if ctx.Err() != nil {
 				return
 			}
-			s.EnqueueFirst(append(s.secondFaultJobs(e), s.linkJobs(e)...))
+			s.EnqueueFirst(append(s.followUpJobs(e), s.linkJobs(e)...))
 			if e.Replay > 0 || len(e.Violations) > 0 || s.isLink(e.Trial) {
 				s.enqueueDue(ctx)
 			}

@@ -180,6 +180,9 @@ func (s *sweep) runAll(ctx context.Context, mine func(plan.Trial) bool) error {
 		s.summarize()
 		return nil
 	}
+	if !s.checkDone() {
+		return nil
+	}
 	trials, err := s.choose(mine)
 	if err != nil {
 		return err

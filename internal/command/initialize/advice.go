@@ -47,8 +47,8 @@ func hasStatus(m *install.Manifest, o *unstructured.Unstructured) bool {
 	if shipped == nil || shipped.OpenAPIV3Schema == nil {
 		return true
 	}
-	_, declared := shipped.OpenAPIV3Schema.Properties["status"]
-	return declared || ptr.Deref(shipped.OpenAPIV3Schema.XPreserveUnknownFields, false)
+	status := shipped.OpenAPIV3Schema.Properties["status"] // a scaffolded one has no fields, so the apiserver drops whatever is written there
+	return len(status.Properties) > 0 || status.AdditionalProperties != nil || ptr.Deref(status.XPreserveUnknownFields, false) || ptr.Deref(shipped.OpenAPIV3Schema.XPreserveUnknownFields, false)
 }
 
 // problemsOf returns what the objects name that the sweep will not have. present are all objects of the workload.
@@ -140,8 +140,8 @@ func adviceOnStatus(m *install.Manifest, applied []*unstructured.Unstructured) [
 	}
 	return []advice{{
 		"the kind " + watched[0].GetKind() + " has no status, so the sweep cannot tell when it is done. If it only holds settings, list it under given, and apply an object that uses it. " +
-			"Otherwise add to " + workloadName + " what the operator writes on it, such as:",
-		[]string{"done: has(object.metadata.finalizers)"},
+			"Otherwise add this to " + workloadName + ", and the sweep goes by what the operator makes:",
+		[]string{"done: true"},
 	}}
 }
 

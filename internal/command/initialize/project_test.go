@@ -33,7 +33,8 @@ func object(kind, name, spec string) string {
 const podSpec = "spec: {template: {spec: {containers: [{name: manager, command: [/manager]}]}}}"
 
 var (
-	crds         = crd("Account", "status: {type: object},") + crd("Bucket", "status: {type: object},") + crd("Policy", "")
+	withStatus   = "status: {type: object, properties: {ready: {type: boolean}}},"
+	crds         = crd("Account", withStatus) + crd("Bucket", withStatus) + crd("Policy", "status: {type: object},")
 	installation = crds + "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: op}, " + podSpec + "}"
 )
 
@@ -123,7 +124,7 @@ func TestWhatWouldStopTheSweepIsSaidWithTheLinesToAdd(t *testing.T) {
 		{object("Bucket", "b", "url: $BUCKET_URL"), installation, []string{"the placeholder $BUCKET_URL", "url: VALUE"}},
 		{object("Bucket", "b", "auth: [{tokenSecretRef: {name: login, key: token}}]"), installation, []string{"spec.auth[0].tokenSecretRef", `{name: "login"}`, "stringData: {token: VALUE}"}},
 		{object("Bucket", "b", "accountName: mine"), installation, []string{"the Account mine, which does not exist", "apiVersion: example.com/v1"}},
-		{object("Policy", "p", ""), installation, []string{"Policy has no status", "done: "}},
+		{object("Policy", "p", ""), installation, []string{"Policy has no status", "done: true"}},
 		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", installation, []string{"ConfigMap has no status"}},
 		{object("Bucket", "b", ""), strings.Replace(installation, "command: [/manager]", "args: [run]", 1), []string{"op/manager has no command", "command: [../manager, ARGUMENT, run]"}},
 		{object("Bucket", "b", "page: '<b>$5</b>', args: [$HOME], secretRef: {name: s, optional: true}, accountRef: {name: a}, clientSecret: hunter2, bucketName: photos") + object("Account", "a", ""), installation, nil},

@@ -52,6 +52,9 @@ func runToy(flaws []string) {
 			continue
 		}
 		report := func(format string, args ...any) {
+			if has("statusless") {
+				return
+			}
 			_, _ = widgets.Patch(ctx, widget.GetName(), types.MergePatchType, fmt.Appendf(nil, `{"status":{`+format+`}}`, args...), metav1.PatchOptions{}, "status")
 		}
 		owned := func(name string) metav1.ObjectMeta {

@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
@@ -33,6 +34,9 @@ type Condition struct {
 func Compile(expression string) (*Condition, error) {
 	return CompileWith("done", expression, nil, cel.Variable("object", cel.MapType(cel.StringType, cel.DynType)))
 }
+
+// IsTrue reports whether a done is just "true", which stands for objects that have no status.
+func (c *Condition) IsTrue() bool { return strings.TrimSpace(c.AST.Source().Content()) == "true" }
 
 // CompileWith compiles the expression of a key, with its own variables. explain, if set, may improve a message of CEL's.
 func CompileWith(key, expression string, explain func(string) string, declarations ...cel.EnvOption) (*Condition, error) {

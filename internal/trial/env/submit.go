@@ -21,7 +21,7 @@ import (
 const InBackground = client.PropagationPolicy(metav1.DeletePropagationBackground)
 
 // ErrAlwaysDone is for a workload whose done is of no use.
-var ErrAlwaysDone = errors.New("done holds as soon as the objects are created, so it says nothing about the subject")
+var ErrAlwaysDone = errors.New("done holds as soon as the objects are created, so it says nothing about the subject; for a kind with no status, write done: true")
 
 // IsObstacle reports whether an error in writing objects may be the doing of the subject's webhooks, and so may pass. Once a
 // fault has fired, that goes for any refusal.
@@ -86,7 +86,7 @@ func (o *Objects) apply(ctx context.Context, objects []Object) error {
 		}
 		o.created[next.Unstructured] = true
 	}
-	if !slices.ContainsFunc(objects, func(applied Object) bool { holds, _, _ := o.Done.Holds(applied.Unstructured); return !holds }) {
+	if !o.Done.IsTrue() && !slices.ContainsFunc(objects, func(applied Object) bool { holds, _, _ := o.Done.Holds(applied.Unstructured); return !holds }) {
 		return ErrAlwaysDone
 	}
 	return nil

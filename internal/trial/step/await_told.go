@@ -62,7 +62,9 @@ func awaitRetraction(ctx context.Context, e *env.Env) error {
 
 // doesWithout reports whether the objects have been created or deleted although a given one is missing. Then that one is optional.
 func doesWithout(e *env.Env) bool {
-	return e.Record.Fault.Withholds && e.Phase != record.Running && e.Record.Reached(e.Phase, e.Record.End)
+	r := e.Record
+	return r.Fault.Withholds && e.Phase != record.Running && r.Reached(e.Phase, r.End) &&
+		(!analysis.GoesByEffects(r, e.Phase) || len(e.Baseline.MissingEffects(r, e.Phase, r.End)) == 0)
 }
 
 // leastHold is how long a lasting fault stays at least. It is longer for one on which a subject may give up.

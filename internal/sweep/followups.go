@@ -8,15 +8,16 @@ import (
 	"github.com/telltale/telltale/internal/rule"
 )
 
-// This file adds the trials with a second fault to a sweep, as the trials from whose records they are planned end.
+// This file adds follow-ups to a sweep: the trials with a second fault, or with a fault during a change. Each is planned from the record
+// of another trial, once that has ended.
 
-// planSecondFaults adds those of a trial's first run to the plan. A trial that has broken a rule has none.
-func (l *ledger) planSecondFaults(e *entry, r *record.Record) {
+// planFollowUps adds those of a trial's first run to the plan. A trial that has broken a rule has none.
+func (l *ledger) planFollowUps(e *entry, r *record.Record) {
 	place := l.places[e.Trial]
 	if place == 0 || e.Replay > 0 || !e.Fired || len(e.Violations) > 0 {
 		return
 	}
-	for _, t := range l.plan.SecondFaults(l.plan.Trials[place-1], r) {
+	for _, t := range l.plan.FollowUps(l.plan.Trials[place-1], r) {
 		if l.places[t.Name] == 0 {
 			l.plan.Trials = append(l.plan.Trials, t)
 			l.places[t.Name], l.firstOf[t.Name] = len(l.plan.Trials), e.Trial
@@ -24,13 +25,13 @@ func (l *ledger) planSecondFaults(e *entry, r *record.Record) {
 	}
 }
 
-// compareTrials orders trials as the plan does. One with a second fault follows its first, whenever it was planned.
+// compareTrials orders trials as the plan does. A follow-up comes after its first, whenever it was planned.
 func (l *ledger) compareTrials(a, b string) int {
 	return cmp.Or(cmp.Compare(l.places[cmp.Or(l.firstOf[a], a)], l.places[cmp.Or(l.firstOf[b], b)]), cmp.Compare(a, b))
 }
 
-// secondFaultJobs returns the jobs of the trials that have been planned from a run's record, as far as the focus and the level leave them.
-func (s *sweep) secondFaultJobs(first *entry) (jobs []engine.Job) {
+// followUpJobs returns the jobs of the trials that have been planned from a run's record, as far as the focus and the level leave them.
+func (s *sweep) followUpJobs(first *entry) (jobs []engine.Job) {
 	for _, t := range s.plan.Trials {
 		switch {
 		case first.Replay > 0 || s.firstOf[t.Name] != first.Trial || s.hasRun(t.Name):
