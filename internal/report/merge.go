@@ -102,7 +102,7 @@ func (r Result) identity() (identity rule.Identity) {
 	for _, id := range r.members() {
 		identity.IDs = append(identity.IDs, where+id)
 	}
-	identity.Stack = rule.StackKey(fmt.Sprint(where, r.Sentence, r.Outcome == Skipped), r.Source)
+	identity.Stack = rule.StackKey(fmt.Sprint(where, r.Sentence, r.Outcome == Skipped), r.Fix, r.Source)
 	if r.Symptom != "" {
 		identity.Symptom = fmt.Sprint(where, r.Symptom, r.Outcome == Skipped)
 	}

@@ -75,7 +75,7 @@ func Findings(runs []*Run, accepts func(id string) string) (findings []*Finding)
 func (s Occurrence) identity() Identity {
 	identity := Identity{IDs: []string{s.ID}, Symptom: s.SymptomDigest()}
 	if s.First {
-		identity.Stack = StackKey(s.Rule.Name, s.Source.Frames)
+		identity.Stack = StackKey(s.Rule.Name, s.Fix, s.Source.Frames)
 	}
 	return identity
 }

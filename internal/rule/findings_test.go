@@ -91,7 +91,7 @@ func TestAFindingSaysWhatWasSeen(t *testing.T) {
 		`for 15.1s no Warning, and Widget w has phase=Pending`))
 }
 
-func TestTheSameWholeStackJoinsTheViolationsOfOneRule(t *testing.T) {
+func TestTheSameWholeStackJoinsTheViolationsOfOneRuleWithOneFix(t *testing.T) {
 	from := func(run *Run, rule Rule, lines ...int) *Run {
 		run.Violations[0].Rule = rule
 		for _, line := range lines {
@@ -99,11 +99,13 @@ func TestTheSameWholeStackJoinsTheViolationsOfOneRule(t *testing.T) {
 		}
 		return run
 	}
+	withOwnFix := from(showing(0, "g", "g"), tells, 5, 20)
+	withOwnFix.Violations[0].Fix = "Keep the error's own text."
 	NewWithT(t).Expect(summary([]*Run{
 		from(showing(0, "a", "a"), tells, 5, 20), from(showing(0, "b", "b"), tells, 5, 20), from(showing(0, "c", "c"), tells, 5, 30),
-		from(showing(0, "d", "d"), noLie, 5, 20), showing(0, "e", "e"), showing(0, "f", "f"),
+		from(showing(0, "d", "d"), noLie, 5, 20), showing(0, "e", "e"), showing(0, "f", "f"), withOwnFix,
 	})).To(Equal([]string{
 		"no-lie.d [no-lie.d] 1/1 false", "tells.a [tells.a tells.b] 2/2 false", "tells.c [tells.c] 1/1 false",
-		"tells.e [tells.e] 1/1 false", "tells.f [tells.f] 1/1 false",
+		"tells.e [tells.e] 1/1 false", "tells.f [tells.f] 1/1 false", "tells.g [tells.g] 1/1 false",
 	}))
 }

@@ -18,12 +18,13 @@ type Identity struct {
 	Stack string
 }
 
-// StackKey is the same for the violations of one rule that have the same whole stack. It is empty if there is no stack.
-func StackKey(rule string, frames []record.Frame) string {
+// StackKey is the same for the violations of one rule that have the same whole stack and the same fix. One line can have two bugs, as when
+// a create is not retried and is also made for an owner that is going. It is empty if there is no stack.
+func StackKey(rule, fix string, frames []record.Frame) string {
 	if len(frames) == 0 {
 		return ""
 	}
-	return fmt.Sprint(rule, frames)
+	return fmt.Sprint(rule, fix, frames)
 }
 
 // SymptomDigest is the same for violations that look like one bug. It is empty if the violation has no Symptom.

@@ -64,7 +64,7 @@ func (j *Judge) Judge(r *record.Record, replay int) Run {
 	run := Run{Trial: r.Name, Clean: r.Clean(), Replay: replay, Judged: true}
 	run.Fired = !r.Clean() && !slices.ContainsFunc(r.Faults, func(f record.Fault) bool { return f.Fired == 0 })
 	for _, view := range r.PerFault() {
-		run.Notes = slices.Concat(run.Notes, exitNotes(view), timerNotes(view, j), specNotes(view, j))
+		run.Notes = slices.Concat(run.Notes, exitNotes(view), timerNotes(view, j), specNotes(view, j), copyNotes(view))
 	}
 	rules := all()
 	if j.blocked || r.BlockedByRBAC { // any other violation would be a result of the missing permission

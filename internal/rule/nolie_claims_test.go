@@ -51,6 +51,7 @@ func TestSuccessThatIsClaimedWhileTheFaultLasts(t *testing.T) {
 	verdicts{
 		"with no report":           {held.with(reconciled(2, "True", "")), lieOnCreate},
 		"after a report":           {held.with(reconciled(2, "False", "forbidden"), reconciled(3, "True", ""), reconciled(4, "False", "forbidden")), lieOnCreate},
+		"of another write":         {held.with(request(1.9, patches, "ns/d", http.StatusOK), event(2, theW, false, "Updated ConfigMap d")), "tells.create.create-configmaps"},
 		"in an Event":              {held.with(event(2, theW, false, "Created ConfigMap c")), lieOnCreate},
 		"with a copy of the reply": {held.with(widget(2, `conditions: [{type: Synced, status: "True"}], failed: 1, response: {body: Forbidden}`)), lieOnCreate},
 		"with an error beside it":  {held.with(widget(2, `conditions: [{type: Synced, status: "True"}], error: Forbidden`)), ""},

@@ -77,3 +77,11 @@ func copiesStay(r *record.Record, j *Judge) []Violation {
 	}
 	return nil
 }
+
+// copyNotes says why a trial of copies in another namespace has shown nothing.
+func copyNotes(r *record.Record) []string {
+	if _, copied := r.Step(record.Running, record.Copy); copied && r.Fault.Fired == 0 {
+		return []string{"the copies were turned away or did not get done, so the workload may be tied to its namespace"}
+	}
+	return nil
+}

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/telltale/telltale/internal/record"
 )
 
@@ -104,4 +106,9 @@ func TestAWatchThatIsCutMustBeResumed(t *testing.T) {
 func TestADeletedObjectStaysDeleted(t *testing.T) {
 	again := request(3.3, record.Call{Verb: "create", Resource: "widgets"}, "ns/w", http.StatusCreated)
 	verdicts{"it is made again": {clean.with(again), "recovers.resurrected.widget"}}.check(t, clean)
+}
+
+func TestCopiesThatDoNotGetDoneGetANote(t *testing.T) {
+	r := created.with(upset(record.Running, "namesake", record.Fault{Kind: "copy-deleted", Sentence: "%s is deleted"}, record.Ref{}, 0), step(record.Running, record.Copy, 3, 18)).record()
+	NewWithT(t).Expect(learn(terms, clean, nil).Judge(r, 0).Notes).To(ConsistOf(ContainSubstring("tied to its namespace")))
 }
