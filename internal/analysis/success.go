@@ -69,11 +69,12 @@ func SuccessClaimed(r *record.Record, object record.Ref, at record.Time) string 
 	return ""
 }
 
-// hasWorkedBy reports whether any write to the resource of the fault's call has worked by a moment, so that an Event may be about that.
+// hasWorkedBy reports whether the fault's call, or another write to its resource, has worked by a moment, so that an Event may be about that.
 func hasWorkedBy(r *record.Record, at record.Time) bool {
 	began, _ := r.Span(r.Fault.Phase)
 	return slices.ContainsFunc(r.RequestsIn(record.Period{From: began, To: at}), func(request record.Request) bool {
-		return request.Service == r.Fault.Call.Service && request.Base() == r.Fault.Call.Base() && request.Writes() && request.Succeeded()
+		sameResource := request.OnResource() && request.Base() == r.Fault.Call.Base() && request.Writes()
+		return (sameResource || request.Call == r.Fault.Call) && request.Succeeded()
 	})
 }
 
