@@ -113,9 +113,17 @@ func doneTerms(v record.Version) (terms []string, plain, pending bool) {
 		}
 	}
 	if len(terms) == 0 {
-		terms, pending = valueTerms("object.status", status), pending || failing || slices.ContainsFunc(fields, func(f state.Field) bool { return failureWords.MatchString(spacedWords(f.Value)) })
+		terms = valueTerms("object.status", status)
+		pending = pending || failing || slices.ContainsFunc(fields, func(f state.Field) bool { return failureWords.MatchString(spacedWords(f.Value)) || isUnderWay(f) })
 	}
 	return terms, false, pending
+}
+
+// isUnderWay reports whether a field at the top of a status is one word for work that goes on, such as Updating. It is a phase under
+// another name.
+func isUnderWay(f state.Field) bool {
+	word := spacedWords(f.Value)
+	return strings.Count(f.Path, ".") == 1 && !state.IsSentence(word) && strings.HasSuffix(word, "ing") && progressWords.MatchString(word) && !ongoingPhase.MatchString(word)
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)

@@ -28,6 +28,7 @@ func TestDoneFollowsConventionsOrElseWhatTheRunsSettleOn(t *testing.T) {
 		`phase: Bereit`:    `object.status.phase == "Bereit"`,
 		`ready: true, count: 2, id: a1b2, note: all is well, odd-key: fine`: `object.status.count == 2 && object.status.id != "" && object.status.note != "" && ` +
 			`object.status["odd-key"] == "fine" && object.status.ready == true`,
+		`server: Running`:           `object.status.server == "Running"`,
 		`lastGeneration: 1`:         `object.status.lastGeneration >= 1`,
 		`parts: [{name: a, up: 1}]`: `size(object.status.parts) >= 1 && object.status.parts.exists(item, item.name == "a" && item.up == 1)`,
 
@@ -35,6 +36,7 @@ func TestDoneFollowsConventionsOrElseWhatTheRunsSettleOn(t *testing.T) {
 		`conditions: [{type: Reconciling, status: "True"}]`: "", `conditions: [{type: Stalled, status: "True"}]`: "", `observedGeneration: 7`: "",
 		`conditions: [{type: Ready, status: "True"}, {type: Reconciling, status: "True"}]`: "",
 		`phase: Pending`: "", `phase: NotReady`: "", `phase: Failed`: "", `count: 2, lastError: no way`: "", `note: could not be made`: "",
+		`progress: Updating`: "",
 	} {
 		g, r := NewWithT(t), endingWith(status)
 		choice, ok := analysis.ChooseDone(r, r)
