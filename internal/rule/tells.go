@@ -61,6 +61,9 @@ func silence(r *record.Record, j *Judge) (_ Violation, claim string, found bool)
 		Want: fmt.Sprintf("within %s, a failure in the status or a Warning Event", j.Tell),
 		Got:  fmt.Sprintf("for %s no Warning, and %s", analysis.Brief(s.Longest), analysis.DescribeProgress(r, r.Fault.Phase, s.Ended)),
 	}
+	if analysis.DoneSaysNothing(r) {
+		v.Symptom = "never has a status"
+	}
 	missing := r.Fault.Withholds
 	if missing {
 		v.Symptom, v.Want = "missing "+v.Symptom, fmt.Sprintf("within %s, a status or an Event that names %s, or its kind", j.Tell, r.Fault.Object)

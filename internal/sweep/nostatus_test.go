@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/report"
 )
 
@@ -13,6 +14,16 @@ func TestAnObjectWithNoStatusIsSilentAndTellsNoLie(t *testing.T) {
 	const killed = "create.create-configmaps.killed"
 	expect(t, toyOptions(t, "statusless", "done: true\nwithin: {tell: 3s}", refusedCreate, killed), report.ExitFailed,
 		map[string]report.Outcome{"clean": report.Passed, killed: report.Passed, "tells.create.create-configmaps": report.Failed})
+}
+
+func TestATrialWaitsForTheLateWorkOnAnObjectWithNoStatus(t *testing.T) {
+	const restarted = "running.subject.restarted"
+	o := toyOptions(t, "statusless, dawdles", "done: true", restarted)
+	expect(t, o, report.ExitOK, map[string]report.Outcome{"clean": report.Passed, restarted: report.Passed})
+	r, err := record.Load[record.Record](o.Out, restarted)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	reach, _ := r.Step(record.Create, record.Reach)
+	NewWithT(t).Expect(r.Until(reach.Ended)).To(ContainElement(HaveField("Name", "late")))
 }
 
 func TestDoneTrueIsRefusedWhereItWouldHideABug(t *testing.T) {

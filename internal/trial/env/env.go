@@ -89,6 +89,11 @@ type Script struct {
 func New(ctx context.Context, session *stage.Session, setup Setup) (e *Env, err error) {
 	e = &Env{Session: session, Setup: setup, Phase: record.Create, Script: Script{Kept: scenario.Kept{}}}
 	session.RemovesEvents = session.Plane.Has(plane.Disposable)
+	if session.Plane.Kind == plane.Envtest && session.Plane.Has(plane.Controllers) {
+		if err := removeEarlierClaims(ctx, session.Plane); err != nil {
+			return nil, err
+		}
+	}
 	var shifted *subjectClock
 	if e.Clock == nil && e.Judged && e.Baseline.SkipsTime {
 		shifted = newSubjectClock(session)

@@ -2,6 +2,7 @@ package env
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/telltale/telltale/internal/input/manifest"
+	"github.com/telltale/telltale/internal/plane"
 	"github.com/telltale/telltale/internal/stage"
 )
 
@@ -33,4 +35,18 @@ func provisionVolumes(ctx context.Context, s *stage.Session) error {
 			s.Client.Adopt(o.GroupVersionKind(), o) // a StatefulSet's would outlive it
 		}
 	})
+}
+
+// removeEarlierClaims deletes the claims that an earlier trial has left on the plane. Nothing owns those of a StatefulSet, and its
+// controller may make one again while that trial is being cleaned up.
+func removeEarlierClaims(ctx context.Context, p *plane.Plane) error {
+	claims, err := p.Clientset.CoreV1().PersistentVolumeClaims(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing the claims of earlier trials: %w", err)
+	}
+	earlier := p.Track()
+	for _, claim := range claims.Items {
+		earlier.Adopt(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), &claim)
+	}
+	return earlier.Remove(ctx, nil)
 }

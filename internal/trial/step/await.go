@@ -66,3 +66,15 @@ func stopUnless(met bool, err error) error {
 	}
 	return err
 }
+
+// seldom asks a condition that works out a state, which takes long, only now and then. In between it says no.
+func seldom(e *env.Env, holds func(*record.Record) bool) func(*record.Record) bool {
+	var asked record.Time
+	return func(r *record.Record) bool {
+		if r.End-asked < e.Baseline.Quiet/10 {
+			return false
+		}
+		asked = r.End
+		return holds(r)
+	}
+}

@@ -23,13 +23,6 @@ var CleanState = &Milestone{Name: "clean-state", action: record.Converge, wait: 
 	if err := awaitTrueClaim(ctx, e); err != nil {
 		return err
 	}
-	var lastCompared record.Time
-	_, err := e.AwaitLong(ctx, limit, realLimit, func(r *record.Record) bool {
-		if r.End-lastCompared < b.Quiet/10 { // a state takes long to work out
-			return false
-		}
-		lastCompared = r.End
-		return b.EndStateAt(r, e.Phase, r.End).AsExpected()
-	})
+	_, err := e.AwaitLong(ctx, limit, realLimit, seldom(e, func(r *record.Record) bool { return b.EndStateAt(r, e.Phase, r.End).AsExpected() }))
 	return stopUnless(b.Converged(e.Record, e.Phase), err)
 }}

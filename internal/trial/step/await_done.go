@@ -14,11 +14,26 @@ var Done = &Milestone{Name: "done", action: record.Reach, wait: func(ctx context
 	if err := liftLagInTheWay(ctx, e); err != nil {
 		return err
 	}
-	if _, err := e.AwaitRecovery(ctx, func(*record.Record) bool { return phaseHasEnded(e) || e.StuckOnPermission() }); err != nil || phaseHasEnded(e) {
+	if _, err := e.AwaitRecovery(ctx, func(*record.Record) bool { return phaseHasEnded(e) || e.StuckOnPermission() }); err != nil {
 		return err
 	}
-	return phaseDidNotEnd(e)
+	if !phaseHasEnded(e) {
+		return phaseDidNotEnd(e)
+	}
+	return awaitEffectsOfCreate(ctx, e)
 }}
+
+// awaitEffectsOfCreate waits for the work on objects that are done without saying anything, so that a later step finds it complete. After a
+// fault, the milestone clean-state does that.
+func awaitEffectsOfCreate(ctx context.Context, e *env.Env) error {
+	if e.Phase != record.Create || e.Disturbed() || !analysis.DoneSaysNothing(e.Record) {
+		return nil
+	}
+	_, err := e.Await(ctx, e.Baseline.Recover, seldom(e, func(r *record.Record) bool {
+		return e.Disturbed() || len(e.Baseline.MissingEffects(r, record.Create, r.End)) == 0
+	}))
+	return err
+}
 
 // phaseHasEnded reports whether the objects are as far in the present phase as they will get.
 func phaseHasEnded(e *env.Env) bool {

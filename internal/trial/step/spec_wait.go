@@ -70,6 +70,8 @@ func outcomeOf(e *env.Env, stage record.Action) (stretch time.Duration, hasOutco
 		stillSuffers = isStale || !s.Done && !change.Works()
 	}
 	switch {
+	case stage == record.CreateSample && analysis.DoneSaysNothing(r):
+		return long, s.Works()
 	case stage == record.CreateSample:
 		return short, s.Works()
 	case s.AfterFault:

@@ -33,14 +33,9 @@ func changeService(ctx context.Context, e *env.Env, change workload.ServiceChang
 	if !e.Record.Clean() {
 		limit = b.Paces[e.Phase].Notices + b.Linger
 	}
-	var looked record.Time
-	noticed, err := e.AwaitLong(ctx, limit, analysis.MostPatientRetry, func(r *record.Record) bool {
-		if r.End-looked < b.Quiet/10 { // a state takes long to work out
-			return false
-		}
-		looked = r.End
+	noticed, err := e.AwaitLong(ctx, limit, analysis.MostPatientRetry, seldom(e, func(r *record.Record) bool {
 		return b.ActedOnService(r, change.Service, before) || len(e.ActiveFaults()) > 0 && r.Fault.Lasting && b.AdmitsFailure(r, e.Phase)
-	})
+	}))
 	if noticed || err != nil || !e.Record.Clean() {
 		return err
 	}
