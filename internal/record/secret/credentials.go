@@ -106,6 +106,7 @@ func credentials(key, value string, depth int) []string {
 	case depth == 0 && strings.Join(found, "") != "": // its parts may be too short to be known alone
 		found = append(found, value)
 	case publicKey.MatchString(words), anAddress.MatchString(value) && structured, strings.HasPrefix(value, "-----BEGIN CERTIFICATE"):
+	case namesSetting(words) && wordy.MatchString(value):
 	case credentialKey.MatchString(words):
 		found = append(found, value)
 		// A registry's auth, like HTTP's basic one, is a user and a password in base64.
@@ -117,6 +118,16 @@ func credentials(key, value string, depth int) []string {
 		found = append(found, value)
 	}
 	return found
+}
+
+// aboutAuth matches a key in which "auth" only says what the last word is about, as in "auth mechanism". The second group has the words
+// that stand for the credential itself.
+var aboutAuth = regexp.MustCompile(`^(.*)\bauth(?:orization)? (?:(string|code|data|value|header|info|\d+)$|(.+))`)
+
+// namesSetting reports whether a key's words name a setting of authentication, and nothing else in them suggests a credential.
+func namesSetting(words string) bool {
+	m := aboutAuth.FindStringSubmatch(words)
+	return m != nil && m[2] == "" && !credentialKey.MatchString(m[1]+m[3])
 }
 
 // grantingAddress matches a key or a URL whose words suggest that the address itself grants access, as that of a webhook does.

@@ -63,3 +63,17 @@ func TestWhatAnErrorMayWellMentionIsNoCredential(t *testing.T) {
 		NewWithT(t).Expect(learnt(key, value).Find(value)).To(BeEmpty(), key)
 	}
 }
+
+func TestAWordThatChoosesAKindOfAuthenticationIsNoCredential(t *testing.T) {
+	for _, c := range []struct {
+		key, value string
+		secret     bool
+	}{
+		{"autoAuthMechanism", "SCRAM-SHA-256", false}, {"auth_strategy", "keystone", false},
+		{"auth_ticket", "x7Kq9ZpL2mVb8", true}, {"authString", "staple-gun-9000", true}, {"auth_password", "staple-gun-9000", true},
+		{"REDIS_AUTH", "staple-gun-9000", true}, {"secretAuthPhrase", "staple-gun-9000", true},
+	} {
+		found := learnt("config", fmt.Sprintf("{%q: %q}", c.key, c.value)).Find("it is " + c.value)
+		NewWithT(t).Expect(len(found) > 0).To(Equal(c.secret), "%+v", c)
+	}
+}
