@@ -61,7 +61,7 @@ func (c collection[T]) create(s *Server, r *request) reply {
 		return *badRequest("Unable to find '%s' in request body", c.kind)
 	}
 	s.addDefaultGroup(r.project)
-	all, before := make([]T, len(bodies)), len(s.items)
+	all, before := make([]fields, len(bodies)), len(s.items)
 	for i, body := range bodies {
 		it := c.blank()
 		refusal := c.checkNew(body)
@@ -74,12 +74,13 @@ func (c collection[T]) create(s *Server, r *request) reply {
 			s.store(r.project, c.kind, it)
 			refusal = it.admit(s, r.project)
 		}
-		all[i] = it
 		if refusal != nil {
 			s.items = s.items[:before]
 			return *refusal
 		}
 		it.refresh(s)
+		it.attributes().passive = body.only(strings.Fields(passiveFields))
+		all[i] = fieldsOf(it)
 	}
 	if bulk {
 		return wrapped(http.StatusCreated, string(c.kind)+"s", all)
@@ -114,6 +115,7 @@ func (c collection[T]) update(s *Server, r *request, it T) reply {
 		}
 	}
 	changed.attributes().touch(s.now())
+	changed.attributes().passive = all.only(strings.Fields(passiveFields))
 	s.items[slices.Index(s.items, item(it))] = changed
 	return c.show(s, r, changed)
 }

@@ -11,7 +11,10 @@ import (
 type fields map[string]json.RawMessage
 
 func fieldsOf(it item) (all fields) {
-	_ = recode(it, &all) // our own types can always be encoded
+	if resource, ok := it.(neutronItem); ok {
+		all = maps.Clone(resource.attributes().passive)
+	}
+	_ = recode(it, &all) // our own types can always be encoded, and their fields win
 	return all
 }
 
@@ -22,10 +25,13 @@ func (f fields) only(names []string) fields {
 }
 
 const (
-	// ignoredFields are accepted because some clouds' Neutron has them. They change nothing here.
-	ignoredFields = `availability_zone_hints binding:host_id binding:profile distributed dns_domain dns_name dns_publish_fixed_ip flavor_id ha is_default
-		prefixlen propagate_uplink_status provider:network_type provider:physical_network provider:segmentation_id qos_policy_id segment_id
-		service_types subnet_id tags trusted use_default_subnetpool vlan_transparent`
+	// passiveFields are accepted because some clouds' Neutron has them. They have no effect here, but are shown as they were set, since
+	// a client would otherwise set them again without end.
+	passiveFields = `availability_zone_hints binding:host_id binding:profile distributed dns_domain dns_name dns_publish_fixed_ip flavor_id ha is_default
+		propagate_uplink_status provider:network_type provider:physical_network provider:segmentation_id qos_policy_id segment_id
+		service_types trusted vlan_transparent`
+	// optionalFields are those, and the ones that Neutron takes in a request and does not show.
+	optionalFields = passiveFields + " prefixlen subnet_id tags use_default_subnetpool"
 	// readOnlyFields are set by the server, and refused in a request.
 	readOnlyFields = "id status created_at updated_at revision_number subnets security_group_rules"
 )
@@ -35,7 +41,7 @@ func among(names, name string) bool { return slices.Contains(strings.Fields(name
 // unknown returns the names that are not fields of this kind of resource.
 func (c collection[T]) unknown(names []string) []string {
 	known := fieldsOf(c.blank())
-	return slices.DeleteFunc(names, func(name string) bool { return known[name] != nil || among(ignoredFields, name) })
+	return slices.DeleteFunc(names, func(name string) bool { return known[name] != nil || among(optionalFields, name) })
 }
 
 func (c collection[T]) checkKnown(body fields) *reply {
@@ -62,7 +68,7 @@ func (c collection[T]) checkNew(body fields) *reply {
 func (c collection[T]) checkChange(body fields) *reply {
 	refusal := c.checkKnown(body)
 	for _, name := range slices.Sorted(maps.Keys(body)) {
-		if refusal == nil && !among(c.mutable, name) && !among(ignoredFields, name) {
+		if refusal == nil && !among(c.mutable, name) && !among(optionalFields, name) {
 			refusal = badRequest("Cannot update read-only attribute %s", name)
 		}
 	}

@@ -228,3 +228,13 @@ func TestAnotherUserDeletesWhatIsNotInUse(t *testing.T) {
 	fault.Lift()
 	r.Expect(networks.Get(ctx, c, id).Err).To(refusedWith(404, "NetworkNotFound"))
 }
+
+func TestAFieldOfAnotherExtensionIsShownAsItWasSet(t *testing.T) {
+	r, ctx := newRig(t, openstack.Options{}), t.Context()
+	c := r.neutron()
+	id := must(networks.Create(ctx, c, networks.CreateOpts{AvailabilityZoneHints: []string{"a"}}).Extract()).ID
+	status, reply := r.send(c.Token(), "PUT", "/networking/v2.0/networks/"+id, `{"network": {"qos_policy_id": "gold"}}`)
+	r.Expect(status).To(Equal(200), reply)
+	r.Expect(networks.Get(ctx, c, id).Body).To(HaveKeyWithValue("network", And(
+		HaveKeyWithValue("availability_zone_hints", ConsistOf("a")), HaveKeyWithValue("qos_policy_id", "gold"))))
+}

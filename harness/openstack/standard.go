@@ -15,6 +15,9 @@ type standard struct {
 	Revision int       `json:"revision_number"`
 	Created  time.Time `json:"created_at"`
 	Updated  time.Time `json:"updated_at"`
+
+	// passive has the passiveFields that have been set.
+	passive fields
 }
 
 func (a *standard) attributes() *standard { return a }
