@@ -85,15 +85,15 @@ func allFinished(r *record.Record, at record.Time) bool {
 	return !slices.ContainsFunc(r.Applied, func(applied record.Ref) bool { return !isFinished(latest[applied.UID]) })
 }
 
-// isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, with the time of
-// that end. An object that is Ready or Available is still in service, and there such a time is only that of its last piece of work.
+// isFinished reports whether nothing more happens to an object. Kinds that run to an end say so as a Job does, in a condition, a
+// phase or the time of that end. An object that is Ready or Available is still in service, and there these are about its last piece of work.
 func isFinished(v record.Version) bool {
 	inService := slices.ContainsFunc(conditionsOf(v), func(c metav1.Condition) bool {
 		return slices.Contains(summaryConditions, c.Type) && c.Status == metav1.ConditionTrue
 	})
-	return slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
+	return !inService && slices.ContainsFunc(state.Status(v.Object()), func(f state.Field) bool {
 		if endTime.MatchString(spacedWords(f.Path)) {
-			return !inService && state.MaskIDsAndTimes(f.Value) == "<time>"
+			return state.MaskIDsAndTimes(f.Value) == "<time>"
 		}
 		if m := conditionPath.FindStringSubmatch(f.Path); m != nil {
 			return m[3] == "status" && f.Value == "True" && finished.MatchString(spacedWords(m[2]))

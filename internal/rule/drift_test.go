@@ -58,6 +58,7 @@ func TestWhichChildrenMayBeLeft(t *testing.T) {
 		{"things.example.com", "Thing", `status: {conditions: [{type: Complete, status: "True"}]}`, "", true},
 		{"services", "Service", "", "phase: Completed", true},
 		{"services", "Service", "", `phase: Succeeded, completionTime: "2026-01-01T00:00:00Z"`, true},
+		{"services", "Service", "", `conditions: [{type: Available, status: "True"}, {type: Completed, status: "True"}]`, false},
 		{"services", "Service", "", `phase: Succeeded, finishedAt: "2026-01-01T00:00:00Z"`, true},
 		{"services", "Service", "", `conditions: [{type: Ready, status: "True"}], completionTime: "2026-01-01T00:00:00Z"`, false},
 		{"pods", "Pod", "spec: {}", "", false},
