@@ -105,7 +105,7 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		g.Expect(validate(s, content)).NotTo(Succeed(), wrong)
 	}
 	for _, kind := range fault.Kinds() {
-		g.Expect(validate(s, withSteps("", "", "fault: {effect: "+kind.Name+"}"))).To(Succeed())
+		g.Expect(validate(s, withSteps("", "", "fault: {effect: "+kind.Name+"}")) == nil).To(Equal(!kind.Upgrades), kind.Name)
 	}
 	g.Expect(validate(s, withSteps("", "rules: [tell]", expect))).NotTo(Succeed())
 }

@@ -350,7 +350,9 @@ func stepKeys() map[string]schema {
 func faultKeys() map[string]schema {
 	var effects, anyCase []string
 	for _, kind := range fault.Kinds() {
-		effects = append(effects, kind.Name)
+		if !kind.Upgrades { // which needs the earlier build of a sweep
+			effects = append(effects, kind.Name)
+		}
 	}
 	for _, method := range scenario.Methods {
 		var letters string
