@@ -32,6 +32,7 @@ func wrongEndState(r *record.Record, j *Judge, s record.Step) (found []Violation
 			Cause: phase.Past() + "." + what, Want: "the end state of a clean " + string(phase.Like()), Got: analysis.ListDifferences(group),
 			Headline: fmt.Sprintf("The %s ends with a difference%s: %s", phase.Like(), occasion(r, s.Ended), group[0]),
 			Focus:    analysis.Focus{Phase: phase, Differences: group},
+			Fix:      "Make each step safe to repeat and to resume. Look for what an earlier try has made, and do not trust a failed call's reply.",
 		}
 		v.Symptom = madeAgain(r, phase, s.Ended)
 		if phase == record.Running {

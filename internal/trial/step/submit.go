@@ -7,13 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale/telltale/internal/analysis"
 	"github.com/telltale/telltale/internal/input/scenario"
 	"github.com/telltale/telltale/internal/input/workload"
 	"github.com/telltale/telltale/internal/record"
 	"github.com/telltale/telltale/internal/trial/env"
 )
 
-// retryPause is the time between two tries at a webhook.
+// retryPause is the shortest time between two tries at a webhook.
 const retryPause = 100 * time.Millisecond
 
 // GivenOnly is the value of submit that creates the given objects, and applies none.
@@ -96,12 +97,13 @@ type submission struct {
 	// obstacle is why the last try, at the time tried, was not accepted. err is an error that trying again would not mend.
 	obstacle, err error
 	tried         record.Time
+	tries         int
 }
 
 // try reports whether there is no point in trying again.
 func (s *submission) try(ctx context.Context) bool {
 	e := s.env
-	if s.obstacle != nil && e.Record.End-s.tried < retryPause {
+	if s.obstacle != nil && e.Record.End-s.tried < pauseAfter(s.tries) {
 		return false
 	}
 	s.obstacle, s.tried = s.write(ctx), e.Record.End
@@ -109,7 +111,14 @@ func (s *submission) try(ctx context.Context) bool {
 		s.obstacle, s.err = nil, s.obstacle
 	}
 	e.Recorder.SetObstacle(s.obstacle)
+	s.tries++
 	return s.obstacle == nil
+}
+
+// pauseAfter is the pause before the next try. It grows, since a webhook may make calls for each try, and those must not look like a
+// hot loop of the subject's.
+func pauseAfter(tries int) time.Duration {
+	return min(max(retryPause, time.Duration(tries)*retryPause/2), 2*analysis.Pause)
 }
 
 func (s *submission) push(ctx context.Context) error {
