@@ -18,7 +18,9 @@ import (
 func (b *Baseline) FirstLastingReport(r *record.Record, e FaultSignature) record.Time {
 	ours := slices.Concat(r.Given, r.Applied)
 	return firstReport(r, e, func(event record.Event) bool {
-		return slices.ContainsFunc(ours, event.Regards) && b.eventReportsFault(event, e)
+		// A clean run may have this Warning too, if the other object has been a little late.
+		namesHeldUp := event.Warning && hasPhrase(event.Message, e.kindNames) && waitsForOther(r, event.About, event.Message)
+		return slices.ContainsFunc(ours, event.Regards) && (namesHeldUp || b.eventReportsFault(event, e))
 	})
 }
 

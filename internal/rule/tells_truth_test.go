@@ -100,3 +100,17 @@ func TestALiveListIsNotTheInformersWork(t *testing.T) {
 	g.Expect(own.Has(record.Request{Call: lists, Status: 200})).To(BeFalse())
 	g.Expect(own.Has(record.Request{Call: lists, Target: "ns", Status: 403})).To(BeFalse())
 }
+
+func TestAWarningThatNamesTheObjectUnderTheFaultTellsThoughACleanRunHasIt(t *testing.T) {
+	given := func(r *record.Record) {
+		r.Given = append(r.Given, record.Ref{Resource: "stores.example.com", Kind: "Store", Namespace: "ns", Name: "main", UID: "main"})
+	}
+	waits := event(1.15, theW, true, `Store "main" is not ready`)
+	under := func(call record.Call) story {
+		return story{given, fault(record.Create, call, refusedFault, 1.1), waits, wholeHold}
+	}
+	verdicts{
+		"on that object": {under(record.Call{Verb: "patch", Resource: "stores.example.com/status"}), ""},
+		"on another":     {under(creates), silent},
+	}.check(t, clean.with(given, waits))
+}
