@@ -36,8 +36,8 @@ func GoesByEffects(r *record.Record, phase record.Phase) bool {
 	return phase.IsUpdate() && !Claims(r, phase) || phase == record.Create && DoneSaysNothing(r)
 }
 
-// WhyDoneIsNotTrue says why a workload cannot have "true" as its done, from a clean run, or returns "".
-func (b *Baseline) WhyDoneIsNotTrue(clean *record.Record) string {
+// WhyDoneTrueIsRefused says why a workload cannot have "true" as its done, from a clean run, or returns "".
+func (b *Baseline) WhyDoneTrueIsRefused(clean *record.Record) string {
 	if i := slices.IndexFunc(clean.Versions, func(v record.Version) bool { return clean.IsApplied(v.UID) && len(state.Status(v.Object())) > 0 }); i >= 0 {
 		return statusOf(clean.Versions[i])
 	}

@@ -18,10 +18,14 @@ import (
 func (b *Baseline) FirstLastingReport(r *record.Record, e FaultSignature) record.Time {
 	ours := slices.Concat(r.Given, r.Applied)
 	return firstReport(r, e, func(event record.Event) bool {
-		// A clean run may have this Warning too, if the other object has been a little late.
-		namesHeldUp := event.Warning && hasPhrase(event.Message, e.kindNames) && waitsForOther(r, event.About, event.Message)
-		return slices.ContainsFunc(ours, event.Regards) && (namesHeldUp || b.eventReportsFault(event, e))
+		return slices.ContainsFunc(ours, event.Regards) && (b.eventReportsFault(event, e) || warnsOfWaitForFaultedKind(r, event, e))
 	})
+}
+
+// warnsOfWaitForFaultedKind reports whether a Warning says that its object waits for another of the workload's, and names the kind that
+// the fault hits. That counts although a clean run may have the same Warning, if the other object was a little late there.
+func warnsOfWaitForFaultedKind(r *record.Record, event record.Event, e FaultSignature) bool {
+	return event.Warning && hasPhrase(event.Message, e.kindNames) && waitsForOther(r, event.About, event.Message)
 }
 
 // firstLastingReportOn is FirstLastingReport for one object, for which it is enough to say that it waits for another.

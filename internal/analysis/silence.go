@@ -75,7 +75,8 @@ func (b *Baseline) Silence(r *record.Record, until record.Time) Silence {
 
 // silences returns that of all objects together, and then that of each one.
 func (b *Baseline) silences(r *record.Record, until record.Time) []Silence {
-	// The effects also decide if all those of an update are there. They do not show which of the objects is behind.
+	// The effects decide whether the phase is complete if the objects do not say, and also once an update has all of its effects.
+	// They do not show which of the objects is behind.
 	byEffects := GoesByEffects(r, r.Fault.Phase)
 	made := (byEffects || r.Fault.Phase.IsUpdate()) && len(b.MissingEffects(r, r.Fault.Phase, until)) == 0
 	if made || byEffects {

@@ -43,7 +43,7 @@ func (s *sweep) checkDone() bool {
 	if done, err := workload.Compile(s.job.Workload.Done); err != nil || !done.IsTrue() {
 		return true
 	}
-	why := s.judge.WhyDoneIsNotTrue(s.clean[trial.FirstClean])
+	why := s.judge.WhyDoneTrueIsRefused(s.clean[trial.FirstClean])
 	if why != "" {
 		s.Error("done: true is for objects that have no status and that the subject acts on, but with no fault at work " + why)
 	}

@@ -125,6 +125,7 @@ func TestWhatWouldStopTheSweepIsSaidWithTheLinesToAdd(t *testing.T) {
 		{object("Bucket", "b", "auth: [{tokenSecretRef: {name: login, key: token}}]"), installation, []string{"spec.auth[0].tokenSecretRef", `{name: "login"}`, "stringData: {token: VALUE}"}},
 		{object("Bucket", "b", "accountName: mine"), installation, []string{"the Account mine, which does not exist", "apiVersion: example.com/v1"}},
 		{object("Policy", "p", ""), installation, []string{"Policy has no status", "done: true"}},
+		{object("Policy", "p", ""), strings.Replace(installation, "status: {type: object},", "", 1), []string{"Policy has no status", "done: true"}},
 		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", installation, []string{"ConfigMap has no status"}},
 		{object("Bucket", "b", ""), strings.Replace(installation, "command: [/manager]", "args: [run]", 1), []string{"op/manager has no command", "command: [../manager, ARGUMENT, run]"}},
 		{object("Bucket", "b", "page: '<b>$5</b>', args: [$HOME], secretRef: {name: s, optional: true}, accountRef: {name: a}, clientSecret: hunter2, bucketName: photos") + object("Account", "a", ""), installation, nil},
